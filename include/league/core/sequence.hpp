@@ -294,18 +294,6 @@ neighbour_sequence<In> with_previous(const In& in) {
   return {in};
 }
 
-// The first of `count` places from `first` at which `is_past` holds, given that it then holds for the rest.
-template <class IsPast>
-index_t first_past(index_t first, index_t count, const IsPast& is_past) {
-  while (count > 0) {
-    const index_t half = count >> 1;
-    const bool past = is_past(first + half);
-    first = past ? first : first + half + 1;
-    count = past ? half : count - half - 1;
-  }
-  return first;
-}
-
 // Whether a kernel may ignore the strides.
 template <class... Sequences>
 bool all_contiguous(const Sequences&... s) {

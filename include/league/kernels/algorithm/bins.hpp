@@ -1,6 +1,7 @@
 // The steps from an element to its bin of a histogram, or to -1.
 #pragma once
 
+#include <league/core/search.hpp>
 #include <league/kernels/algorithm/compare.hpp>
 
 namespace league::detail {
@@ -81,19 +82,19 @@ class real_bins {
 template <class Edges>
 struct edged_bins {
   template <class T>
-  struct edge_is_above {
+  struct edge_is_reached {
     const Edges& edges;
     T x;
 
     // The kernel's own access may ignore strides, which it has not checked for the edges.
-    bool operator()(index_t e) const { return key_less{}(x, detail::read(edges, strided_access{}, e)); }
+    bool operator()(index_t e) const { return !key_less{}(x, detail::read(edges, strided_access{}, e)); }
   };
 
   Edges edges;
 
   template <class Access, class T>
   index_t operator()(Access /*a*/, index_t /*i*/, T x) const {
-    const index_t above = detail::first_past(0, edges.size(), edge_is_above<T>{edges, x});
+    const index_t above = detail::first_not(0, edges.size(), edge_is_reached<T>{edges, x});
     return above < edges.size() ? above - 1 : -1;
   }
 };

@@ -2,6 +2,7 @@
 // step, and the sizes alone cut the steps into equal parts. A segment that crosses a cut is finished after a barrier.
 #pragma once
 
+#include <league/core/search.hpp>
 #include <league/kernels/algorithm/cpu_reduce.hpp>
 
 namespace league::detail {
@@ -57,12 +58,9 @@ struct cpu_segmented_kernel {
   index_t steps_before(index_t segment) const { return offset(segment) - offset(0) + segment; }
 
   [[gnu::noinline]] point locate(index_t step) const {
-    index_t low = 0;
-    for (index_t high = min(p.segments(), step); low < high;) {
-      const index_t middle = high - (high - low) / 2;
-      steps_before(middle) <= step ? low = middle : high = middle - 1;
-    }
-    return {low, offset(0) + step - low};
+    const index_t ended =
+        detail::first_not(0, min(p.segments(), step), [this, step](index_t s) { return steps_before(s + 1) <= step; });
+    return {ended, offset(0) + step - ended};
   }
 
   void walk(reducer& r, index_t part, point at, point until) const {

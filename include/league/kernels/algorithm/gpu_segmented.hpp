@@ -3,6 +3,7 @@
 #pragma once
 
 #include <league/gpu/look_back.hpp>
+#include <league/gpu/search.hpp>
 #include <league/kernels/algorithm/gpu_terms.hpp>
 
 namespace league::detail::gpu {
@@ -38,11 +39,17 @@ struct segmented_kernel {
     index_t head_segment;  // -1 if there is none
   };
 
-  struct offset_is_past {
+  struct ends_by {
     const problem& p;
-    index_t i;
+    index_t term;
 
-    bool operator()(index_t s) const { return p.offset(device_access{}, s) > i; }
+    bool operator()(index_t s) const { return p.offset(device_access{}, s + 1) <= term; }
+  };
+
+  // Those of a warp's first and last terms.
+  struct segment_range {
+    index_t first;
+    index_t last;
   };
 
   struct shared {
@@ -77,7 +84,8 @@ struct segmented_kernel {
     const fold_type& terms = named.value.terms;
     const int skipped = t.warp() * s.tile.warp_size(t);
     const int length = s.tile.load(t, terms, start + skipped, count - skipped);
-    const walked& mine = walk(s.tile.run(t), start + t.thread() * tile_type::items, length);
+    const segment_range& range = segments_of(t, start + skipped, min(count - skipped, s.tile.warp_size(t)));
+    const walked& mine = walk(s.tile.run(t), range, start + t.thread() * tile_type::items, length);
     const auto& within = t.partial_scan(mine.last, ceil_div(count, tile_type::items), join_tails{terms}, s.totals);
     local<tail> before = chain.exchange(t, s.chain, tile, within.total, join_tails{terms});
     if (mine.head_segment < 0) return;
@@ -85,17 +93,28 @@ struct segmented_kernel {
     store(mine.head_segment, terms.combine(before.total, mine.head));
   }
 
-  walked walk(const value* run, index_t first, int length) const {
+  // The warp narrows its threads' searches, to nothing inside a long segment.
+  template <class Team>
+  segment_range segments_of(Team t, index_t start, int count) const {
+    const problem& p = named.value;
+    const index_t most = count > 0 ? p.segments() - 1 : 0;
+    const index_t first = gpu::warp_first_not(t, 0, most, ends_by{p, start});
+    const index_t reach = p.has_empty_segments ? most : min(most, first + count);
+    return {first, gpu::warp_first_not(t, first, reach, ends_by{p, start + count - 1})};
+  }
+
+  walked walk(const value* run, const segment_range& range, index_t first, int length) const {
     const problem& p = named.value;
     local<walked> result{{}, {}, -1};
-    index_t segment = -1;
+    index_t segment = range.first - 1;
     index_t end = first;
     LEAGUE_NO_UNROLL
     for (int k = 0; k < length; ++k) {
       const index_t i = first + k;
       if (i == end) {
         ++segment;
-        if (p.offset(device_access{}, segment + 1) <= i) segment = segment_of(i, segment + 1);
+        if (p.offset(device_access{}, segment + 1) <= i)
+          segment = detail::first_not(segment + 1, range.last, ends_by{p, i});
         end = p.offset(device_access{}, segment + 1);
         result.last = {run[k], k > 0 || p.offset(device_access{}, segment) == i ? 1 : 0};
       } else {
@@ -110,10 +129,6 @@ struct segmented_kernel {
       }
     }
     return result;
-  }
-
-  index_t segment_of(index_t i, index_t least) const {
-    return detail::first_past(least + 1, named.value.segments() - least - 1, offset_is_past{named.value, i}) - 1;
   }
 
   void store(index_t segment, const value& total) const {

@@ -2,6 +2,7 @@
 // up, with no atomics and in a fixed order. The points are read once and never moved.
 #pragma once
 
+#include <league/gpu/search.hpp>
 #include <league/kernels/kmeans/problem.hpp>
 #include <league/kernels/nearest/gpu_direct.hpp>
 #include <league/kernels/sort/gpu.hpp>
@@ -43,6 +44,15 @@ struct cluster_pieces {
   }
 };
 
+// Whether a cluster's pieces all belong to earlier teams.
+template <class Team>
+struct ends_before {
+  Team t;
+  cluster_pieces pieces;
+
+  bool operator()(index_t cluster) const { return pieces.first_piece(t, cluster + 1) <= t.index(); }
+};
+
 struct find_starts {
   const std::uint32_t* sorted;
   index_t count;
@@ -77,7 +87,7 @@ struct add_pieces {
   double* sums;    // (piece, cols + 1)
 
   void operator()(team t, shared& s) const {
-    const index_t cluster = find_cluster(t);
+    const index_t cluster = gpu::warp_first_not(t, 0, pieces.clusters, ends_before<team>{t, pieces});
     if (cluster == pieces.clusters) return;
     const index_t window = (t.index() - cluster) << pieces.window_bits;
     const index_t first = max<index_t>(window, t.global(pieces.starts)[cluster]);
@@ -95,20 +105,6 @@ struct add_pieces {
       }
       if (col == 0) to[points.cols] = s.parts[run][0];
     }
-  }
-
-  template <class Team>
-  index_t find_cluster(Team t) const {
-    index_t low = 0;
-    for (index_t high = pieces.clusters; low < high;) {
-      const index_t middle = (low + high + 1) / 2;
-      if (pieces.first_piece(t, middle) <= t.index()) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    return low;
   }
 
   template <class Team>

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <league/core/search.hpp>
 #include <league/core/strided_rows.hpp>
 #include <league/cpu/groups.hpp>
 #include <league/gpu/groups.hpp>
@@ -22,26 +23,6 @@ struct lesser_of {
   T operator()(T a, T b) const {
     return min(a, b);
   }
-};
-
-// The first number from `low` that is not before the wanted one, or `high`.
-template <class IsBefore>
-index_t first_not(index_t low, index_t high, IsBefore is_before) {
-  while (low < high) {
-    const index_t middle = low + (high - low) / 2;
-    const bool goes_up = is_before(middle);
-    low = goes_up ? middle + 1 : low;
-    high = goes_up ? high : middle;
-  }
-  return low;
-}
-
-template <class T>
-struct is_below {
-  const T* sorted;
-  index_t wanted;
-
-  bool operator()(index_t i) const { return static_cast<index_t>(sorted[i]) < wanted; }
 };
 
 template <class T>

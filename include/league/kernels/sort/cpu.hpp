@@ -5,6 +5,7 @@
 #pragma once
 
 #include <league/core/scratch.hpp>
+#include <league/core/search.hpp>
 #include <league/kernels/sort/cpu_partition.hpp>
 
 namespace league::detail {
@@ -48,16 +49,8 @@ struct cpu_sort_kernel {
 
   // The first segment s for which offsets[s] + weight * s reaches `position`, or the number of segments.
   index_t segment_from(index_t position, index_t weight) const {
-    index_t low = 0;
-    for (index_t high = p.segments.count; low < high;) {
-      const index_t middle = low + (high - low) / 2;
-      if (p.segments.offsets[middle] + weight * middle < position) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    const index_t* const offsets = p.segments.offsets;
+    return detail::first_not(0, p.segments.count, [=](index_t s) { return offsets[s] + weight * s < position; });
   }
 
   // A segment counts as one more key, so that empty ones are shared out too. A task's segments all use the start of its

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <league/gpu/access.hpp>
+#include <league/gpu/search.hpp>
 #include <league/kernels/sort/gpu_rank.hpp>
 #include <league/kernels/sort/ranks.hpp>
 
@@ -97,13 +98,6 @@ struct team_sort_kernel {
     index_t segments;
   };
 
-  struct offset_reaches {
-    const index_t* offsets;
-    index_t i;
-
-    bool operator()(index_t s) const { return offsets[s] >= i; }
-  };
-
   Named named;
 
   void operator()(team t, shared& s) const {
@@ -125,8 +119,8 @@ struct team_sort_kernel {
     const segment_list& list = named.value.segments;
     if (list.offsets == nullptr) return {0, static_cast<int>(named.value.ranks.size()), 0, 1};
     constexpr int window = segment_window<bits>;
-    const index_t first = detail::first_past(0, list.count, offset_reaches{offsets(t), t.index() * window});
-    index_t last = detail::first_past(first, list.count - first, offset_reaches{offsets(t), (t.index() + 1) * window});
+    const index_t first = gpu::warp_first_not(t, 0, list.count, is_below<index_t>{offsets(t), t.index() * window});
+    index_t last = gpu::warp_first_not(t, first, list.count, is_below<index_t>{offsets(t), (t.index() + 1) * window});
     if (last > first && offsets(t)[last] - offsets(t)[last - 1] > window) --last;  // it is Onesweep's
     return {offsets(t)[first], static_cast<int>(offsets(t)[last] - offsets(t)[first]), first, last - first};
   }
@@ -135,8 +129,8 @@ struct team_sort_kernel {
   template <class Team>
   index_t segment_of(Team t, const part& mine, int j) const {
     if (mine.segments == 1) return 0;
-    return detail::first_past(0, mine.segments - 1,
-                              offset_reaches{offsets(t) + mine.first_segment + 1, mine.first + j + 1});
+    return detail::first_not(0, mine.segments - 1,
+                             is_below<index_t>{offsets(t) + mine.first_segment + 1, mine.first + j + 1});
   }
 
   template <class Team>

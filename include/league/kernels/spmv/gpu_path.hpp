@@ -5,6 +5,7 @@
 #pragma once
 
 #include <league/gpu/launch.hpp>
+#include <league/gpu/search.hpp>
 #include <league/kernels/spmv/gpu_tuning.hpp>
 #include <league/kernels/spmv/problem.hpp>
 
@@ -71,7 +72,7 @@ struct merge_spmv {
     if (t.thread() == 0) t.global(carries)[t.index()] = {s.bounds[tiles].row, carry};
   }
 
-  // A search is a chain of dependent loads. With few tiles a warp makes each, and its chain is a fifth as long.
+  // With few tiles a warp makes each search.
   void find_bounds(team t, shared& s, const problem& p) const {
     const bool by_warps = tiles < threads / team::lanes;
     const int bound = by_warps ? t.warp() : t.thread();
@@ -82,15 +83,9 @@ struct merge_spmv {
   }
 
   static path_point locate_by_warp(team t, const problem& p, index_t step) {
-    index_t low = max<index_t>(step - p.entries, 0);
-    index_t high = min(step, p.rows);
-    while (low < high) {
-      const index_t gap = ceil_div<index_t>(high - low, team::lanes);
-      const index_t row = low + (t.lane() + 1) * gap - 1;
-      low += gap * __builtin_popcountll(t.ballot(row < high && p.row_end(row) + row < step));
-      high = min(high, low + gap - 1);
-    }
-    return {low, step - low};
+    const ends_within<typename Matrix::offset> has_ended{p.offsets + 1, step + p.base};
+    const index_t row = gpu::warp_first_not(t, max<index_t>(step - p.entries, 0), min(step, p.rows), has_ended);
+    return {row, step - row};
   }
 
   // The place in the tile of a thread's i-th load. They start `lead` in, on a sector, and the last wraps round.
@@ -125,15 +120,8 @@ struct merge_spmv {
 
   // The rows that have ended after `step` steps of the tile.
   static int rows_before(const shared& s, path_part size, int step) {
-    int low = max(step - size.entries, 0);
-    int high = min(step, size.rows);
-    while (low < high) {
-      const int middle = (low + high) / 2;
-      const bool ended = s.row_ends[middle] + middle < step;
-      low = ended ? middle + 1 : low;
-      high = ended ? high : middle;
-    }
-    return low;
+    return detail::first_not<int>(max(step - size.entries, 0), min(step, size.rows),
+                                  ends_within<std::uint16_t, int>{s.row_ends, step});
   }
 
   // Each thread walks its steps. A scan then brings it what earlier threads had of the first row it ended.

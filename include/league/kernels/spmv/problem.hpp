@@ -7,6 +7,7 @@
 
 #include <league/core/csr.hpp>
 #include <league/core/number.hpp>
+#include <league/core/search.hpp>
 #include <league/core/strided_rows.hpp>
 #include <league/gpu/hints.hpp>
 
@@ -27,6 +28,15 @@ T by_parts(const T& x) {
 struct path_point {
   index_t row;
   index_t entry;
+};
+
+// Whether the merge path ends a row within so many steps.
+template <class Offset, class Index = index_t>
+struct ends_within {
+  const Offset* row_ends;
+  Index steps;
+
+  bool operator()(Index row) const { return static_cast<Index>(row_ends[row]) + row < steps; }
 };
 
 // Where a matrix's entries are. offsets[0] is base, and offsets[rows] is entries + base.
@@ -53,17 +63,9 @@ struct sparse_pattern {
 
   // Where the path is after `steps` steps.
   path_point locate(index_t steps) const {
-    index_t low = max<index_t>(steps - entries, 0);
-    index_t high = min(steps, rows);
-    while (low < high) {
-      const index_t middle = low + (high - low) / 2;
-      if (row_end(middle) + middle < steps) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return {low, steps - low};
+    const index_t row = detail::first_not(max<index_t>(steps - entries, 0), min(steps, rows),
+                                          ends_within<Offset>{offsets + 1, steps + base});
+    return {row, steps - row};
   }
 };
 
