@@ -286,7 +286,7 @@ TEST_CASE("the CPU sorts with fewer threads than it planned for", "[cpu][sort]")
   const int threads = GENERATE(1, 2);
   CHECK(sorts([&](const auto& p) {
     const cpu_sort_plan<key_order_t<std::uint32_t>, no_value> plan(p.n, 6);
-    const scratch<std::byte> block(host_site(), plan.scratch_bytes);
+    const scratch<char> block(host_site(), plan.scratch_bytes);
     cpu::launch(host_site(), threads, plan.kernel_for(p, block.data()));
   }));
 }

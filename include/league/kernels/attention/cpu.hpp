@@ -39,8 +39,8 @@ struct cpu_attention_kernel {
   using sum = accumulator_t<T>;
 
   const attention_problem<T, Adjust>* p;
-  sum* work;
-  sum* results;
+  char* work;
+  char* results;
 
   void operator()(cpu::team t) const {
     const cpu::forward_plan<sum> plan(p->shape);
@@ -56,8 +56,8 @@ void cpu_attention(const site<Unit>& at, const attention_problem<T, Adjust>& p) 
   // Reading a key takes about as long as scoring it for a vector of rows.
   const double scores = static_cast<double>(plan.lines) * (plan.rows + cpu::width<sum>)*(plan.seen + 1);
   const int threads = detail::cpu_attention_threads<sum>(p.shape, scores, 2, plan.tasks());
-  const index_t work = threads * plan.work_size(p.shape);
-  const scratch<sum> memory(at, work + (plan.splits > 1 ? plan.tasks() : threads) * plan.result_size(p.shape));
+  const index_t work = threads * plan.work_bytes(p.shape);
+  const scratch<char> memory(at, work + (plan.splits > 1 ? plan.tasks() : threads) * plan.result_bytes(p.shape));
   const cpu_problem_copy problem(at, p);
   cpu::launch(at, threads, cpu_attention_kernel<T, Adjust>{problem.get(), memory.data(), memory.data() + work});
 }
@@ -84,19 +84,17 @@ void cpu_attention(const site<Unit>& at, const attention_backward_problem<T, Adj
   const cpu::backward_plan plan(p.shape);
   const double scores = static_cast<double>(plan.lines) * (plan.rows.length + 1) * (plan.keys.length + 1);
   const int threads = detail::cpu_attention_threads<sum>(p.shape, scores, 5, plan.lines * plan.tasks);
-  cpu::room<sum> work;
-  cpu::room<sum> sums;
-  static_cast<void>(cpu::gradient_square<sum>(work, p.shape));
-  static_cast<void>(cpu::head_gradients<sum>(sums, p.shape, plan));
+  const index_t work = cpu::carved_bytes<cpu::gradient_square<sum>>(p.shape);
+  const index_t sums = cpu::carved_bytes<cpu::head_gradients<sum>>(p.shape, plan);
   const index_t fewest = max<index_t>(cpu_attention_tuning::wave_heads_per_thread * threads,
-                                      cpu_attention_tuning::wave_bytes / ((sums.used + 1) * sizeof(sum)));
+                                      cpu_attention_tuning::wave_bytes / (sums + 1));
   const index_t wave = ceil_div(plan.lines, max<index_t>(plan.lines / fewest, 1));
-  const scratch<sum> memory(at, threads * work.used + wave * sums.used);
+  const scratch<char> memory(at, threads * work + wave * sums);
   const cpu_problem_copy problem(at, p);
   for (index_t first = 0; first < plan.lines; first += wave) {
     for (int round = -1; round <= plan.rounds; ++round) {
-      const cpu::backward_round<sum> now{plan,          first,     min(wave, plan.lines - first),       round,
-                                         memory.data(), work.used, memory.data() + threads * work.used, sums.used};
+      const cpu::backward_round<sum> now{plan,          first, min(wave, plan.lines - first),  round,
+                                         memory.data(), work,  memory.data() + threads * work, sums};
       cpu::launch(at, threads, cpu_attention_backward_kernel<T, Adjust>{problem.get(), now});
     }
   }

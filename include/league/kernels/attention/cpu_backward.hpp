@@ -57,12 +57,12 @@ struct head_gradients {
   Sum* dk;
   Sum* dv;
 
-  head_gradients(room<Sum>& in, const attention_shape& shape, const backward_plan& plan)
-      : log_sum_exp(in.take(plan.rows.length)),
-        overlaps(in.take(plan.rows.length)),
-        dq(in.take(index_t{plan.rows.copies} * plan.rows.length * shape.dim)),
-        dk(in.take(index_t{plan.keys.copies} * plan.keys.length * shape.dim)),
-        dv(in.take(index_t{plan.keys.copies} * plan.keys.length * shape.value_dim)) {}
+  head_gradients(carver& in, const attention_shape& shape, const backward_plan& plan)
+      : log_sum_exp(in.take<Sum>(plan.rows.length)),
+        overlaps(in.take<Sum>(plan.rows.length)),
+        dq(in.take<Sum>(index_t{plan.rows.copies} * plan.rows.length * shape.dim)),
+        dk(in.take<Sum>(index_t{plan.keys.copies} * plan.keys.length * shape.dim)),
+        dv(in.take<Sum>(index_t{plan.keys.copies} * plan.keys.length * shape.value_dim)) {}
 };
 
 // One launch's part of the pass. Round -1 prepares the sums, and round plan.rounds stores them.
@@ -72,10 +72,10 @@ struct backward_round {
   index_t first_line;
   index_t lines;
   int round;
-  Sum* work;  // for each thread
-  index_t work_size;
-  Sum* sums;  // for each line
-  index_t sums_size;
+  char* work;  // for each thread
+  index_t work_bytes;
+  char* sums;  // for each line
+  index_t sums_bytes;
 };
 
 template <class Sum>
@@ -92,13 +92,13 @@ struct backward_pass {
   backward_round<Sum> now;
 
   [[gnu::noinline]] void run(team t) const {
-    room<Sum> mine{now.work + t.thread * now.work_size};
+    carver mine{now.work + t.thread * now.work_bytes};
     const gradient_square<Sum> square(mine, in.shape);
     for (index_t task = t.thread; task < now.lines * now.plan.tasks; task = t.next_task()) {
       const index_t line = task / now.plan.tasks;
       const auto part = static_cast<int>(task % now.plan.tasks);
       const key_head of(in.shape, now.first_line + line);
-      room<Sum> there{now.sums + line * now.sums_size};
+      carver there{now.sums + line * now.sums_bytes};
       const head_gradients<Sum> sums(there, in.shape, now.plan);
       if (now.round < 0) {
         prepare(square, of, part, sums);

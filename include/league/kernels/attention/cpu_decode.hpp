@@ -54,10 +54,10 @@ class keys_in_lanes {
   static_assert(key_block % lane_key_step<Sum> == 0, "league: a block is whole steps of keys");
 
  public:
-  keys_in_lanes(room<Sum>& in, const attention_shape& shape, int most_rows)
-      : queries_(in.take(most_rows * padded_row<Sum>(shape.dim))),
-        widened_(in.take(key_block * padded_row<Sum>(max(shape.dim, shape.value_dim)))),
-        scores_(in.take(index_t{most_rows} * key_block)) {}
+  keys_in_lanes(carver& in, const attention_shape& shape, int most_rows)
+      : queries_(in.take<Sum>(most_rows * padded_row<Sum>(shape.dim))),
+        widened_(in.take<Sum>(key_block * padded_row<Sum>(max(shape.dim, shape.value_dim)))),
+        scores_(in.take<Sum>(index_t{most_rows} * key_block)) {}
 
   [[gnu::noinline]] void attend(const attention_inputs<Sum>& in, const key_head& of, run_of rows, run_of keys,
                                 const softmax_rows<Sum>& to) const {

@@ -34,18 +34,14 @@ struct forward_plan {
 
   index_t tasks() const { return lines * blocks * splits; }
 
-  // The elements of scratch for a task's results, and for a thread's other work.
-  index_t result_size(const attention_shape& shape) const {
-    room<Sum> counter;
-    static_cast<void>(softmax_rows<Sum>(counter, block_rows, shape.value_dim));
-    return counter.used;
+  // The scratch for a task's results, and for a thread's other work.
+  index_t result_bytes(const attention_shape& shape) const {
+    return carved_bytes<softmax_rows<Sum>>(block_rows, shape.value_dim);
   }
 
-  index_t work_size(const attention_shape& shape) const {
-    room<Sum> counter;
-    has_few_rows ? static_cast<void>(keys_in_lanes<Sum>(counter, shape, block_rows))
-                 : static_cast<void>(rows_in_lanes<Sum>(counter, shape, block_rows));
-    return counter.used;
+  index_t work_bytes(const attention_shape& shape) const {
+    return has_few_rows ? carved_bytes<keys_in_lanes<Sum>>(shape, block_rows)
+                        : carved_bytes<rows_in_lanes<Sum>>(shape, block_rows);
   }
 };
 
@@ -55,11 +51,11 @@ struct forward_pass {
   head_rows<char> out;
   head_rows<Sum> log_sum_exp;
   forward_plan<Sum> plan;
-  Sum* work;     // for each thread
-  Sum* results;  // for each thread, or for each task if keys are split
+  char* work;     // for each thread
+  char* results;  // for each thread, or for each task if keys are split
 
   [[gnu::noinline]] void run(team t) const {
-    room<Sum> mine{work + t.thread * plan.work_size(in.shape)};
+    carver mine{work + t.thread * plan.work_bytes(in.shape)};
     for (index_t task = t.thread; task < plan.tasks(); task = t.next_task()) {
       const auto [of, rows] = place_of(task / plan.splits);
       const run_of keys = split_of(of.seen_by_any(rows), static_cast<int>(task % plan.splits));
@@ -94,7 +90,7 @@ struct forward_pass {
   }
 
   softmax_rows<Sum> result_in(index_t slot) const {
-    room<Sum> there{results + slot * plan.result_size(in.shape)};
+    carver there{results + slot * plan.result_bytes(in.shape)};
     return {there, plan.block_rows, in.shape.value_dim};
   }
 

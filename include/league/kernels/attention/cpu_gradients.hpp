@@ -24,8 +24,8 @@ class gradient_square {
     Sum* plain;
     Sum* transposed;
 
-    packed_twice(room<Sum>& in, int dim)
-        : cols(dim), plain(in.take(side * round_up(dim, panel))), transposed(in.take(side * dim)) {}
+    packed_twice(carver& in, int dim)
+        : cols(dim), plain(in.take<Sum>(side * round_up(dim, panel))), transposed(in.take<Sum>(side * dim)) {}
 
     void set(const Sum* from, int rows) const {
       pack<Sum, panel>({from, padded_row<Sum>(cols), 1, rows, cols}, {plain, panel, side * panel});
@@ -34,15 +34,15 @@ class gradient_square {
   };
 
  public:
-  gradient_square(room<Sum>& in, const attention_shape& shape)
+  gradient_square(carver& in, const attention_shape& shape)
       : q_(in, shape.dim),
         d_out_(in, shape.value_dim),
-        keys_(in.take(side * padded_row<Sum>(shape.dim))),
-        values_(in.take(side * padded_row<Sum>(shape.value_dim))),
-        weights_(in.take(side * stride)),
-        changes_(in.take(side * stride)),
-        slopes_(in.take(side * stride)),
-        few_rows_(has_few_rows<Sum>(shape) ? in.take(panel * padded_row<Sum>(shape.dim)) : nullptr) {}
+        keys_(in.take<Sum>(side * padded_row<Sum>(shape.dim))),
+        values_(in.take<Sum>(side * padded_row<Sum>(shape.value_dim))),
+        weights_(in.take<Sum>(side * stride)),
+        changes_(in.take<Sum>(side * stride)),
+        slopes_(in.take<Sum>(side * stride)),
+        few_rows_(has_few_rows<Sum>(shape) ? in.take<Sum>(panel * padded_row<Sum>(shape.dim)) : nullptr) {}
 
   // Each row's dot product of out and d_out.
   void find_overlaps(const attention_inputs<Sum>& in, const head_rows<const char>& out,

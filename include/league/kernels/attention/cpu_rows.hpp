@@ -7,7 +7,7 @@
 #include <limits>
 
 #include <league/core/series.hpp>
-#include <league/cpu/simd_memory.hpp>
+#include <league/cpu/carver.hpp>
 #include <league/kernels/attention/problem.hpp>
 
 namespace league::detail::cpu {
@@ -71,19 +71,6 @@ template <class Sum>
 constexpr index_t padded_row(index_t cols) {
   return (ceil_div(cols, line_of<Sum>) | 1) * line_of<Sum>;
 }
-
-// Hands out consecutive arrays, each from the start of a cache line. With no memory it only counts.
-template <class Sum>
-struct room {
-  Sum* memory = nullptr;
-  index_t used = 0;
-
-  Sum* take(index_t count) {
-    Sum* const first = memory != nullptr ? memory + used : nullptr;
-    used += round_up(count, line_of<Sum>);
-    return first;
-  }
-};
 
 template <class Sum>
 void set_all(Sum* to, index_t count, Sum value) {

@@ -19,10 +19,10 @@ struct softmax_rows {
   Sum* sums;
   index_t stride;  // of the sums' rows
 
-  softmax_rows(room<Sum>& in, int rows, int value_dim)
-      : peaks(in.take(rows)),
-        totals(in.take(rows)),
-        sums(in.take(rows * padded_row<Sum>(value_dim))),
+  softmax_rows(carver& in, int rows, int value_dim)
+      : peaks(in.take<Sum>(rows)),
+        totals(in.take<Sum>(rows)),
+        sums(in.take<Sum>(rows * padded_row<Sum>(value_dim))),
         stride(padded_row<Sum>(value_dim)) {}
 
   void clear(int rows) const {
@@ -41,12 +41,12 @@ class rows_in_lanes {
                 "league: a block is whole steps of keys");
 
  public:
-  rows_in_lanes(room<Sum>& in, const attention_shape& shape, int most_rows)
-      : queries_(in.take(index_t{most_rows} * shape.dim)),
-        sums_(in.take(index_t{most_rows} * round_up(shape.value_dim, 2))),
-        keys_(in.take(max(key_block + tile_rows<Sum>, panel) * padded_row<Sum>(shape.dim))),
-        values_(in.take(key_block * padded_row<Sum>(shape.value_dim))),
-        scores_(in.take(key_block * panel)) {}
+  rows_in_lanes(carver& in, const attention_shape& shape, int most_rows)
+      : queries_(in.take<Sum>(index_t{most_rows} * shape.dim)),
+        sums_(in.take<Sum>(index_t{most_rows} * round_up(shape.value_dim, 2))),
+        keys_(in.take<Sum>(max(key_block + tile_rows<Sum>, panel) * padded_row<Sum>(shape.dim))),
+        values_(in.take<Sum>(key_block * padded_row<Sum>(shape.value_dim))),
+        scores_(in.take<Sum>(key_block * panel)) {}
 
   [[gnu::noinline]] void attend(const attention_inputs<Sum>& in, const key_head& of, run_of rows, run_of keys,
                                 const softmax_rows<Sum>& to) const {

@@ -24,16 +24,14 @@ void cpu_lloyd(const site<Unit>& at, const lloyd_problem<T>& p) {
   const cpu::lloyd_plan plan(p);
   const index_t parts = p.points.items * plan.parts;
   const int threads = detail::cpu_kmeans_threads(p.points, p.changed == nullptr ? 0 : p.centroids.rows, parts);
-  cpu::carver space;
-  cpu::carver form;
-  static_cast<void>(cpu::lloyd_space<sum>(p.points.cols, space));
-  static_cast<void>(cpu::centroid_forms<sum>(p.centroids, form));
-  const index_t forms = threads * space.used;
-  const index_t tables = forms + p.points.items * form.used;
+  const index_t space = cpu::carved_bytes<cpu::lloyd_space<sum>>(p.points.cols);
+  const index_t form = cpu::carved_bytes<cpu::centroid_forms<sum>>(p.centroids);
+  const index_t forms = threads * space;
+  const index_t tables = forms + p.points.items * form;
   const index_t sums = plan.has_tables() ? parts * plan.table_stride() : 0;
   const scratch<char> memory(at, tables + sums * index_t{sizeof(double)});
   cpu::launch(at, threads,
-              cpu::lloyd_kernel<T>{p, plan, memory.data(), space.used, memory.data() + forms, form.used,
+              cpu::lloyd_kernel<T>{p, plan, memory.data(), space, memory.data() + forms, form,
                                    reinterpret_cast<double*>(memory.data() + tables)});
 }
 

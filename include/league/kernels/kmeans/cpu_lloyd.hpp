@@ -46,7 +46,7 @@ struct lloyd_kernel {
 
   void operator()(team t) const {
     carver mine{spaces + t.thread * space_bytes};
-    const lloyd_space<sum> space(p.points.cols, mine);
+    const lloyd_space<sum> space(mine, p.points.cols);
     if (p.changed != nullptr && form_bytes > 0) {
       prepare_centroids(t, space);
       t.barrier();
@@ -73,7 +73,7 @@ struct lloyd_kernel {
 
   centroid_forms<sum> forms_of(index_t item) const {
     carver memory{forms + item * form_bytes};
-    return {p.centroids, memory};
+    return {memory, p.centroids};
   }
 
   void prepare_centroids(team t, lloyd_space<sum> space) const {

@@ -24,7 +24,7 @@ struct knn_kernel {
   void operator()(team t) const {
     const int k = p.out.k;
     carver mine{memory + t.thread * thread_bytes};
-    neighbour_search<T> search(p, block, mine);
+    neighbour_search<T> search(mine, p, block);
     for (index_t task = t.thread; task < ceil_div(p.queries.rows, block) * splits; task = t.next_task()) {
       const index_t split = task % splits;
       const range queries{task / splits * block, min((task / splits + 1) * block, p.queries.rows)};
@@ -74,13 +74,12 @@ void cpu_knn(const site<Unit>& at, const knn_problem<T>& p) {
   const index_t blocks = round_up(ceil_div(queries, largest), wanted / splits);
   const index_t block = min(round_up(ceil_div(queries, blocks), lanes), queries);
 
-  cpu::carver each;
-  static_cast<void>(cpu::neighbour_search<T>(p, block, each));
+  const index_t each = cpu::carved_bytes<cpu::neighbour_search<T>>(p, block);
   const index_t partial = splits > 1 ? queries * splits * p.out.k : 0;
-  const scratch<char> memory(at, wanted * each.used + partial * index_t{sizeof(entry)});
+  const scratch<char> memory(at, wanted * each + partial * index_t{sizeof(entry)});
   cpu::launch(at, static_cast<int>(wanted),
-              cpu::knn_kernel<T>{p, block, splits, memory.data(), each.used,
-                                 reinterpret_cast<entry*>(memory.data() + wanted * each.used)});
+              cpu::knn_kernel<T>{p, block, splits, memory.data(), each,
+                                 reinterpret_cast<entry*>(memory.data() + wanted * each)});
 }
 
 }  // namespace LEAGUE_SIMD

@@ -5,6 +5,7 @@
 // steps in one place and not in another, and equal points would not be at distance zero.
 #pragma once
 
+#include <league/cpu/carver.hpp>
 #include <league/cpu/micro_kernel.hpp>
 #include <league/cpu/simd_mask.hpp>
 #include <league/kernels/nearest/cpu_tuning.hpp>
@@ -18,19 +19,6 @@ template <class Sum>
 inline index_t padded(index_t cols) {
   return round_up<index_t>(cols, width<Sum>);
 }
-
-// Hands out arrays from one block of scratch, each on its own cache lines. With no block it only counts the bytes.
-struct carver {
-  char* block = nullptr;
-  index_t used = 0;
-
-  template <class T>
-  T* take(index_t count) {
-    T* const array = block == nullptr ? nullptr : reinterpret_cast<T*>(block + used);
-    used += round_up(count * index_t{sizeof(T)}, cache_line);
-    return array;
-  }
-};
 
 template <class T>
 inline point_set<T> item_of(point_set<T> set, index_t item) {

@@ -50,7 +50,7 @@ class neighbour_search {
   using list = shortlist<signed_of<sum>>;
   using entry = entry_t<signed_of<sum>>;
 
-  neighbour_search(const knn_problem<T>& p, index_t most_queries, carver& memory)
+  neighbour_search(carver& memory, const knn_problem<T>& p, index_t most_queries)
       : p_(p),
         is_product_(p.measure == metric::inner_product),
         cols_(p.points.cols),

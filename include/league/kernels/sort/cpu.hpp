@@ -18,8 +18,9 @@ struct cpu_sort_kernel {
 
   sort_problem<Order, Value> p;
   items spare;
-  std::byte* spaces;
-  cpu_sorting::space_layout layout;
+  char* spaces;
+  index_t space_bytes;
+  cpu_sorting::space_sizes sizes;
   index_t team_keys;  // the most that one thread sorts by itself
 
   // Such a problem takes one thread and no scratch.
@@ -32,7 +33,7 @@ struct cpu_sort_kernel {
       const items all{p.keys, p.values};
       return cpu_sorting::sort_few(cpu_sorting::ranking<Order>{p.order, p.mask}, all, all, static_cast<int>(p.n));
     }
-    const sorter s({p.order, p.mask}, layout, spaces, t.thread, team_keys);
+    const sorter s({p.order, p.mask}, sizes, {spaces + t.thread * space_bytes}, team_keys);
     if (p.segments.offsets != nullptr) {
       sort_short_segments(t, s);
       sort_long_segments(t, s);
@@ -89,7 +90,8 @@ struct cpu_sort_plan {
   using bits = typename Order::bits;
 
   index_t team_keys;
-  cpu_sorting::space_layout layout;
+  cpu_sorting::space_sizes sizes;
+  index_t space_bytes;
   index_t values_at;
   index_t spaces_at;
   index_t scratch_bytes;
@@ -97,25 +99,26 @@ struct cpu_sort_plan {
   cpu_sort_plan(index_t n, int threads)
       : team_keys(threads == 1 ? n
                                : max(cpu_sort_tuning::thread_keys, n / (threads * cpu_sort_tuning::parts_per_thread))),
-        layout(cpu_sorting::space_layout::of<bits, Value>(n, min(team_keys, cpu_sort_tuning::leaf_keys))),
+        sizes(cpu_sorting::space_sizes::of<bits, Value>(n, min(team_keys, cpu_sort_tuning::leaf_keys))),
+        space_bytes(cpu::carved_bytes<cpu_sorting::thread_space>(sizes)),
         values_at(round_up(n * index_t{sizeof(bits)}, cpu::cache_line)),
         spaces_at(values_at + round_up(n * kernel::items::value_bytes, cpu::cache_line)),
-        scratch_bytes(spaces_at + threads * layout.bytes) {}
+        scratch_bytes(spaces_at + threads * space_bytes) {}
 
-  kernel kernel_for(const sort_problem<Order, Value>& p, std::byte* block) const {
+  kernel kernel_for(const sort_problem<Order, Value>& p, char* block) const {
     const typename kernel::items spare{reinterpret_cast<bits*>(block), reinterpret_cast<Value*>(block + values_at)};
-    return {p, spare, block + spaces_at, layout, team_keys};
+    return {p, spare, block + spaces_at, space_bytes, sizes, team_keys};
   }
 };
 
 template <class Unit, class Order, class Value>
 void cpu_sort(const site<Unit>& at, const sort_problem<Order, Value>& p) {
   using kernel = cpu_sort_kernel<Order, Value>;
-  if (kernel::is_few(p)) return cpu::launch(at, 1, kernel{p, {}, nullptr, {}, 0});
+  if (kernel::is_few(p)) return cpu::launch(at, 1, kernel{p, {}, nullptr, 0, {}, 0});
   const index_t segments = p.segments.offsets != nullptr ? p.segments.count : 0;
   const int threads = cpu::threads_for(static_cast<double>(p.n + segments), cpu_sort_tuning::thread_keys);
   const cpu_sort_plan<Order, Value> plan(p.n, threads);
-  const scratch<std::byte> block(at, plan.scratch_bytes);
+  const scratch<char> block(at, plan.scratch_bytes);
   cpu::launch(at, threads, plan.kernel_for(p, block.data()));
 }
 

@@ -17,14 +17,15 @@ class sorter {
   using Part = part<Items>;
 
  public:
-  sorter(ranking<Order> rank, const space_layout& layout, std::byte* spaces, int thread, index_t team_keys)
-      : rank_(rank), layout_(layout), mine_(layout.at(spaces, thread)), team_keys_(team_keys) {}
+  // The threads' spaces are consecutive, and `space` is this one's.
+  sorter(ranking<Order> rank, const space_sizes& sizes, cpu::carver space, index_t team_keys)
+      : rank_(rank), sizes_(sizes), mine_(space, sizes), space_bytes_(space.used), team_keys_(team_keys) {}
 
   bool needs_team(cpu::team t, index_t n) const { return t.threads > 1 && n > team_keys_; }
 
   [[gnu::always_inline]] void sort_alone(const Part& p, int depth, const bits* next = nullptr) const {
     if (p.n <= tuning::few_keys) return sort_few(rank_, p.source(), p.home, static_cast<int>(p.n));
-    if (p.n > layout_.leaf_keys) return sort_together({0, 1, nullptr}, p, depth);
+    if (p.n > sizes_.leaf_keys) return sort_together({0, 1, nullptr}, p, depth);
     leaf_sorter<Order, Items>{rank_, mine_.codes, next}.sort_by_codes(p);
   }
 
@@ -40,7 +41,7 @@ class sorter {
     }
     if (confer(t, {is_in_order(rank_.reversed(), keys, with_next), {}}).is_in_order) return reverse(t, p);
     const survey seen = confer(t, {false, survey_until_saturated(keys, count)}).seen;
-    index_t* const bounds = mine_.bounds + depth * (layout_.buckets + 1);
+    index_t* const bounds = mine_.bounds + depth * (sizes_.buckets + 1);
     const int buckets = partition(t, p, seen, bounds);
     const auto bucket = [&](index_t b) { return p.slice(bounds[b], bounds[b + 1], !p.is_home); };
     const cpu::team claims{t.thread, t.threads, of_thread(t, 0, mine_.claimed)};
@@ -60,7 +61,7 @@ class sorter {
   // Another thread's copy of one of this thread's arrays.
   template <class T>
   T* of_thread(cpu::team t, int other, T* array) const {
-    return reinterpret_cast<T*>(reinterpret_cast<std::byte*>(array) + (other - t.thread) * layout_.bytes);
+    return reinterpret_cast<T*>(reinterpret_cast<std::byte*>(array) + (other - t.thread) * space_bytes_);
   }
 
   survey survey_until_saturated(const bits* keys, index_t n) const {
@@ -164,8 +165,9 @@ class sorter {
   }
 
   ranking<Order> rank_;
-  space_layout layout_;
+  space_sizes sizes_;
   thread_space mine_;
+  index_t space_bytes_;
   index_t team_keys_;
 };
 
