@@ -25,8 +25,8 @@ struct gemm_operand {
   std::string text() const { return shape_text(shape.extents().data() + (is_batch ? 0 : 1), is_batch ? 3 : 2); }
 
   // The stride of a lone row or column means nothing, so it is set to whatever makes the matrix look contiguous.
-  matrix_ref<number> first() const {
-    matrix_ref<number> m{detail::as_numbers(shape.data()), shape.stride(1), shape.stride(2)};
+  strided_rows<number> first() const {
+    strided_rows<number> m{detail::as_numbers(shape.data()), shape.stride(1), shape.stride(2)};
     if (rows() == 1) m.row_stride = m.col_stride == 1 ? round_up<index_t>(cols(), 16) : 1;
     if (cols() == 1) m.col_stride = m.row_stride == 1 ? round_up<index_t>(rows(), 16) : 1;
     return m;

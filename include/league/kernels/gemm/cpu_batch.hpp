@@ -93,7 +93,7 @@ struct cpu_batch_kernel {
     const index_t each = cpu_gemm_task::count(plan, batch.shape.m, batch.shape.n);
     for (index_t task = t.thread; task < batch.count * slices * each; task = t.next_task()) {
       const product<T, C> p = batch[task / each / slices];
-      const matrix_ref<accumulator> sums{partial_sums + task / each * p.m * p.n, p.n, 1};
+      const strided_rows<accumulator> sums{partial_sums + task / each * p.m * p.n, p.n, 1};
       const product<T, accumulator> plain{p.m, p.n,           p.k,           p.a,  p.b, sums, convert<accumulator>(1),
                                           {},  p.conjugate_a, p.conjugate_b, false};
       const cpu_gemm_task place(plan, p.m, p.n, task % each);

@@ -96,7 +96,7 @@ inline index_t even_block(index_t extent, index_t most, index_t granule) {
 
 // Whether an operand stays in cache as it lies. Scattered rows may fall into few sets, so they must be fewer.
 template <class T>
-bool is_read_in_place(matrix_ref<const T> x, index_t rows, index_t cols) {
+bool is_read_in_place(strided_rows<const T> x, index_t rows, index_t cols) {
   const index_t most = cpu_gemm_tuning::in_place_bytes / sizeof(accumulator_t<T>);
   if (max(rows, cols) > most || rows * cols > most) return false;
   return 4 * rows * cols <= most || (rows - 1) * x.row_stride + (cols - 1) * x.col_stride < 2 * most;

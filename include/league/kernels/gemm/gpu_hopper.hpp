@@ -154,7 +154,7 @@ struct mapped_operand {
   bool suits_tma;
 
   template <int Outer, class T>
-  static mapped_operand of(matrix_ref<const T> m, index_t outer, index_t depth, batch_addresses<const T> items,
+  static mapped_operand of(strided_rows<const T> m, index_t outer, index_t depth, batch_addresses<const T> items,
                            index_t count) {
     const bool by_depth = m.col_stride == 1;
     const operand_form form{by_depth ? contiguous::depth : contiguous::outer, items.stride == 0};

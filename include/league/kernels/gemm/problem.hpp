@@ -3,18 +3,9 @@
 
 #include <league/core/config.hpp>
 #include <league/core/number.hpp>
+#include <league/core/strided_rows.hpp>
 
 namespace league::detail {
-
-template <class T>
-struct matrix_ref {
-  T* data;
-  index_t row_stride;
-  index_t col_stride;
-
-  T* at(index_t row, index_t col) const { return data + row * row_stride + col * col_stride; }
-  matrix_ref transposed() const { return {data, col_stride, row_stride}; }
-};
 
 // One product: a is m by k, and b is k by n. Where alpha is zero k is zero too, and where k is zero alpha is zero and
 // the pointers a and b may be null. A dimension of extent 1 has stride 1 unless the other dimension has.
@@ -25,9 +16,9 @@ struct product {
   index_t m;
   index_t n;
   index_t k;
-  matrix_ref<const T> a;
-  matrix_ref<const T> b;
-  matrix_ref<C> c;
+  strided_rows<const T> a;
+  strided_rows<const T> b;
+  strided_rows<C> c;
   accumulator alpha;
   accumulator beta;
   bool conjugate_a;
