@@ -155,7 +155,7 @@ constexpr index_t in_leaf = 3001;
 constexpr index_t partitioned = 3 * tuning::thread_keys + 5;  // by three threads; one takes it as a leaf
 
 TEST_CASE("the CPU sorts every small size", "[cpu][sort]") {
-  for (index_t n = 2; n <= tuning::few_keys + 36; ++n) {
+  for (index_t n = 2; n <= 132; ++n) {
     for (const word kept : {~word{0}, word{0x8000000180008003}}) {
       const key_maker key_at = [=](index_t i) { return mixed(i, static_cast<word>(n)) & kept; };
       check_integers(n, key_at, on_threads({1}));
@@ -165,8 +165,9 @@ TEST_CASE("the CPU sorts every small size", "[cpu][sort]") {
   }
 }
 
-TEST_CASE("the CPU sorts on each side of the limits of a leaf and of a thread", "[cpu][sort]") {
-  for (const index_t n : {index_t{256}, index_t{257}, index_t{2049}, 2 * tuning::thread_keys - 1}) {
+TEST_CASE("the CPU sorts on each side of the limits of the network, a leaf and a thread", "[cpu][sort]") {
+  for (const index_t n : {index_t{200}, index_t{256}, index_t{257}, index_t{400}, index_t{512}, index_t{513},
+                          index_t{2049}, 2 * tuning::thread_keys - 1}) {
     check_integers(n, random_bits);
   }
   check_narrow(2 * tuning::thread_keys, random_bits);
@@ -191,7 +192,7 @@ TEST_CASE("the CPU sorts keys with few, scattered or skewed bits", "[cpu][sort]"
   };
   for (const auto& pattern : patterns) {
     INFO(pattern.first);
-    check_integers(in_leaf, pattern.second, on_threads({1}));
+    for (const index_t n : {index_t{150}, in_leaf}) check_integers(n, pattern.second, on_threads({1}));
     check_integers(partitioned, pattern.second);
   }
   check_integers(tuning::leaf_keys + 100, std::end(patterns)[-1].second, on_threads({1}));

@@ -24,15 +24,12 @@ struct cpu_sort_kernel {
   index_t team_keys;  // the most that one thread sorts by itself
 
   // Such a problem takes one thread and no scratch.
-  static bool is_few(const sort_problem<Order, Value>& p) {
-    return p.segments.offsets == nullptr && p.n <= cpu_sort_tuning::few_keys;
+  static bool is_small(const sort_problem<Order, Value>& p) {
+    return p.segments.offsets == nullptr && p.n <= cpu_sort_tuning::stack_keys;
   }
 
   void operator()(cpu::team t) const {
-    if (is_few(p)) {
-      const items all{p.keys, p.values};
-      return cpu_sorting::sort_few(cpu_sorting::ranking<Order>{p.order, p.mask}, all, all, static_cast<int>(p.n));
-    }
+    if (is_small(p)) return sort_on_stack();
     const sorter s({p.order, p.mask}, sizes, {spaces + t.thread * space_bytes}, team_keys);
     if (p.segments.offsets != nullptr) {
       sort_short_segments(t, s);
@@ -42,6 +39,19 @@ struct cpu_sort_kernel {
     } else if (t.thread == 0) {
       s.sort_alone(part_of(0, p.n, 0), 0);
     }
+  }
+
+  [[gnu::noinline]] void sort_on_stack() const {
+    constexpr int most = cpu_sort_tuning::stack_keys;
+    const cpu_sorting::ranking<Order> rank{p.order, p.mask};
+    const items all{p.keys, p.values};
+    if (p.n <= cpu_sort_tuning::few_keys) return cpu_sorting::sort_few(rank, all, all, static_cast<int>(p.n));
+    alignas(cpu::cache_line) std::uint32_t words[2][most];
+    std::uint32_t counts[most];
+    typename Order::bits keys[most];
+    Value values[most];
+    cpu_sorting::leaf_sorter<Order, items>{rank, {words[0], words[1], counts}, nullptr}.sort_by_codes(
+        {all, {keys, values}, p.n, true});
   }
 
   cpu_sorting::part<items> part_of(index_t first, index_t last, index_t first_spare) const {
@@ -114,7 +124,7 @@ struct cpu_sort_plan {
 template <class Unit, class Order, class Value>
 void cpu_sort(const site<Unit>& at, const sort_problem<Order, Value>& p) {
   using kernel = cpu_sort_kernel<Order, Value>;
-  if (kernel::is_few(p)) return cpu::launch(at, 1, kernel{p, {}, nullptr, 0, {}, 0});
+  if (kernel::is_small(p)) return cpu::launch(at, 1, kernel{p, {}, nullptr, 0, {}, 0});
   const index_t segments = p.segments.offsets != nullptr ? p.segments.count : 0;
   const int threads = cpu::threads_for(static_cast<double>(p.n + segments), cpu_sort_tuning::thread_keys);
   const cpu_sort_plan<Order, Value> plan(p.n, threads);

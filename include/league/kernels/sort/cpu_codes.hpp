@@ -1,6 +1,7 @@
 // Sorts 32-bit codes that fit in the cache, least significant digit first. Every type of key and value shares it.
 #pragma once
 
+#include <league/kernels/sort/cpu_network.hpp>
 #include <league/kernels/sort/cpu_survey.hpp>
 #include <league/kernels/sort/cpu_tuning.hpp>
 
@@ -32,8 +33,8 @@ inline int bits_needed(const std::uint32_t* codes, index_t n, int width) {
 struct digit_plan {
   int index_bits;  // none if the codes themselves are wanted
   int ignored;     // the lowest
-  int first_digit;
-  int passes;
+  int first_digit = 0;
+  int passes = 0;  // none for the network
   int width;
 
   // An index takes the place of the ignored bits and the first digit, so they must be as wide as it is.
@@ -41,6 +42,10 @@ struct digit_plan {
     const int size_bits = bit_length(static_cast<std::uint64_t>(n - 1));
     const int widest = min(tuning::widest_digit, size_bits);
     index_bits = with_indices ? size_bits : 0;
+    if (n <= network_keys) {
+      ignored = max(width + index_bits - 32, 0);
+      return;
+    }
     const int most = min(width, 32 - index_bits + widest);
     const int needed = min(most, bits_needed(codes, n, width));
     passes = ceil_div(needed, widest);
@@ -88,6 +93,12 @@ inline void to_starts(std::uint32_t* counts, std::uint32_t size) {
 // first two passes fetch `fetched`: its first two arrays as they scatter, and the others as they count.
 [[gnu::noinline]] inline const std::uint32_t* sort_codes(code_space space, index_t n, const digit_plan plan,
                                                          const upcoming (&fetched)[4]) {
+  if (plan.passes == 0) {
+    const auto count = static_cast<std::uint32_t>(plan.index_bits > 0 ? n : 0);
+    for (std::uint32_t i = 0; i < count; ++i) space.words[i] = space.words[i] >> plan.ignored << plan.index_bits | i;
+    sort_by_network(space.words, static_cast<int>(n));
+    return space.words;
+  }
   // Not two pointers and std::swap: in a device pass, clang 19's OpenMP optimiser loses the stores that swap makes.
   bool in_other = false;
   std::uint32_t* const next = space.counts;

@@ -7,8 +7,11 @@ namespace league::detail::cpu_sort_tuning {
 
 // The most keys for each method, from the smallest.
 inline constexpr int register_keys = 4;           // measured
-inline constexpr int few_keys = 96;               // measured
+inline constexpr int few_keys = 40;               // measured
+inline constexpr int network_vectors = 32;        // measured on Zen 4
 inline constexpr index_t leaf_keys = 128 * 1024;  // measured
+
+inline constexpr int stack_keys = 256;  // chosen: a whole sort this small takes no scratch
 
 // A leaf is sorted by this many more bits than its size has, which leaves one key in 32 tied.
 inline constexpr int surplus_bits = 5;       // measured
