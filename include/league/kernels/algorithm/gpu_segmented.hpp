@@ -46,12 +46,6 @@ struct segmented_kernel {
     bool operator()(index_t s) const { return p.offset(device_access{}, s + 1) <= term; }
   };
 
-  // Those of a warp's first and last terms.
-  struct segment_range {
-    index_t first;
-    index_t last;
-  };
-
   struct shared {
     tile_type tile;
     warp_totals<tail, threads> totals;
@@ -84,8 +78,9 @@ struct segmented_kernel {
     const fold_type& terms = named.value.terms;
     const int skipped = t.warp() * s.tile.warp_size(t);
     const int length = s.tile.load(t, terms, start + skipped, count - skipped);
-    const segment_range& range = segments_of(t, start + skipped, min(count - skipped, s.tile.warp_size(t)));
-    const walked& mine = walk(s.tile.run(t), range, start + t.thread() * tile_type::items, length);
+    const index_t searched = skipped < count ? named.value.segments() - 1 : 0;
+    const index_t warps_first = gpu::warp_first_not(t, 0, searched, ends_by{named.value, start + skipped});
+    const walked& mine = walk(s.tile.run(t), warps_first, start + t.thread() * tile_type::items, length);
     const auto& within = t.partial_scan(mine.last, ceil_div(count, tile_type::items), join_tails{terms}, s.totals);
     local<tail> before = chain.exchange(t, s.chain, tile, within.total, join_tails{terms});
     if (mine.head_segment < 0) return;
@@ -93,34 +88,19 @@ struct segmented_kernel {
     store(mine.head_segment, terms.combine(before.total, mine.head));
   }
 
-  // The warp narrows its threads' searches, to nothing inside a long segment.
-  template <class Team>
-  segment_range segments_of(Team t, index_t start, int count) const {
-    const problem& p = named.value;
-    const index_t most = count > 0 ? p.segments() - 1 : 0;
-    const index_t first = gpu::warp_first_not(t, 0, most, ends_by{p, start});
-    const index_t reach = p.has_empty_segments ? most : min(most, first + count);
-    return {first, gpu::warp_first_not(t, first, reach, ends_by{p, start + count - 1})};
-  }
-
-  walked walk(const value* run, const segment_range& range, index_t first, int length) const {
+  // The run starts in `segment` or a later one.
+  walked walk(const value* run, index_t segment, index_t first, int length) const {
     const problem& p = named.value;
     local<walked> result{{}, {}, -1};
-    index_t segment = range.first - 1;
-    index_t end = first;
     LEAGUE_NO_UNROLL
-    for (int k = 0; k < length; ++k) {
-      const index_t i = first + k;
-      if (i == end) {
-        ++segment;
-        if (p.offset(device_access{}, segment + 1) <= i)
-          segment = detail::first_not(segment + 1, range.last, ends_by{p, i});
-        end = p.offset(device_access{}, segment + 1);
-        result.last = {run[k], k > 0 || p.offset(device_access{}, segment) == i ? 1 : 0};
-      } else {
-        result.last.total = p.terms.combine(result.last.total, run[k]);
-      }
-      if (i + 1 < end) continue;
+    for (int k = 0; k < length; ++segment) {
+      segment = segment_of(first + k, segment);
+      const index_t end = p.offset(device_access{}, segment + 1) - first;
+      const auto stop = static_cast<int>(min<index_t>(end, length));
+      result.last = {run[k], k > 0 || p.offset(device_access{}, segment) == first ? 1 : 0};
+      LEAGUE_NO_UNROLL
+      for (++k; k < stop; ++k) result.last.total = p.terms.combine(result.last.total, run[k]);
+      if (end > length) break;
       if (result.last.is_from_start != 0) {
         store(segment, result.last.total);
       } else {
@@ -129,6 +109,18 @@ struct segmented_kernel {
       }
     }
     return result;
+  }
+
+  // It is seldom far past `least`, so the steps double before they halve.
+  index_t segment_of(index_t term, index_t least) const {
+    const ends_by is_before{named.value, term};
+    index_t most = least;
+    LEAGUE_NO_UNROLL
+    for (index_t step = 1; is_before(most); step *= 2) {
+      least = most + 1;
+      most = min(most + step, named.value.segments() - 1);
+    }
+    return detail::first_not(least, most, is_before);
   }
 
   void store(index_t segment, const value& total) const {
