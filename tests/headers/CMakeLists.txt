@@ -5,8 +5,13 @@ foreach(compiler g++ clang++-19 clang++-22)
     list(APPEND flags -idirafter "${league_llvm_libdir}/clang/19/include")
   endif()
   foreach(standard 17 20)
+    # A missing include depends on the standard library, which the compilers share, so each standard looks once.
+    set(mode together)
+    if("${compiler} ${standard}" MATCHES "^(g.. 17|clang..-19 20)$")
+      set(mode alone)
+    endif()
     league_add_test(headers/${compiler}/c++${standard}
-                    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" ${compiler} -std=c++${standard} ${flags})
+                    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check" ${mode} ${compiler} -std=c++${standard} ${flags})
   endforeach()
 endforeach()
 
