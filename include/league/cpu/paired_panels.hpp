@@ -9,7 +9,13 @@
 namespace league::detail::cpu {
 inline namespace LEAGUE_SIMD {
 
-#if defined(__x86_64__) && !defined(__AVX__) && !LEAGUE_GPU_PASS
+// multiply_widest rounds all columns alike if their number is a multiple of this.
+template <class T>
+inline constexpr int widest_cols = LEAGUE_SIMD_MAY_WIDEN ? 2 * tile_cols<T> : width<T>;
+
+#if LEAGUE_SIMD_MAY_WIDEN
+
+inline bool has_wider_vectors() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
 // One strip of rows, as in multiply_tiles. No AVX vector is passed to a function, since the rest are built without it.
 template <class T, int Rows>
@@ -79,7 +85,7 @@ inline void multiply_paired_strip(const block_product<T>& p, index_t row, index_
 template <class T>
 inline void multiply_widest(const block_product<T>& p, void (*rest)(const block_product<T>&)) {
   const index_t pairs = p.cols / (2 * tile_cols<T>);
-  if (pairs == 0 || p.depth == 0 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return rest(p);
+  if (pairs == 0 || p.depth == 0 || !has_wider_vectors()) return rest(p);
   for (index_t row = 0; row < p.rows; row += tile_rows<T>) multiply_paired_strip(p, row, pairs);
   if (p.cols == 2 * pairs * tile_cols<T>) return;
   block_product<T> edge = p;

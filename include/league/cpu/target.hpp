@@ -39,6 +39,13 @@
 #define LEAGUE_SIMD_F16C 0
 #endif
 
+// Whether products look for AVX2 at run time.
+#if !LEAGUE_GPU_PASS && defined(__x86_64__) && !defined(__AVX__)
+#define LEAGUE_SIMD_MAY_WIDEN 1
+#else
+#define LEAGUE_SIMD_MAY_WIDEN 0
+#endif
+
 namespace league::detail::cpu {
 inline namespace LEAGUE_SIMD {
 

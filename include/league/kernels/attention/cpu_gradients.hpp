@@ -2,7 +2,7 @@
 // are summed as in the forward pass, so that their rounding cancels against that of the log-sum-exp.
 #pragma once
 
-#include <league/cpu/micro_kernel.hpp>
+#include <league/cpu/paired_panels.hpp>
 #include <league/cpu/simd_exp.hpp>
 #include <league/kernels/attention/cpu_decode.hpp>
 #include <league/kernels/attention/cpu_inputs.hpp>
@@ -16,7 +16,7 @@ class gradient_square {
   static constexpr int side = cpu_attention_tuning::square_side;
   static constexpr int panel = tile_cols<Sum>;
   static constexpr index_t stride = padded_row<Sum>(side);  // from one key's scores to the next's
-  static_assert(side % panel == 0, "league: a square is whole panels");
+  static_assert(side % panel == 0 && side % widest_cols<Sum> == 0, "league: a square is whole panels");
 
   // A block of q or of d_out, as the micro-kernel's vector operand both ways round.
   struct packed_twice {
@@ -27,9 +27,12 @@ class gradient_square {
     packed_twice(carver& in, int dim)
         : cols(dim), plain(in.take<Sum>(side * round_up(dim, panel))), transposed(in.take<Sum>(side * dim)) {}
 
-    void set(const Sum* from, int rows) const {
+    // It adds rows of zeros to `from`.
+    void set(Sum* from, int rows) const {
+      const int lanes = round_up(rows, widest_cols<Sum>);
+      set_all(from + rows * padded_row<Sum>(cols), (lanes - rows) * padded_row<Sum>(cols), Sum{0});
       pack<Sum, panel>({from, padded_row<Sum>(cols), 1, rows, cols}, {plain, panel, side * panel});
-      pack<Sum, panel>({from, 1, padded_row<Sum>(cols), cols, rows}, {transposed, panel, cols * panel});
+      pack<Sum, panel>({from, 1, padded_row<Sum>(cols), cols, lanes}, {transposed, panel, cols * panel});
     }
   };
 
@@ -91,14 +94,16 @@ class gradient_square {
     }
     add_weighted_rows(weights_, keys.count(), d_out_, rows.count(), 1, dv);
     add_weighted_rows(changes_, keys.count(), q_, rows.count(), in.scale, dk);
-    multiply_whole<Sum>({rows.count(), dim, keys.count(), changes_, 1, stride, keys_, padded_row<Sum>(dim), panel,
-                         terms.dq, dim, in.scale, 1, false, false});
+    multiply({rows.count(), dim, keys.count(), changes_, 1, stride, keys_, padded_row<Sum>(dim), panel, terms.dq, dim,
+              in.scale, 1, false, false});
   }
 
  private:
+  static void multiply(const block_product<Sum>& p) { multiply_widest(p, multiply_whole<Sum>); }
+
   static void dot_with_rows(const Sum* from, int keys, const packed_twice& rows, int lanes, Sum factor, Sum* to) {
-    multiply_whole<Sum>({keys, lanes, rows.cols, from, padded_row<Sum>(rows.cols), 1, rows.transposed, panel,
-                         rows.cols * panel, to, stride, factor, 0, false, false});
+    multiply({keys, round_up(lanes, widest_cols<Sum>), rows.cols, from, padded_row<Sum>(rows.cols), 1, rows.transposed,
+              panel, rows.cols * panel, to, stride, factor, 0, false, false});
   }
 
   void score_few_rows(int rows, int keys, int lanes, Sum scale, lookahead& ahead) const {
@@ -112,8 +117,8 @@ class gradient_square {
 
   static void add_weighted_rows(const Sum* weights, int keys, const packed_twice& rows, int count, Sum factor,
                                 Sum* to) {
-    multiply_whole<Sum>({keys, rows.cols, count, weights, stride, 1, rows.plain, panel, side * panel, to, rows.cols,
-                         factor, 1, false, false});
+    multiply({keys, rows.cols, count, weights, stride, 1, rows.plain, panel, side * panel, to, rows.cols, factor, 1,
+              false, false});
   }
 
   // Scores become weights, and the gradients by the weights become those by the scores. A score that was rounded in

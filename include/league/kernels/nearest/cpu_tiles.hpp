@@ -5,6 +5,7 @@
 
 #include <limits>
 
+#include <league/cpu/panel_tile.hpp>
 #include <league/kernels/nearest/cpu_points.hpp>
 
 namespace league::detail::cpu {
@@ -57,31 +58,12 @@ struct score_tile {
   vec<Sum> scores[tile_rows<Sum>][tile_vectors];
 
   [[gnu::always_inline]] score_tile(const scored_rows<Sum>& rows, index_t first, const Sum* panel, index_t cols) {
-    const Sum* from[tile_rows<Sum>];
-    LEAGUE_EACH_REGISTER
-    for (int r = 0; r < tile_rows<Sum>; ++r) {
-      from[r] = opaque(rows.data + (first + r) * rows.stride);
-      LEAGUE_EACH_REGISTER
-      for (int v = 0; v < tile_vectors; ++v) scores[r][v] = vec<Sum>{};
-    }
-#pragma GCC unroll 2
-    for (index_t col = 0; col < cols; ++col) {
-      vec<Sum> points[tile_vectors];
-      LEAGUE_EACH_REGISTER
-      for (int v = 0; v < tile_vectors; ++v) points[v] = load(panel + col * tile_cols<Sum> + v * width<Sum>);
-      LEAGUE_EACH_REGISTER
-      for (int r = 0; r < tile_rows<Sum>; ++r) {
-        const vec<Sum> element = broadcast(from[r][col]);
-        LEAGUE_EACH_REGISTER
-        for (int v = 0; v < tile_vectors; ++v) scores[r][v] += element * points[v];
-        if (r % 4 == 3) keep_instruction_order();
-      }
-    }
+    const auto products = rows_times_panel(rows.data + first * rows.stride, rows.stride, panel, cols);
     LEAGUE_EACH_REGISTER
     for (int r = 0; r < tile_rows<Sum>; ++r) {
       const vec<Sum> bias = broadcast(rows.biases[first + r]);
       LEAGUE_EACH_REGISTER
-      for (int v = 0; v < tile_vectors; ++v) scores[r][v] = bias - scores[r][v];
+      for (int v = 0; v < tile_vectors; ++v) scores[r][v] = bias - products.sums[r][v];
     }
   }
 };
