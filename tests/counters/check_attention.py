@@ -10,6 +10,7 @@ from counters import count
 
 LENGTH = 1024
 MOST_BANK_FACTOR = 1.1
+LEAST_STORED_SHARE = 0.95  # of the sectors that are written
 MOST_FMA_SHARE = 0.02  # of the products' operations; the softmax and the backward pass's row sums use some
 
 
@@ -38,6 +39,7 @@ def check(program: str, variant: Variant, dim: int) -> bool:
         "products": variant.least_products <= products <= variant.most_products,
         "FMA": totals["fma_flops"] <= MOST_FMA_SHARE * totals["tensor_flops"],
         "banks": banks <= MOST_BANK_FACTOR,
+        "stores": totals["store_bytes"] >= LEAST_STORED_SHARE * 32 * totals["store_sectors"],
         "local": totals["local_accesses"] == 0,
     }
     missed = [name for name, is_met in limits.items() if not is_met]

@@ -229,13 +229,13 @@ struct gradient_kernel {
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       const int row = engine::row(t.lane(), r);
-      if (!place.has(row)) continue;
+      const bool has_row = place.has(row);
       const sum exists = HoldsKeys && place.position(row) >= length ? 0 : 1;  // such a row has repeated the last key
-      store_row<engine>(t, place.in(p.gradients[0], row) + part, p.shape.dim - part, first_gradient, r,
+      store_row<engine>(t, place.in(p.gradients[0], row) + part, has_row ? p.shape.dim - part : 0, first_gradient, r,
                         exists * p.scale);
       if (HoldsKeys)
-        store_row<engine>(t, place.in(p.gradients[1], row) + part, p.shape.value_dim - part, second_gradient, r,
-                          exists);
+        store_row<engine>(t, place.in(p.gradients[1], row) + part, has_row ? p.shape.value_dim - part : 0,
+                          second_gradient, r, exists);
     }
   }
 };

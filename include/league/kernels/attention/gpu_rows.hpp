@@ -132,27 +132,49 @@ row_operand<Engine, Cols> load_rows(Team t, const head_rows<const typename Engin
   return rows;
 }
 
-// Row r of this lane's sums, times a factor, as far as `cols`. A factor of zero gives zeros, whatever the sums are.
+// Run elements of row r of this lane's sums from c on, times a factor. A factor of zero gives zeros, whatever the sums
+// are.
+template <class To, int Run, class Team, class Sums, class Sum>
+vec<std::uint32_t, Run * bytes_of<To> / 4> scaled_piece(Team /*t*/, const Sums& sums, int r, int c, Sum factor) {
+  using words = vec<std::uint32_t, Run * bytes_of<To> / 4>;
+  local<vec<To, Run>> piece{};
+  if constexpr (is_16_bit_float<To> && Run == 2) {  // mma's lanes, whose GPUs have an instruction for this
+    piece =
+        bit_cast<vec<To, 2>>(Team::arch::template narrow_pair<To>(sums.v[r][c] * factor, sums.v[r][c + 1] * factor));
+  } else {
+    LEAGUE_UNROLL
+    for (int e = 0; e < Run; ++e) piece.v[e] = convert<To>(sums.v[r][c + e] * factor);
+  }
+  local<words> bits = bit_cast<words>(piece);
+  LEAGUE_UNROLL
+  for (std::size_t w = 0; w < sizeof(words) / 4; ++w) bits.v[w] &= factor == 0 ? 0 : ~0U;
+  return bits;
+}
+
+// Those pieces of row r, as far as `cols`. Every lane calls it, with no columns for a row that does not exist.
 template <class Engine, class Team, class To, class Sums>
 void store_row(Team t, To* to, int cols, const Sums& sums, int r, typename Engine::sum factor) {
   constexpr int run = min(Engine::run, per_chunk<To>);
-  const std::uint32_t kept = factor == 0 ? 0 : ~0U;
-  using words = vec<std::uint32_t, run * bytes_of<To> / 4>;
-  LEAGUE_UNROLL
-  for (int c = 0; c < Sums::cols; c += run) {
-    local<vec<To, run>> piece{};
-    if constexpr (is_16_bit_float<To> && run == 2) {  // mma's lanes, whose GPUs have an instruction for this
-      piece =
-          bit_cast<vec<To, 2>>(Team::arch::template narrow_pair<To>(sums.v[r][c] * factor, sums.v[r][c + 1] * factor));
-    } else {
-      LEAGUE_UNROLL
-      for (int e = 0; e < run; ++e) piece.v[e] = convert<To>(sums.v[r][c + e] * factor);
-    }
-    const int col = Engine::piece_col(t.lane(), c / Engine::run) + c % Engine::run;
-    local<words> bits = bit_cast<words>(piece);
+  if constexpr (run * bytes_of<To> == 4) {
+    // A row's four lanes would fill half a sector. So of two pieces, an even lane stores its own and its neighbour's
+    // first, and an odd lane their second.
+    const bool is_odd = (t.lane() & 1) != 0;
     LEAGUE_UNROLL
-    for (std::size_t w = 0; w < sizeof(words) / 4; ++w) bits.v[w] &= kept;
-    if (col < cols) store(reinterpret_cast<std::uint32_t*>(t.global(to) + col), bits);
+    for (int c = 0; c < Sums::cols; c += 2 * run) {
+      const std::uint32_t first = scaled_piece<To, run>(t, sums, r, c, factor).v[0];
+      const std::uint32_t second = scaled_piece<To, run>(t, sums, r, c + run, factor).v[0];
+      const std::uint32_t other = t.shuffle(is_odd ? first : second, t.lane() ^ 1);
+      const int col = Engine::piece_col(t.lane() & ~1, c / run) + (is_odd ? Engine::piece_col(0, 1) : 0);
+      local<vec<std::uint32_t, 2>> both{{is_odd ? other : first, is_odd ? second : other}};
+      if (col < cols) store(reinterpret_cast<std::uint32_t*>(t.global(to) + col), both);
+    }
+  } else {
+    LEAGUE_UNROLL
+    for (int c = 0; c < Sums::cols; c += run) {
+      const auto& piece = scaled_piece<To, run>(t, sums, r, c, factor);
+      const int col = Engine::piece_col(t.lane(), c / Engine::run) + c % Engine::run;
+      if (col < cols) store(reinterpret_cast<std::uint32_t*>(t.global(to) + col), piece);
+    }
   }
 }
 

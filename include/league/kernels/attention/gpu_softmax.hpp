@@ -118,17 +118,17 @@ struct forward_rows {
     for (int r = 0; r < engine::rows; ++r) {
       const int row = engine::row(t.lane(), r);
       const softmax_state<sum>& state{rows.v[r].peak, across_row<engine, 4>(t, rows.v[r].total, plus{})};
-      if (!place.has(row)) continue;
+      const int cols = place.has(row) ? p.shape.value_dim : 0;
+      const bool leads = place.has(row) && leads_rows<engine>(t);
       if (splits.count > 1) {
         const int number = (place.batch * p.shape.key_heads + place.key_head) * place.count + place.first + row;
         const index_t slot = splits.row_of(teams.quotient(static_cast<int>(t.index())), number);
-        store_row<engine>(t, splits.sums + slot * p.shape.value_dim, p.shape.value_dim, out, r, 1);
-        if (leads_rows<engine>(t)) t.global(splits.states)[slot] = state;
+        store_row<engine>(t, splits.sums + slot * p.shape.value_dim, cols, out, r, 1);
+        if (leads) t.global(splits.states)[slot] = state;
         continue;
       }
-      store_row<engine>(t, place.in(p.out, row), p.shape.value_dim, out, r,
-                        state.total == 0 ? 0 : math::reciprocal(t, state.total));
-      if (leads_rows<engine>(t) && p.log_sum_exp.data != nullptr)
+      store_row<engine>(t, place.in(p.out, row), cols, out, r, state.total == 0 ? 0 : math::reciprocal(t, state.total));
+      if (leads && p.log_sum_exp.data != nullptr)
         units.template store_log_sum_exp<math>(t, t.global(place.in(p.log_sum_exp, row)), state, p.scale);
     }
   }
