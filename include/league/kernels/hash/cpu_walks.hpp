@@ -75,22 +75,27 @@ template <class Word>
 struct numbered_walk {
   walk<Word> where;
   index_t number;
+  // At the bucket before, or null. It is read or set a step late, since prefetching it with every bucket would slow
+  // hits by a quarter.
+  trail_bit behind;
 };
 
 // Prefetches the walk's bucket. Bursts of these were measured to be slower than an even flow.
 template <class Job, class Word>
-[[gnu::always_inline]] inline numbered_walk<Word> on_its_way(const Job& job, walk<Word> w, index_t number) {
+[[gnu::always_inline]] inline numbered_walk<Word> on_its_way(const Job& job, walk<Word> w, index_t number,
+                                                             trail_bit behind) {
   constexpr int to_write = Job::mode != probing::look ? 1 : 0;
   const auto* const first = reinterpret_cast<const char*>(job.table.template keys_of<cpu_atomics>(w.bucket));
   __builtin_prefetch(first, to_write);
   if constexpr (decltype(Job::table)::bucket_bytes() > cpu::cache_line)
     __builtin_prefetch(first + cpu::cache_line, to_write);
-  return {w, number};
+  if (behind.word != nullptr) __builtin_prefetch(behind.word, to_write);
+  return {w, number, behind};
 }
 
 template <class Job, class Key>
 [[gnu::always_inline]] inline auto on_its_way(const Job& job, numbered_key<Key> item) {
-  return detail::on_its_way(job, job.table.start(item.key), item.number);
+  return detail::on_its_way(job, job.table.start(item.key), item.number, {});
 }
 
 // Settles the keys that item(job, j) gives for j below `count`, and returns their tally. No lambda may change these
@@ -108,19 +113,22 @@ index_t run_walks(const Job& given, index_t count, const Item item) {
   for (; started < min(count, ahead); ++started) queue[started] = detail::on_its_way(job, item(job, started));
   index_t tally = 0;
   for (index_t front = 0, back = started; front != back; ++front) {
-    const auto [w, number] = queue[front & (ahead - 1)];
+    const auto [w, number, behind] = queue[front & (ahead - 1)];
     placement place{no_slot, false};
     bool goes_on = false;
     if constexpr (Job::claims) {
+      if (behind.word != nullptr) behind.template set<memory>();
       place = job.table.template try_claim<memory>(w);
       goes_on = place.slot == no_slot;
     } else {
       const sighting seen = memory::look(job.table.template keys_of<memory>(w.bucket), w.word);
       if (seen.equal != 0) place.slot = table_type::slot_in(w.bucket, seen.equal);
-      goes_on = (seen.equal | seen.empty) == 0 && !job.table.is_over(job.table.next(w));
+      goes_on = (seen.equal | seen.empty) == 0 && (behind.word == nullptr || behind.is_set()) &&
+                !job.table.is_over(job.table.next(w));
     }
     if (goes_on) {
-      queue[back++ & (ahead - 1)] = detail::on_its_way(job, job.table.next(w), number);
+      queue[back++ & (ahead - 1)] =
+          detail::on_its_way(job, job.table.next(w), number, job.table.template trail_of<memory>(w));
     } else {
       tally += job.template settle<memory>(number, w.word, place);
       if (started < count) queue[back++ & (ahead - 1)] = detail::on_its_way(job, item(job, started++));

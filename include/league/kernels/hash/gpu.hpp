@@ -1,4 +1,4 @@
-// A table's job on a GPU. Each bucket that a key meets costs one sector, and its value one more.
+// A table's job on a GPU. Each bucket that a key meets costs one sector, and so do its value and a trail.
 //
 // A thread has one key at a time. It then needs so few registers that a full processor has 1,536 walks in flight.
 #pragma once
@@ -37,7 +37,7 @@ struct paired_lookup {
     while (t.ballot(w.bucket != no_bucket) != 0) {
       const unsigned seen = probe(t, job.table, w.bucket, w.word, others_word);
       if (seen % is_open != 0) slot = job.table.slot_in(w.bucket, seen);
-      const bool is_done = w.bucket == no_bucket || seen != 0;
+      const bool is_done = w.bucket == no_bucket || seen != 0 || !job.table.template trail_of<memory>(w).is_set();
       w = job.table.next(w);
       if (is_done || job.table.is_over(w)) w.bucket = no_bucket;
     }

@@ -47,7 +47,7 @@ class load_limit {
 // a walk by that of a table with half the room, and spreads the cost over many erases.
 inline bool needs_sweep(index_t slots, index_t size, index_t erased) { return erased > 0 && 2 * erased > slots - size; }
 
-// The counters that refs use come first, and then the buckets. It holds nothing after a move.
+// The counters that refs use come first, and then the table. It holds nothing after a move.
 template <class Table>
 class table_memory {
   static_assert(alignof(typename Table::value_type) <= memory_alignment,
@@ -59,9 +59,10 @@ class table_memory {
   // Empty.
   template <class Unit>
   table_memory(const table_call<Unit>& call, index_t buckets)
-      : memory_(allocate(call.at.operation, call.at.where,
-                         buckets + 1 + ceil_div<index_t>(8 * counter_words, Table::bucket_bytes()),
-                         Table::bucket_bytes())),
+      : memory_(allocate(
+            call.at.operation, call.at.where,
+            buckets + 1 + ceil_div<index_t>(8 * counter_words + Table::trail_bytes(buckets), Table::bucket_bytes()),
+            Table::bucket_bytes())),
         buckets_(buckets) {
     clear(call);
   }

@@ -14,6 +14,10 @@
 //   - A stale view shows a taken slot as free, and the swap then tells what it holds. No step is ever repeated, so no
 //     thread waits for another, and every call ends.
 //
+// In a table that is nearly full few buckets are open. So after the buckets comes a byte for each, in which an insert
+// that passes it leaves a trail: one bit, which its hash picks. Bulk lookups and erases, which never overlap inserts,
+// also stop where their bit is clear.
+//
 // A Memory is an atomics policy (atomics.hpp) that also has look(keys, word), for one bucket. Refs hold a table, so it
 // has no static data member: g++ 12 refuses those in a target region.
 #pragma once
@@ -48,6 +52,20 @@ struct walk {
 struct placement {
   index_t slot;
   bool is_new;
+};
+
+// While it is clear, no key that picks it lies further along its walk than that bucket.
+struct trail_bit {
+  std::uint32_t* word;
+  std::uint32_t bit;
+
+  bool is_set() const { return (*word & bit) != 0; }
+
+  // It looks first, so that the copies of a frequent key only read.
+  template <class Memory>
+  void set() const {
+    if ((Memory::load_relaxed(word) & bit) == 0) Memory::fetch_or(word, bit);
+  }
 };
 
 // Adds the slots of a bucket's 64-bit part to what was seen of the others.
@@ -149,6 +167,14 @@ struct probing_table {
   // After next: whether the walk has met every bucket.
   bool is_over(walk<word> w) const { return w.bucket == home(w.hash); }
 
+  static constexpr index_t trail_bytes(index_t bucket_count) { return round_up<index_t>(bucket_count + 1, 4); }
+
+  template <class Memory>
+  trail_bit trail_of(walk<word> w) const {
+    auto* const words = reinterpret_cast<std::uint32_t*>(keys_of<Memory>(std::uint64_t{buckets} + 1));
+    return {words + w.bucket / 4, 1U << (w.bucket % 4 * 8 + w.hash % 8)};
+  }
+
   // The key's slot from here on, or no_slot.
   template <class Memory>
   index_t locate(walk<word> w) const {
@@ -161,7 +187,7 @@ struct probing_table {
     return no_slot;
   }
 
-  // An insert's work at one bucket. no_slot sends it on to the next.
+  // An insert's work at one bucket. no_slot sends it on to the next, and it must then leave its trail.
   template <class Memory>
   placement try_claim(walk<word> w) const {
     word* const keys = keys_of<Memory>(w.bucket);
@@ -185,6 +211,7 @@ struct probing_table {
     do {
       const placement place = try_claim<Memory>(w);
       if (place.slot != no_slot) return {place.slot, place.is_new};
+      trail_of<Memory>(w).template set<Memory>();
       w = next(w);
     } while (!is_over(w));
     return {no_slot, false};
