@@ -12,6 +12,7 @@ CENTROIDS = 128
 QUERIES = 128
 MOST_ASSIGNMENT_BYTES = 9  # for each point: a label, a place in the list of doubts, and the counts
 MOST_FMA_SHARE = 0.05  # of the products' operations: scores, radii and direct distances
+LEAST_LOADED_SHARE = 0.7  # of the sectors that are read; a thread measures its own point in 16-byte loads
 MOST_BANK_FACTOR = 1.1
 MOST_LIST_GROWTH = 2  # of kNN's writes, for four times the points
 
@@ -38,6 +39,7 @@ def check_knn(program: str, points: int) -> bool:
     growth = many["store_bytes"] / few["store_bytes"]
     limits = {
         "writes": growth <= MOST_LIST_GROWTH,
+        "loads": many["load_bytes"] >= LEAST_LOADED_SHARE * 32 * many["load_sectors"],
         "products": many["tensor_flops"] == 2 * 4 * points * QUERIES * DIM,
         "local": many["local_accesses"] == 0,
     }

@@ -67,7 +67,7 @@ struct assign_few_dimensions {
     LEAGUE_UNROLL
     for (int i = 0; i < per_thread; ++i) {
       const point<T> x = point_of(t, points, item, min(first + i * threads, points.rows - 1));
-      runs.v[i] = load_run<Dimensions>(x, 0, points.cols);
+      runs.v[i] = load_run<Dimensions>(t, x, 0, points.cols);
       scales.v[i] = x.scale;
     }
     local<vec<coordinates, per_thread>> found{};

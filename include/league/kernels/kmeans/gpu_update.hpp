@@ -122,7 +122,7 @@ struct add_pieces {
       LEAGUE_UNROLL
       for (int i = 0; i < in_flight; ++i) {
         const point<T> x = point_of(t, points, item, listed.v[i]);
-        runs.v[i] = load_run<run>(x, col, points.cols);
+        runs.v[i] = load_run<run>(t, x, col, points.cols);
         scales.v[i] = x.scale;
         masses.v[i] = factor_of(t, weights, item, listed.v[i]);
       }

@@ -14,8 +14,8 @@ inline double least(double a, double b) { return min(a, b); }
 inline double greatest(double a, double b) { return max(a, b); }
 
 // Coordinates first to first + Count - 1 with no scale, and zeros from `cols` on. `first` is a multiple of Count.
-template <int Count, class T>
-vec<T, Count> load_run(point<T> x, index_t first, index_t cols) {
+template <int Count, class Team, class T>
+vec<T, Count> load_run(Team /*t*/, point<T> x, index_t first, index_t cols) {
   constexpr int width = min(Count, per_chunk<T>);
   local<vec<T, Count>> run{};
   if constexpr ((Count & (Count - 1)) == 0) {
@@ -26,10 +26,14 @@ vec<T, Count> load_run(point<T> x, index_t first, index_t cols) {
       return bit_cast<vec<T, Count>>(chunks);
     }
   }
+  // Pinned, or LLVM shares the first load with the path above, whose chunk then takes three or four.
+  using word = unsigned_of<sizeof(T)>;
+  local<vec<unsigned_of<max<std::size_t>(sizeof(T), 4)>, Count>> words{};
+  LEAGUE_UNROLL
+  for (int i = 0; i < Count; ++i) words.v[i] = bit_cast<word>(x.data[min(first + i, cols - 1) * x.stride]);
   LEAGUE_UNROLL
   for (int i = 0; i < Count; ++i) {
-    using word = unsigned_of<sizeof(T)>;
-    const auto value = bit_cast<word>(x.data[min(first + i, cols - 1) * x.stride]);
+    const auto value = static_cast<word>(Team::arch::pinned(+words.v[i]));
     run.v[i] = bit_cast<T>(first + i < cols ? value : word{0});
   }
   return run;
@@ -58,8 +62,8 @@ accumulator_t<T> measure_pair(Team t, index_t cols, point<T> x, point<U> y) {
   accumulator_t<T> total = 0;
   LEAGUE_NO_UNROLL
   for (index_t first = 0; first < cols; first += direct_run) {
-    local<vec<T, direct_run>> x_run = load_run<direct_run>(x, first, cols);
-    local<vec<U, direct_run>> y_run = load_run<direct_run>(y, first, cols);
+    local<vec<T, direct_run>> x_run = load_run<direct_run>(t, x, first, cols);
+    local<vec<U, direct_run>> y_run = load_run<direct_run>(t, y, first, cols);
     local<vec<accumulator_t<T>, direct_run>> xs = scaled(t, x, x_run);
     local<vec<accumulator_t<T>, direct_run>> ys = scaled(t, y, y_run);
     LEAGUE_UNROLL
@@ -94,7 +98,7 @@ class direct_tile {
       t.barrier();
       LEAGUE_NO_UNROLL
       for (int first = 0; first < here; first += direct_run) {
-        local<vec<Sum, direct_run>> xs = scaled(t, x, load_run<direct_run>(x, top + first, set.cols));
+        local<vec<Sum, direct_run>> xs = scaled(t, x, load_run<direct_run>(t, x, top + first, set.cols));
         LEAGUE_UNROLL
         for (int j = 0; j < few; j += width) {
           if (j >= rows.count) continue;
