@@ -176,6 +176,8 @@ TEST_CASE("a multimap's ref fills every slot, and finds each value", "[hash]") {
   const results inserted = download(answers);
   REQUIRE(count_of(inserted, insert_result::full) == 50);
   REQUIRE(map.size() == slots);
+  const std::vector<int> keys = generate(std::min(n, distinct), [](index_t i) { return static_cast<int>(i) + 1; });
+  REQUIRE(map.count(upload(users_device(), keys)) == slots);  // a bulk call follows the trails that the refs left
   std::vector<int> expected =
       generate(n, [&](index_t i) { return inserted[i] == insert_result::inserted ? static_cast<int>(i) + 1 : 0; });
   std::vector<int> got = download(found);

@@ -175,7 +175,7 @@ int teams_at_once(const site<Unit>& at, int threads) {
     fail<device_error>(
         at.operation, ": the GPU code of ", Unit::file,
         " is not optimised, and would exhaust the heap of AMD's OpenMP runtime, which never frees; compile with "
-        "-O2 -Xarch_host -O0, or link league::league");
+        "-O2 -Xarch_host -O0 and link with -O2, or use league::league");
   }
   return min(limits.teams, most_unoptimised_threads / threads);
 }

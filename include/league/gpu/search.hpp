@@ -12,7 +12,7 @@ LEAGUE_BEGIN_INLINE
 template <class Team, class IsBefore>
 index_t warp_first_not(Team t, index_t low, index_t high, IsBefore is_before) {
   while (low < high) {
-    const index_t gap = ((high - low - 1) >> log2_of<Team::lanes>)+1;
+    const index_t gap = ceil_div<index_t>(high - low, Team::lanes);
     const index_t probe = low + (t.lane() + 1) * gap - 1;
     low += gap * t.count(t.ballot(probe < high && is_before(probe)));
     high = min(high, low + gap - 1);

@@ -1,4 +1,5 @@
-// Sorts 32-bit codes that fit in the cache, least significant digit first. Every type of key and value shares it.
+// Sorts 32-bit codes that fit in the cache: least significant digit first, or a few hundred by a network. Every type of
+// key and value shares it.
 #pragma once
 
 #include <league/kernels/sort/cpu_network.hpp>
@@ -89,8 +90,8 @@ inline void to_starts(std::uint32_t* counts, std::uint32_t size) {
   return true;
 }
 
-// Sorts space.words, and returns where they are. With indices, each word's low bits then say where it was. The
-// first two passes fetch `fetched`: its first two arrays as they scatter, and the others as they count.
+// Sorts space.words, and returns where they are. With indices, each word's low bits then say where it was. If there are
+// passes, the first two fetch `fetched`: its first two arrays as they scatter, and the others as they count.
 [[gnu::noinline]] inline const std::uint32_t* sort_codes(code_space space, index_t n, const digit_plan plan,
                                                          const upcoming (&fetched)[4]) {
   if (plan.passes == 0) {
