@@ -30,6 +30,7 @@ template <class T>
 struct dot_blocks {
   using element = T;
   using sum = accumulator_t<T>;
+  static constexpr index_t block = cpu_blas_tuning::block_bytes / sizeof(T);
 
   dot_problem<T> p;
 
@@ -115,6 +116,7 @@ template <class T>
 struct norm_blocks {
   using element = T;
   using sum = square_sum_for<T>;
+  static constexpr index_t block = cpu_blas_tuning::block_bytes / sizeof(T);
 
   norm_problem<T> p;
 
@@ -133,7 +135,7 @@ struct norm_blocks {
 
 template <class Blocks>
 struct cpu_reduce_kernel {
-  static constexpr index_t block = cpu_blas_tuning::block_bytes / sizeof(typename Blocks::element);
+  static constexpr index_t block = Blocks::block;
 
   Blocks blocks;
   index_t part_length;

@@ -62,7 +62,6 @@ template <class T, preconditioning Kind>
 struct cg_step {
   using element = T;
   using sum = residual_sums;
-  static constexpr int vectors = 11;
 
   cg_work<T> v;
   cg_vector<T> x;
@@ -93,7 +92,6 @@ template <class T>
 struct cg_inner_product {
   using element = T;
   using sum = double;
-  static constexpr int vectors = 2;
 
   const T* x;
   const T* y;
@@ -109,7 +107,6 @@ template <class T>
 struct cg_difference {
   using element = T;
   using sum = square_sum<double>;
-  static constexpr int vectors = 3;
 
   cg_vector<const T> from;
   const T* less;
@@ -131,7 +128,6 @@ template <class T>
 struct cg_restart {
   using element = T;
   using sum = residual_sums;
-  static constexpr int vectors = 6;
 
   cg_work<T> v;
   real_t<T> scale;
@@ -162,7 +158,6 @@ template <class T>
 struct cg_invert_diagonal {
   using element = T;
   using sum = diagonal_faults;
-  static constexpr int vectors = 2;
 
   cg_vector<const real_t<T>> diagonal;
   real_t<T>* inverse;

@@ -1,6 +1,6 @@
 // Runs a pass over vectors that also sums, in one launch and in an order that does not depend on the CPU's threads.
 //
-// A pass has the type `sum`, the number of `vectors` that it moves, and operator()(memory, i), which does element i's
+// A pass has the type `sum`, and operator()(memory, i), which does element i's
 // work and returns its term.
 #pragma once
 
@@ -35,6 +35,7 @@ template <class Pass>
 struct pass_blocks {
   using element = typename Pass::element;
   using sum = typename Pass::sum;
+  static constexpr index_t block = 256;  // short, so that the threads' shares are nearly those of the product
 
   struct {
     index_t n;
@@ -43,22 +44,22 @@ struct pass_blocks {
 
   static bool is_contiguous() { return true; }
 
-  // In four chains, which hide the latency of one.
+  // The terms are listed first: a loop that also summed them in order could not be vectorised.
   template <bool Contiguous>
   sum of(index_t first, index_t last) const {
+    constexpr int chains = 8;
     const Pass mine = pass;  // or every store would make the compiler read the fields again
-    sum a{};
-    sum b{};
-    sum c{};
-    sum d{};
-    for (; first + 4 <= last; first += 4) {
-      a = a + mine(host_memory{}, first);
-      b = b + mine(host_memory{}, first + 1);
-      c = c + mine(host_memory{}, first + 2);
-      d = d + mine(host_memory{}, first + 3);
+    const index_t count = last - first;
+    sum terms[block];
+    for (index_t i = 0; i < count; ++i) terms[i] = mine(host_memory{}, first + i);
+    for (index_t i = count; i % chains != 0; ++i) terms[i] = {};
+    sum totals[chains] = {};
+    for (index_t i = 0; i < count; i += chains) {
+      LEAGUE_EACH_REGISTER
+      for (int c = 0; c < chains; ++c) totals[c] = totals[c] + terms[i + c];
     }
-    for (; first < last; ++first) a = a + mine(host_memory{}, first);
-    return (a + b) + (c + d);
+    for (int c = 1; c < chains; ++c) totals[0] = totals[0] + totals[c];
+    return totals[0];
   }
 };
 
@@ -66,7 +67,9 @@ template <class Unit, class Pass>
 typename Pass::sum run_pass(const site<Unit>& at, index_t n, const Pass& pass) {
   if (n == 0) return {};
   if (at.is_gpu()) return gpu::sum_terms(at, n, pass_terms<Pass>{pass});
-  const int threads = threads_to_stream<typename Pass::element>(Pass::vectors * static_cast<double>(n));
+  // Every pass takes the threads of the heaviest, so that an element stays in one core's cache from pass to pass.
+  constexpr double most_vectors = 11;
+  const int threads = threads_to_stream<typename Pass::element>(most_vectors * static_cast<double>(n));
   return detail::cpu_reduce_parts(at, pass_blocks<Pass>{{n}, pass}, threads);
 }
 

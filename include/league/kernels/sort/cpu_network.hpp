@@ -15,7 +15,7 @@ inline constexpr int network_lanes = cpu::integer_vector_bytes / 4;
 using network_vector = cpu::vector_of<std::uint32_t, network_lanes>::type;
 
 // With four lanes, counting passes are faster at every size.
-inline constexpr int network_keys = network_lanes > 4 ? (cpu_sort_tuning::network_vectors* network_lanes) : 0;
+inline constexpr int network_keys = network_lanes * (network_lanes > 4 ? cpu_sort_tuning::network_vectors : 0);
 
 // Lane l meets lane l ^ Partner, and the one that has the bit Upper takes the greater.
 template <int Partner, int Upper, int... L>
