@@ -178,7 +178,6 @@ void find_order(const site<Unit>& at, const Ranks& ranks, const view<Index, 1>& 
   const staged<word, Unit, Index> order(at, home);
   if (fits_one_team<typename Ranks::value_type::bits>(at, home.size())) {
     gpu::team_sort(at, ranks, gpu::write_order<word>{order.words()}, gpu::reorder_elements<no_value>{}, {});
-
   } else {
     detail::sort_by_ranks<sort_reach::whole_unless_small>(at, ranks, order.words(), true);
   }
