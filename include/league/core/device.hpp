@@ -55,7 +55,7 @@ class device {
       detail::fail<device_error>(
           "device::gpu: the default OpenMP device is ", found.name<Unit>(),
           ". Likely reasons: the program was not built by clang 19 or later with --offload-arch for this GPU (CMake: "
-          "LEAGUE_GPU_ARCHS); it was built with CUDA 13's ptxas, which clang 19 and 20 cannot load; no driver is "
+          "LEAGUE_GPU_ARCHS); it was built with CUDA 13's ptxas, which LLVM before 21.1.2 cannot load; no driver is "
           "found (libcuda.so or libhsa-runtime64.so); or OMP_TARGET_OFFLOAD, OMP_DEFAULT_DEVICE, "
           "CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES hides the GPU");
     }

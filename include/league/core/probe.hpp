@@ -19,7 +19,7 @@ namespace detail {
 // The sets of GPU instructions that kernels are written for. Bits, so that a kernel can name several.
 enum isa : unsigned {
   isa_mma = 1,    // NVIDIA from sm_80: cp.async, ldmatrix, mma
-  isa_mfma = 2,   // AMD gfx90a and gfx94x
+  isa_mfma = 2,   // AMD gfx90a, gfx94x and gfx950
   isa_plain = 4,  // any other GPU
   isa_any = 7,
   isa_wgmma = 8  // sm_90a, in addition to isa_mma: wgmma and TMA
@@ -33,6 +33,7 @@ struct device_facts {
   char architecture[16];
   bool optimised = true;
   bool has_wgmma = false;
+  bool is_spmd = true;  // every thread of a team evaluates the clauses of a `parallel` that is nested directly in `teams`
 };
 
 // wgmma's sums must stay in registers while it runs, which takes optimisation.
@@ -42,6 +43,12 @@ struct device_facts {
 #define LEAGUE_HOPPER_PASS 0
 #endif
 
+#if defined(__gfx90a__) || defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__) || defined(__gfx950__)
+#define LEAGUE_MFMA_PASS 1
+#else
+#define LEAGUE_MFMA_PASS 0
+#endif
+
 #define LEAGUE_TEXT(x) #x
 #define LEAGUE_TEXT_OF(x) LEAGUE_TEXT(x)
 
@@ -49,10 +56,10 @@ struct device_facts {
 constexpr device_facts image_facts() {
 #if defined(__NVPTX__)
   constexpr int sm = __CUDA_ARCH__ / 10;
-  constexpr int warps = sm == 75 ? 32 : (sm > 80 && sm < 90 ? 48 : 64);
+  constexpr int warps = sm == 75 ? 32 : ((sm > 80 && sm < 90) || sm >= 110 ? 48 : 64);
   return {device_kind::nvidia,    sm >= 80 ? isa_mma : isa_plain, 32, warps, LEAGUE_TEXT_OF(__CUDA_ARCH__), true,
           LEAGUE_HOPPER_PASS != 0};
-#elif defined(__gfx90a__) || defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__)
+#elif LEAGUE_MFMA_PASS
   return {device_kind::amd, isa_mfma, 64, 32, __amdgcn_processor__};
 #elif defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
   return {device_kind::amd, isa_plain, 32, 32, __amdgcn_processor__};
@@ -87,13 +94,34 @@ void describe_image(device_facts* facts) {
   facts->processors = omp_is_initial_device() != 0 ? 0 : max(1, omp_get_num_procs() / facts->processors);
 }
 
+template <class Unit>
+bool count_thread([[maybe_unused]] int* threads) {
+#if LEAGUE_GPU_PASS
+  __atomic_fetch_add(threads, 1, __ATOMIC_RELAXED);
+#endif
+  return true;
+}
+
+// In the form of gpu/launch.hpp's region. OpenMP asks only a team's first thread to evaluate the clause.
+template <class Unit>
+bool runs_spmd(int number) {
+  int in_clause = 0;
+  int in_body = 0;
+#pragma omp target teams num_teams(1) thread_limit(64) device(number) map(tofrom : in_clause, in_body)
+#pragma omp parallel if (count_thread<Unit>(&in_clause))
+  count_thread<Unit>(&in_body);
+  return in_clause == in_body;
+}
+
 // Nothing if the region ran on the host, as it does when this file holds no image for the device.
 template <class Unit>
 std::optional<device_facts> run_probe(int number) {
   device_facts facts{};
 #pragma omp target parallel num_threads(1) device(number) map(from : facts)
   describe_image<Unit>(&facts);
-  return facts.processors > 0 ? std::optional(facts) : std::nullopt;
+  if (facts.processors == 0) return std::nullopt;
+  if (facts.kind != device_kind::cpu) facts.is_spmd = runs_spmd<Unit>(number);
+  return facts;
 }
 
 #else

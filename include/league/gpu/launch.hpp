@@ -94,15 +94,15 @@ bool uses_hopper(const site<Unit>& at) {
 // As `first_team`: do not run, but write the runtime's share of team memory to `report`.
 inline constexpr index_t measure_shared = -1;
 
-// `report` is otherwise a flag on the host, set if the region runs there.
+// The host evaluates this too, as the clause that it is, and must get true.
 template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
-[[gnu::always_inline]] inline void enter([[maybe_unused]] index_t first_team, [[maybe_unused]] std::uint64_t report,
+[[gnu::always_inline]] inline bool enter([[maybe_unused]] index_t first_team, [[maybe_unused]] std::uint64_t report,
                                          [[maybe_unused]] Words... words) {
 #if LEAGUE_GPU_PASS || defined(LEAGUE_GPU_EMULATOR)
   using shared = typename Kernel::shared;
   if constexpr (Isa == isa_wgmma && LEAGUE_HOPPER_PASS) {
     from_words<Kernel>(words...).kernel(team(first_team + Arch::team_id()),
-                                        *static_cast<shared*>(Arch::large_memory()));
+                                        *static_cast<shared*>(Arch::template large_memory<bytes_of<shared>>()));
   } else if constexpr ((Isa & Arch::instructions) != 0) {
     if (sizeof(shared) > sure_shared_bytes && first_team == measure_shared) {
       *Arch::global(bit_cast<int*>(report)) = Arch::static_shared_bytes();
@@ -111,42 +111,44 @@ template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
                                           *static_cast<shared*>(Arch::shared_memory()));
     }
   }
-#else
+#endif
+  return true;
+}
+
+// `report` is otherwise a flag on the host, set if the region runs there.
+[[gnu::always_inline]] inline void report_host([[maybe_unused]] index_t first_team,
+                                               [[maybe_unused]] std::uint64_t report) {
+#if !LEAGUE_GPU_PASS
   if (first_team != measure_shared) __atomic_store_n(bit_cast<bool*>(report), true, __ATOMIC_RELAXED);
 #endif
 }
 
-// Called from a clause, and so outside the parallel region. When a program nests a `parallel`, every kernel may call
-// every such region's body, and would get the static arrays of them all.
-template <class Kernel, class Arch = current_arch>
-[[gnu::always_inline]] inline bool reserve_large_memory() {
-  if constexpr (LEAGUE_HOPPER_PASS) Arch::template reserve_large_memory<bytes_of<typename Kernel::shared>>();
-  return true;
-}
-
+// The kernel runs in the `if` clause, which every thread of the team evaluates (core/probe.hpp checks that), and not in
+// the body. LLVM's link inlines each parallel body of an image into the runtime's dispatcher, 35 times, and then the
+// dispatcher into each kernel, which takes time quadratic in the kernels. The code that it emits is the same either way.
 template <class Unit, unsigned Isa, class Kernel, class... Words>
 void region([[maybe_unused]] int number, [[maybe_unused]] int teams, [[maybe_unused]] int shared_bytes,
-            index_t first_team, std::uint64_t report, Words... words) {
+            index_t first_team, std::uint64_t report, [[maybe_unused]] Words... words) {
 #if defined(LEAGUE_GPU_EMULATOR)
   current_arch::run(number, teams, Kernel::threads, shared_bytes, Isa,
                     [&] { enter<Isa, Kernel>(first_team, report, words...); });
 #elif LEAGUE_TARGET_REGIONS
   if constexpr (Isa == isa_wgmma) {
 #pragma omp target teams num_teams(teams) thread_limit(Kernel::threads) device(number)
-#pragma omp parallel if (reserve_large_memory<Kernel>())
-    enter<Isa, Kernel>(first_team, report, words...);
+#pragma omp parallel if (enter<Isa, Kernel>(first_team, report, words...))
+    report_host(first_team, report);
   } else if constexpr (hides_team_size<Kernel>) {
     int threads = Kernel::threads;
 #pragma omp target teams num_teams(teams) thread_limit(threads) device(number) ompx_dyn_cgroup_mem(shared_bytes)
-#pragma omp parallel
-    enter<Isa, Kernel>(first_team, report, words...);
+#pragma omp parallel if (enter<Isa, Kernel>(first_team, report, words...))
+    report_host(first_team, report);
   } else {
 #pragma omp target teams num_teams(teams) thread_limit(Kernel::threads) device(number) ompx_dyn_cgroup_mem(shared_bytes)
-#pragma omp parallel
-    enter<Isa, Kernel>(first_team, report, words...);
+#pragma omp parallel if (enter<Isa, Kernel>(first_team, report, words...))
+    report_host(first_team, report);
   }
 #else
-  enter<Isa, Kernel>(first_team, report, words...);
+  report_host(first_team, report);
 #endif
 }
 
@@ -165,6 +167,10 @@ void start(const site<Unit>& at, int teams, int shared_bytes, index_t first_team
 // Throws if no team of this size can run.
 template <class Unit>
 int teams_at_once(const site<Unit>& at, int threads) {
+  if (!at.facts.is_spmd) {
+    fail<device_error>(at.operation, ": the compiler of ", Unit::file,
+                       " does not start all of a team's threads with its kernel (SPMD mode); use clang 19 or 22");
+  }
   const environment_limits& limits = environment_limits::get();
   if (limits.threads < threads) {
     fail<device_error>(at.operation, ": OMP_TEAMS_THREAD_LIMIT is ", limits.threads, ", but the kernel needs teams of ",

@@ -113,7 +113,7 @@ struct amd : llvm_gpu {
 
   static float power_of_two(float x) { return __builtin_amdgcn_exp2f(x); }
 
-#if defined(__gfx90a__) || defined(__gfx940__) || defined(__gfx941__) || defined(__gfx942__)
+#if LEAGUE_MFMA_PASS
   template <class T>
   using four = T __attribute__((ext_vector_type(4)));
 
