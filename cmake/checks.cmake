@@ -1,22 +1,31 @@
 # What the tests and benchmarks share: warnings, and how a program is run on each device that this build has code for.
 
-if(IS_DIRECTORY "${PROJECT_SOURCE_DIR}/../shared")
-  get_filename_component(default_shared_dir "${PROJECT_SOURCE_DIR}/../shared" ABSOLUTE)
-endif()
-set(LEAGUE_SHARED_DIR "${default_shared_dir}" CACHE PATH "The folder that holds ptxsim and the public data")
 option(LEAGUE_TEST_SIMULATED "Run GPU code under ptxsim and read its machine code, rather than run it on a GPU" OFF)
 option(LEAGUE_TEST_ADOPTION "In place of the suite, test installation, the headers alone, C, Fortran and MPI" OFF)
 set(LEAGUE_TEST_EMULATE "" CACHE STRING "Run GPU kernels on the tests' emulator, as nvidia or amd")
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_compile_options(-Wall -Wextra -Wpedantic)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic>"
+                    "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall;-Wextra;-Wpedantic>")
 set_target_properties(league_openmp PROPERTIES SYSTEM OFF)  # or the headers' warnings would be hidden
 
+set(league_test_tools "${PROJECT_SOURCE_DIR}/tests/tools")
+
+# ptxsim reads the PTX that ptxas keeps in the image when it is given -lineinfo, which also lets a profiler name lines.
+# After clang 19 no option reaches the link's ptxas, so the link is given a CUDA folder in which that is wrapped.
 set(league_ptxsim_flags "")
-if(league_nvidia_archs AND LEAGUE_SHARED_DIR)
-  execute_process(COMMAND "${LEAGUE_SHARED_DIR}/ptxsim/flags" OUTPUT_VARIABLE league_ptxsim_flags
-                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+if(league_nvidia_archs AND league_flavour STREQUAL "llvm")
+  set(league_ptxsim_flags "-Xcuda-ptxas -lineinfo")
+  if(league_llvm_major GREATER 19)
+    set(league_wrapped_cuda "${PROJECT_BINARY_DIR}/cuda")
+    file(WRITE "${league_wrapped_cuda}/bin/ptxas" "#!/bin/sh\nexec '${LEAGUE_CUDA_ROOT}/bin/ptxas' -lineinfo \"$@\"\n")
+    file(CHMOD "${league_wrapped_cuda}/bin/ptxas" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    foreach(link bin/nvlink include nvvm)
+      file(CREATE_LINK "${LEAGUE_CUDA_ROOT}/${link}" "${league_wrapped_cuda}/${link}" SYMBOLIC)
+    endforeach()
+    set(league_ptxsim_flags "-Xoffload-linker-nvptx64-nvidia-cuda \"--cuda-path=${league_wrapped_cuda}\"")
+  endif()
   string(APPEND league_ptxsim_flags " -Wno-unused-command-line-argument")
   string(APPEND CMAKE_CXX_FLAGS " ${league_ptxsim_flags}")
 endif()
@@ -52,18 +61,14 @@ function(league_skip_test name reason)
   set_tests_properties("${league_build_name}/${name} (${reason})" PROPERTIES SKIP_RETURN_CODE 1)
 endfunction()
 
-# league_add_test(NAME [PTXSIM 80|90] [RANKS N] COMMAND ... [ENVIRONMENT NAME=VALUE...] [PROPERTIES ...])
+# league_add_test(NAME [PTXSIM ARCH] [RANKS N] COMMAND ... [ENVIRONMENT NAME=VALUE...] [PROPERTIES ...])
 function(league_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "PTXSIM;RANKS" "COMMAND;ENVIRONMENT;PROPERTIES")
   # Tests run side by side, so idle threads must not spin.
-  set(environment LEAGUE_TEST_EXPECT=${league_device} "LEAGUE_SHARED_DIR=${LEAGUE_SHARED_DIR}" OMP_WAIT_POLICY=passive)
+  set(environment LEAGUE_TEST_EXPECT=${league_device} OMP_WAIT_POLICY=passive)
   if(test_PTXSIM)
-    if(NOT LEAGUE_SHARED_DIR)
-      league_skip_test(${name} "no shared folder, so no ptxsim")
-      return()
-    endif()
-    list(PREPEND test_COMMAND "${LEAGUE_SHARED_DIR}/ptxsim/run")
-    list(APPEND environment PTXSIM_ARCH=${test_PTXSIM} PTXSIM_SMS=4 PTXSIM_DEVICES=2)
+    list(PREPEND test_COMMAND "${league_test_tools}/ptxsim/run")
+    list(APPEND environment PTXSIM_ARCH=${test_PTXSIM} PTXSIM_SMS=4 PTXSIM_DEVICES=2 LEAGUE_TEST_TINY=1)
   endif()
   if(test_RANKS)  # Open MPI is let run as root, and with more ranks than cores
     list(PREPEND test_COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${test_RANKS})
@@ -88,6 +93,6 @@ function(league_test_program program)
                     ENVIRONMENT PTXSIM_RACE=1)
   endforeach()
   league_add_test(${program}/machine-code
-                  COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/tests/machine_code/check.py"
+                  COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check.py"
                           ${league_disassemblers} $<TARGET_FILE:${program}> ${league_archs})
 endfunction()

@@ -125,7 +125,8 @@ template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
 
 // The kernel runs in the `if` clause, which every thread of the team evaluates (core/probe.hpp checks that), and not in
 // the body. LLVM's link inlines each parallel body of an image into the runtime's dispatcher, 35 times, and then the
-// dispatcher into each kernel, which takes time quadratic in the kernels. The code that it emits is the same either way.
+// dispatcher into each kernel, which takes time quadratic in the kernels. The code that it emits is the same either
+// way.
 template <class Unit, unsigned Isa, class Kernel, class... Words>
 void region([[maybe_unused]] int number, [[maybe_unused]] int teams, [[maybe_unused]] int shared_bytes,
             index_t first_team, std::uint64_t report, [[maybe_unused]] Words... words) {

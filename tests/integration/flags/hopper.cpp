@@ -1,0 +1,17 @@
+// A product that Hopper's kernel takes, if the build has it.
+#include <cstdio>
+#include <vector>
+
+#include <league/gemm.hpp>
+
+int main() {
+  constexpr league::index_t side = 512;
+  const league::device where = league::device::gpu();
+  league::tensor<league::half, 2> a(where, side, 64);
+  league::tensor<float, 2> c(where, side, side);
+  league::fill(a, 0.5);
+  league::gemm(a, league::transposed(a), c);
+  const bool is_right = league::to_vector(c) == std::vector<float>(side * side, 16);
+  std::printf("%s on %s\n", is_right ? "right" : "WRONG", where.name().c_str());
+  return is_right ? 0 : 1;
+}

@@ -1,0 +1,99 @@
+"""Takes the linked GPU images out of a program, and describes each kernel from its disassembly."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ENTRY = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l\d+(?:_\d+)?$")
+PACKAGERS = ("llvm-offload-binary", "clang-offload-packager")  # its names in LLVM 22 and 19
+
+
+@dataclass(frozen=True)
+class Tools:
+    llvm: Path
+    cuda: Path
+
+
+@dataclass
+class Kernel:
+    symbol: str
+    opcodes: set[str]
+    calls: set[str]
+    registers: int
+    stack_bytes: int
+    spilled_registers: int = 0  # AMD's count; on NVIDIA a spill shows as stack
+    runs_wgmma_singly: bool = False  # what ptxas notes as "serialized": each one ends a group, and is waited for
+    name: str = ""  # the function around the target region, demangled
+
+
+def output(*command: str | Path, given: str = "") -> str:
+    return subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def split_by_heading(heading: str, text: str) -> dict[str, str]:
+    """Maps the heading's one group to the text up to the next heading, for the headings that name kernels."""
+    parts = re.split(heading, text, flags=re.MULTILINE)
+    return {symbol: body for symbol, body in zip(parts[1::2], parts[2::2]) if ENTRY.match(symbol)}
+
+
+def read_nvidia(tools: Tools, image: Path) -> list[Kernel]:
+    usage = split_by_heading(r"^ Function (\S+):$", output(tools.cuda / "cuobjdump", "-res-usage", image))
+    code = split_by_heading(r"^\s+\.section\s+\.text\.([^,]+),", output(tools.cuda / "nvdisasm", "-c", image))
+    kernels = []
+    for symbol, body in code.items():
+        resources = dict(re.findall(r"(\w+):(\w+)", usage[symbol]))
+        stack = resources["STACK"]  # UNKNOWN if it recurses or calls through a pointer
+        opcodes = re.findall(r"^\s+/\*[0-9a-f]+\*/\s+(?:@\S+ )?([A-Z]\w*)", body, re.MULTILINE)
+        wgmmas = re.findall(r"\bHGMMA\b.*;", body)
+        kernels.append(
+            Kernel(
+                symbol,
+                opcodes={*opcodes, *re.findall(r"\bDMMA\.\w+", body)},
+                calls={name or "a pointer" for name in re.findall(r"\bCALL\S* (?:`\((?!\.L)(\S+)\)|R\d)", body)},
+                registers=int(resources["REG"]),
+                stack_bytes=int(resources["LOCAL"]) + (int(stack) if stack.isdigit() else 1),
+                runs_wgmma_singly=bool(wgmmas) and all("gsb0" in line for line in wgmmas),
+            )
+        )
+    return kernels
+
+
+def read_amd(tools: Tools, image: Path) -> list[Kernel]:
+    notes = output(tools.llvm / "llvm-readelf", "--notes", image)
+    entries = [dict(re.findall(r"^    \.(\w+): +(\S+)$", entry, re.MULTILINE)) for entry in notes.split("\n  - .")]
+    usage = {entry["name"]: entry for entry in entries if "name" in entry}
+    code = split_by_heading(r"^[0-9a-f]+ <(\S+)>:$", output(tools.llvm / "llvm-objdump", "-d", image))
+    kernels = []
+    for symbol, body in code.items():
+        resources = usage[symbol]
+        opcodes = set(re.findall(r"^\t(\w+)", body, re.MULTILINE))
+        kernels.append(
+            Kernel(
+                symbol,
+                opcodes,
+                calls={"a function"} if "s_swappc_b64" in opcodes else set(),
+                registers=int(resources["vgpr_count"]),
+                stack_bytes=int(resources["private_segment_fixed_size"]) + (resources["uses_dynamic_stack"] == "true"),
+                # Scalar registers spill into a vector register's lanes, which touches no memory.
+                spilled_registers=int(resources["vgpr_spill_count"]),
+            )
+        )
+    return kernels
+
+
+def read_kernels(tools: Tools, program: Path, arch: str) -> list[Kernel]:
+    with tempfile.TemporaryDirectory() as folder:
+        image = Path(folder) / "image"
+        packager = next(path for name in PACKAGERS if (path := tools.llvm / name).exists())
+        output(packager, program, f"--image=arch={arch},file={image}")
+        if not image.exists():
+            return []
+        kernels = read_nvidia(tools, image) if arch.startswith("sm_") else read_amd(tools, image)
+    mangled = "\n".join(ENTRY.sub(r"\1", kernel.symbol) for kernel in kernels)
+    for kernel, name in zip(kernels, output(tools.llvm / "llvm-cxxfilt", given=mangled).splitlines()):
+        kernel.name = name
+    return kernels
