@@ -8,12 +8,14 @@ file(RELATIVE_PATH package_to_include "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/league
 file(RELATIVE_PATH pc_to_include "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 
 install(DIRECTORY include/league TYPE INCLUDE)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
+string(JOIN "," built_archs ${league_archs})
 configure_file(cmake/league-config.cmake.in package/league-config.cmake @ONLY)
 write_basic_package_version_file(package/league-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/targets.cmake cmake/openmp.cmake cmake/offload.cmake cmake/gpu_tools.cmake cmake/fortran.cmake
+install(FILES cmake/archs.cmake cmake/compiler.cmake cmake/flags.cmake cmake/fortran.cmake cmake/gpu_tools.cmake
+              cmake/offload.cmake cmake/openmp.cmake cmake/targets.cmake cmake/trial.cmake cmake/trial.cpp
               "${PROJECT_BINARY_DIR}/package/league-config.cmake"
               "${PROJECT_BINARY_DIR}/package/league-config-version.cmake"
         DESTINATION "${package_dir}")

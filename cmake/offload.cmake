@@ -1,117 +1,113 @@
-# league_offload: league_openmp, and the flags for the devices that LEAGUE_GPU_ARCHS names.
-# Sets league_archs, and its parts league_nvidia_archs and league_amd_archs.
+# league_offload: league_openmp, and the flags for league_archs.
 
 include("${CMAKE_CURRENT_LIST_DIR}/gpu_tools.cmake")
 
 add_library(league_offload INTERFACE IMPORTED GLOBAL)
 target_link_libraries(league_offload INTERFACE league_openmp)
 
-set(can_offload FALSE)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 19)
-  set(can_offload TRUE)
-endif()
-
-string(REPLACE "," ";" league_archs "${LEAGUE_GPU_ARCHS}")
-if(league_archs STREQUAL "native" AND can_offload AND NOT CMAKE_CROSSCOMPILING)
-  league_present_gpus(league_archs)
-elseif(league_archs MATCHES "^(native|none)$")
-  set(league_archs "")
-endif()
-list(REMOVE_DUPLICATES league_archs)
-
-set(league_nvidia_archs "")
-set(league_amd_archs "")
-foreach(arch IN LISTS league_archs)
-  if(arch MATCHES "^sm_([0-9]+|90a)$")
-    list(APPEND league_nvidia_archs ${arch})
-  elseif(arch MATCHES "^gfx[0-9a-f]+$")
-    list(APPEND league_amd_archs ${arch})
-  elseif(NOT league_archs STREQUAL "x86_64")
-    message(FATAL_ERROR "league: LEAGUE_GPU_ARCHS holds '${arch}'. Give a list of names such as sm_90a and gfx942, or "
-                        "one of native, none and x86_64.")
-  endif()
-endforeach()
-
-if("sm_90" IN_LIST league_archs AND "sm_90a" IN_LIST league_archs)
-  message(FATAL_ERROR "league: LEAGUE_GPU_ARCHS holds both sm_90 and sm_90a, and a Hopper GPU would load either. Keep "
-                      "sm_90a for the Hopper kernels, or sm_90 to build without them.")
-endif()
+# Flags that both steps need.
+function(league_offload_with driver)
+  league_add_flags(league_offload COMPILE ${driver} ${ARGN})
+  league_add_flags(league_offload LINK ${driver} ${ARGN})
+endfunction()
 
 if(NOT league_archs)
-  if(LEAGUE_GPU_ARCHS STREQUAL "native" AND NOT can_offload)
-    message(STATUS "league: building for the CPU alone; GPUs need clang 19 or later")
+  if(LEAGUE_GPU_ARCHS STREQUAL "native" AND NOT league_can_offload)
+    message(STATUS "league: building for the CPU alone, as ${league_compiler} cannot offload. ${league_what_works}")
   else()
     message(STATUS "league: building for the CPU alone")
   endif()
   return()
 endif()
-if(NOT can_offload)
-  message(FATAL_ERROR "league: offloading to ${league_archs} needs clang 19 or later, but the compiler is "
-                      "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}. Set CMAKE_CXX_COMPILER=clang++-19.")
+
+if(league_nvidia_archs AND NOT league_flavour STREQUAL "cray")
+  league_find_cuda()
+  if("sm_90a" IN_LIST league_archs AND league_cuda_version VERSION_LESS 12.3)  # for fence.proxy.tensormap
+    message(WARNING "league: building sm_90 in place of sm_90a, without the Hopper kernels. They need CUDA 12.3 or later, "
+                    "and ${LEAGUE_CUDA_ROOT} holds ${league_cuda_version}; set LEAGUE_CUDA_ROOT to a later one.")
+    list(TRANSFORM league_archs REPLACE sm_90a sm_90)
+    list(TRANSFORM league_nvidia_archs REPLACE sm_90a sm_90)
+  endif()
 endif()
 message(STATUS "league: building for the CPU and ${league_archs}")
-
-# True in the configurations whose last -O flag is -O2 or higher.
-set(optimised 0)
-foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES ITEMS "${CMAKE_BUILD_TYPE}")
-  string(TOUPPER "${config}" suffix)
-  string(REGEX MATCHALL " -O[^ ]*" levels " ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${suffix}}")
-  if(levels MATCHES "-O(2|3|fast)$")
-    set(optimised "$<OR:${optimised},$<CONFIG:${config}>>")
+foreach(language C Fortran)
+  set(other "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}")
+  if(CMAKE_${language}_COMPILER_LOADED AND NOT other MATCHES "^((Cray)?Clang|LLVMFlang|Cray) ${league_llvm_major}\\.")
+    message(STATUS "league: ${language} sources get OpenMP, but ${other} cannot offload their target regions beside "
+                   "league's. For that, set CMAKE_${language}_COMPILER to LLVM ${league_llvm_major}'s.")
   endif()
 endforeach()
+
+if(league_archs STREQUAL "x86_64")
+  league_offload_with(clang -fopenmp-targets=x86_64-pc-linux-gnu)
+  return()
+endif()
+
+# A condition that is true in the configurations whose name and last -O flag, as "RELEASE -O3", match the pattern.
+function(league_configurations result language pattern)
+  set(condition 0)
+  foreach(config IN LISTS CMAKE_CONFIGURATION_TYPES ITEMS "${CMAKE_BUILD_TYPE}")
+    string(TOUPPER "${config}" name)
+    string(REGEX MATCHALL " -O[^ ]*" levels " ${CMAKE_${language}_FLAGS} ${CMAKE_${language}_FLAGS_${name}}")
+    list(POP_BACK levels level)
+    if("${name}${level}" MATCHES "${pattern}")
+      set(condition "$<OR:${condition},$<CONFIG:${config}>>")
+    endif()
+  endforeach()
+  set(${result} "${condition}" PARENT_SCOPE)
+endfunction()
+
+# With no -O flag, as in a build with no type, the GPU code is optimised and the host's is left alone.
+league_configurations(optimised ${league_language} " -O(2|3|fast)$")
+league_configurations(defaulted ${league_language} "^[^ ]*$")
+set(defaulted "$<AND:${defaulted},$<NOT:$<CONFIG:Debug>>>")
+set(optimised "$<OR:${optimised},${defaulted}>")
+league_add_flags(league_offload COMPILE clang "$<${defaulted}:SHELL:-Xarch_device -O3>")
+league_add_flags(league_offload LINK clang "$<${defaulted}:-O3>")
+
+if(league_flavour STREQUAL "cray")  # its wrappers take the rest from the loaded modules
+  return()
+endif()
 
 # Without LTO a kernel's locals move to the runtime's heap. With it, NVIDIA code does not link below -O2.
 set(uses_lto "$<AND:$<BOOL:${LEAGUE_GPU_LTO}>,${optimised}>")
+league_offload_with(clang "$<${uses_lto}:-foffload-lto>")
 
-set(triples "")
-set(flags "")
-if(league_archs STREQUAL "x86_64")
-  list(APPEND triples x86_64-pc-linux-gnu)
-endif()
+# Without LTO ptxas runs one wgmma at a time, so those configurations get plain sm_90.
+list(TRANSFORM league_archs REPLACE "^sm_90a$" "sm_90$<${uses_lto}:a>" OUTPUT_VARIABLE flags)
+list(TRANSFORM flags PREPEND --offload-arch=)
+league_offload_with(clang ${flags})
+league_offload_with(flang ${flags})
+
 if(league_nvidia_archs)
-  league_find_cuda()
   list(TRANSFORM league_nvidia_archs REPLACE "a$" "" OUTPUT_VARIABLE plain_archs)
-  league_check_device_runtime(nvptx ${plain_archs})
-  list(JOIN league_nvidia_archs "," names)
-  if("sm_90a" IN_LIST league_nvidia_archs)
-    # Without LTO ptxas runs one wgmma at a time, so those configurations get plain sm_90.
-    string(REPLACE "sm_90a" "sm_90$<${uses_lto}:a>" names "${names}")
-    league_wrap_hopper_runtime(hopper_runtime)
+  league_find_device_runtime(runtime nvptx nvptx64-nvidia-cuda ${plain_archs})
+  league_offload_with(clang "--cuda-path=${LEAGUE_CUDA_ROOT}" -Wno-unknown-cuda-version)
+  league_add_flags(league_offload LINK flang "SHELL:-Xoffload-linker-nvptx64-nvidia-cuda \"--cuda-path=${LEAGUE_CUDA_ROOT}\"")
+  # Unoptimised, a file that uses iso_c_binding leaves that module's constants undefined in its device code.
+  league_configurations(flang_links Fortran " -O[1-3fsz]")
+  league_add_flags(league_offload COMPILE flang "$<$<NOT:${flang_links}>:-O2>")
+  # Without LTO each file is compiled with the device runtime, which clang does not find alone.
+  if(league_llvm_major EQUAL 19)
+    get_filename_component(runtime "${runtime}" DIRECTORY)
+  endif()
+  league_add_flags(league_offload COMPILE clang "$<$<NOT:${uses_lto}>:--libomptarget-nvptx-bc-path=${runtime}>")
+  if("sm_90a" IN_LIST league_archs AND league_llvm_major EQUAL 19)
+    league_wrap_hopper_runtime(hopper_runtime "${runtime}/libomptarget-nvptx-sm_90.bc")
     target_link_libraries(league_offload INTERFACE "$<${uses_lto}:${hopper_runtime}>")
   endif()
-  list(APPEND triples nvptx64-nvidia-cuda)
-  list(APPEND flags "SHELL:-Xopenmp-target=nvptx64-nvidia-cuda --offload-arch=${names}"
-                    "--cuda-path=${LEAGUE_CUDA_ROOT}" -Wno-unknown-cuda-version)
 endif()
+
 if(league_amd_archs)
-  league_find_rocm()
-  league_check_device_runtime(amdgpu ${league_amd_archs})
-  list(JOIN league_amd_archs "," names)
-  list(APPEND triples amdgcn-amd-amdhsa)
-  list(APPEND flags "SHELL:-Xopenmp-target=amdgcn-amd-amdhsa --offload-arch=${names}"
-                    "--rocm-device-lib-path=${LEAGUE_ROCM_BITCODE}")
-endif()
-list(JOIN triples "," triples)
-list(PREPEND flags "-fopenmp-targets=${triples}")
-
-if(league_nvidia_archs OR league_amd_archs)
-  list(APPEND flags "$<${uses_lto}:-foffload-lto>")
-endif()
-
-if(league_nvidia_archs)  # without LTO each file is compiled with the device runtime, which clang does not find alone
-  set(runtime_flag "--libomptarget-nvptx-bc-path=${league_llvm_libdir}")
-  target_compile_options(league_offload INTERFACE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:${uses_lto}>>:${runtime_flag}>")
-endif()
-
-foreach(flag IN LISTS flags)
-  target_compile_options(league_offload INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flag}>")
-  target_link_options(league_offload INTERFACE "$<$<LINK_LANGUAGE:CXX>:${flag}>")
-endforeach()
-
-# Unoptimised AMD code exhausts a heap that its runtime never frees, and its linker crashes at -O0.
-if(league_amd_archs)
-  target_compile_options(league_offload INTERFACE
-                         "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:${optimised}>>:SHELL:-Xopenmp-target=amdgcn-amd-amdhsa -Xclang=-O2>")
-  target_link_options(league_offload INTERFACE "$<$<NOT:${optimised}>:-O2>")
+  if(league_flavour STREQUAL "llvm")  # amdclang finds its own runtime and libraries
+    league_find_device_runtime(runtime amdgpu amdgcn-amd-amdhsa ${league_amd_archs})
+    league_find_rocm()
+  endif()
+  if(LEAGUE_ROCM_BITCODE)
+    league_offload_with(clang "--rocm-device-lib-path=${LEAGUE_ROCM_BITCODE}")
+    league_offload_with(flang "--rocm-device-lib-path=${LEAGUE_ROCM_BITCODE}")
+  endif()
+  # Unoptimised AMD code exhausts a heap that its runtime never frees, and its linker crashes at -O0.
+  league_add_flags(league_offload COMPILE clang "$<$<NOT:${optimised}>:SHELL:-Xopenmp-target=amdgcn-amd-amdhsa -Xclang=-O2>")
+  league_add_flags(league_offload LINK clang "$<$<NOT:${optimised}>:-O2>")
 endif()

@@ -1,0 +1,57 @@
+# Turns LEAGUE_GPU_ARCHS into league_archs, and its parts league_nvidia_archs and league_amd_archs.
+
+function(league_present_gpus result)
+  set(found "")
+  if(league_flavour STREQUAL "cray")  # a craype-accel module names the GPU, as amd_gfx90a or nvidia90
+    string(REGEX MATCHALL "nvidia[0-9]+|gfx[0-9a-f]+" found "$ENV{CRAY_ACCEL_TARGET}")
+    list(TRANSFORM found REPLACE "nvidia" "sm_")
+  elseif(NOT CMAKE_CROSSCOMPILING)
+    foreach(tool nvptx-arch amdgpu-arch)
+      execute_process(COMMAND "${league_llvm_bindir}/${tool}" OUTPUT_VARIABLE listing ERROR_QUIET)
+      string(REGEX MATCHALL "sm_[0-9]+|gfx[0-9a-f]+" names "${listing}")
+      list(APPEND found ${names})
+    endforeach()
+    list(TRANSFORM found REPLACE "^sm_90$" sm_90a)
+  endif()
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+string(REPLACE "," ";" league_archs "${LEAGUE_GPU_ARCHS}")
+if(league_archs STREQUAL "native" AND league_can_offload)
+  league_present_gpus(league_archs)
+elseif(league_archs MATCHES "^(native|none)$")
+  set(league_archs "")
+endif()
+list(REMOVE_DUPLICATES league_archs)
+
+set(league_nvidia_archs "")
+set(league_amd_archs "")
+foreach(arch IN LISTS league_archs)
+  if(arch MATCHES "^sm_([0-9]+|90a)$")
+    list(APPEND league_nvidia_archs ${arch})
+  elseif(arch MATCHES "^gfx[0-9a-f]+$")
+    list(APPEND league_amd_archs ${arch})
+  elseif(NOT league_archs STREQUAL "x86_64")
+    message(FATAL_ERROR "league: LEAGUE_GPU_ARCHS holds '${arch}'. Give a list of names such as sm_90a, sm_120 and "
+                        "gfx942, or one of native, none and x86_64.")
+  endif()
+endforeach()
+
+if("sm_90" IN_LIST league_archs AND "sm_90a" IN_LIST league_archs)
+  message(FATAL_ERROR "league: LEAGUE_GPU_ARCHS holds both sm_90 and sm_90a, and a Hopper GPU would load either. Keep "
+                      "sm_90a for the Hopper kernels, or sm_90 to build without them.")
+endif()
+if(league_archs AND NOT league_can_offload)
+  message(FATAL_ERROR "league: ${league_compiler} cannot offload to ${LEAGUE_GPU_ARCHS}. ${league_what_works}")
+endif()
+if(league_flavour STREQUAL "amd" AND league_nvidia_archs)
+  message(FATAL_ERROR "league: amdclang has no back end for ${league_nvidia_archs}. ${league_what_works}")
+endif()
+if(league_flavour STREQUAL "cray")
+  league_present_gpus(loaded)
+  if(NOT league_archs STREQUAL loaded)
+    message(FATAL_ERROR "league: Cray's compiler builds for the GPU of the craype-accel module that is loaded, and "
+                        "CRAY_ACCEL_TARGET is '$ENV{CRAY_ACCEL_TARGET}', not ${LEAGUE_GPU_ARCHS}. Load the module that "
+                        "you want, and leave LEAGUE_GPU_ARCHS as native.")
+  endif()
+endif()
