@@ -10,9 +10,22 @@ if(LEAGUE_TEST_ADOPTION)
   return()
 endif()
 
-add_library(league_bench_support OBJECT support/harness.cpp support/limits.cpp)
+# The programs' folder holds all that a report needs, in a build as in a bundle.
+file(GLOB scripts CONFIGURE_DEPENDS peers/python/*.py)
+foreach(script IN LISTS scripts)
+  get_filename_component(name "${script}" NAME)
+  configure_file("${script}" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/league_peers/${name}" COPYONLY)
+endforeach()
+foreach(name gpu-report summary.awk)
+  configure_file(${name} "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}" COPYONLY)
+endforeach()
+
+add_library(league_bench_support OBJECT peers/python.cpp support/harness.cpp support/kernel_clock.cpp support/limits.cpp)
 target_include_directories(league_bench_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(league_bench_support PUBLIC league::league benchmark::benchmark ${CMAKE_DL_LIBS})
+
+add_executable(league_check_files support/check_files.cpp)
+target_link_libraries(league_check_files PRIVATE league_openmp)
 
 # Boost's peers are headers, for the host alone. Only their own folder is exposed: conda's may hold another omp.h.
 if(NOT league_archs)
@@ -44,7 +57,9 @@ foreach(source IN LISTS sources)
   league_test_program(league_bench_${family} ${tiny})
 endforeach()
 
-if(LEAGUE_SHARED_DIR AND NOT LEAGUE_TEST_SIMULATED)
-  file(GLOB matrices "${LEAGUE_SHARED_DIR}/data/mtx/*.mtx")
-  league_add_test(league_bench_spmv/public-matrices COMMAND league_bench_spmv --tiny ${matrices})
+if(NOT LEAGUE_TEST_SIMULATED)
+  league_add_test(league_bench_spmv/public-matrices
+                  COMMAND sh -c [[test -n "$LEAGUE_DATA_DIR" || exit 77 && exec "$0" --tiny "$LEAGUE_DATA_DIR"/mtx/*.mtx]]
+                          $<TARGET_FILE:league_bench_spmv>
+                  PROPERTIES SKIP_RETURN_CODE 77)
 endif()

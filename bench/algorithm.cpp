@@ -1,8 +1,9 @@
-// Reductions, scans, selection, transform and gather, beside OpenMP loops, the standard library and CUB.
+// Reductions, scans, selection, transform and gather, beside OpenMP loops, the standard library, CUB and PyTorch.
 #include <league/algorithm.hpp>
 
 #include "peers/cub.hpp"
 #include "peers/loops.hpp"
+#include "peers/python.hpp"
 #include "support/data.hpp"
 
 namespace league::bench {
@@ -15,6 +16,7 @@ struct algorithm_setting {
   bool tiny;
   bool host_peers;
   std::optional<cub_library> cub;
+  std::optional<python_peer> pytorch;
 };
 
 // -3, -1, 1 or 3. Sums of these and of their cubes stay small enough for a float to hold them exactly, in any order. So
@@ -80,6 +82,7 @@ void measure_reduce(const algorithm_setting& s, index_t n, const measure& run) {
       s, work, [&] { sum = loops::transform_reduce(in.data(), n, f); },
       [&] { sum = std::transform_reduce(in.data(), in.data() + n, 0.0F, std::plus<>(), f); });
   if (s.cub && !Cubes) work.contenders.push_back(s.cub->sum(in, sum));
+  if (s.pytorch && !Cubes) work.contenders.push_back(s.pytorch->solve({in}, {python_array(&sum)}, "reduce"));
   run(work);
 }
 
@@ -94,6 +97,7 @@ void measure_scan(const algorithm_setting& s, index_t n, const measure& run) {
       s, work, [&] { loops::inclusive_scan(in.data(), n, out.data()); },
       [&] { std::inclusive_scan(in.data(), in.data() + n, out.data()); });
   if (s.cub) work.contenders.push_back(s.cub->inclusive_sum(in, out));
+  if (s.pytorch) work.contenders.push_back(s.pytorch->solve({in}, {out}, "inclusive_scan"));
   run(work);
 }
 
@@ -119,6 +123,7 @@ void measure_copy_if(const algorithm_setting& s, index_t n, const measure& run) 
       s, work, [&] { count = loops::copy_if(in.data(), n, out.data(), is_positive); },
       [&] { count = std::copy_if(in.data(), in.data() + n, out.data(), is_positive) - out.data(); });
   if (s.cub) work.contenders.push_back(s.cub->select_positive(in, out, count));
+  if (s.pytorch) work.contenders.push_back(s.pytorch->solve({in}, {out, python_array(&count)}, "copy_positive"));
   run(work);
 }
 
@@ -163,8 +168,9 @@ void add_workloads(const settings& run) {
 #ifdef KMP_VERSION_MAJOR
   kmp_set_blocktime(20);  // milliseconds: every turn first waits for the threads to stop spinning
 #endif
-  const algorithm_setting s{run.where, run.tiny, run.peers && run.where.is_host(), cub_library::open(run)};
-  std::vector<index_t> sizes{1 << 20, 1 << 28};
+  const algorithm_setting s{run.where, run.tiny, run.peers && run.where.is_host(), cub_library::open(run),
+                            python_peer::open_for_vendor(run)};
+  std::vector<index_t> sizes{20'000, 1 << 20, 1 << 28};
   const bool usual_on_cpu = run.where.kind() == device_kind::cpu && !run.tiny && run.sizes.empty();
   if (usual_on_cpu) sizes = {1 << 26};
   if (run.tiny) sizes = {1000};

@@ -1,12 +1,10 @@
-// Attention, forward and backward, beside PyTorch's scaled_dot_product_attention.
+// Attention, forward and backward, beside PyTorch's scaled_dot_product_attention, cuDNN's and FlashAttention.
 #include <cstdio>
-#include <memory>
 
 #include <league/attention.hpp>
 
 #include "peers/python.hpp"
 #include "support/attention_reference.hpp"
-#include "support/timing.hpp"
 
 namespace league::bench {
 namespace {
@@ -14,7 +12,7 @@ namespace {
 struct context {
   device where;
   bool shows_scratch;
-  std::shared_ptr<python_child> pytorch;
+  std::vector<python_peer> peers;
 };
 
 enum class variant { forward, causal, backward, decode };
@@ -27,23 +25,6 @@ struct extents {
   int keys;
   int dim;
 };
-
-// LEAGUE_ATTENTION_PEER names peers/attention.py.
-std::shared_ptr<python_child> start_pytorch(const settings& run) {
-  if (!run.peers) return nullptr;
-  try {
-    const char* const script = std::getenv("LEAGUE_ATTENTION_PEER");
-    if (script == nullptr) throw error("not found");
-    auto child = std::make_shared<python_child>(script, run.where);
-    const std::string version = child->reply().substr(1);
-    const double trip = seconds_per_call([&] { child->ask("ping"); }, 0.02);
-    note("PyTorch", detail::join(version, "; its times include a request of ", std::lround(trip * 1e6), " us"));
-    return child;
-  } catch (const error& problem) {
-    note("PyTorch", problem.what());
-    return nullptr;
-  }
-}
 
 // On the device. The public calls would also compile float's GPU kernels, which nothing here runs, so float goes to the
 // CPU's kernels as those calls would send it.
@@ -109,26 +90,6 @@ struct operands {
 };
 
 template <class T>
-contender pytorch_contender(const python_child& child, const std::string& load, const attention_reference<T>& given,
-                            const std::vector<tensor<T, 4>*>& results) {
-  const auto send_inputs = [&child, load, &given] {
-    child.tell(load);
-    for (const tensor<T, 4>* x : {&given.q, &given.k, &given.v, &given.d_out})
-      child.write(x->data(), x->size() * sizeof(T));
-    child.reply();
-  };
-  const auto fetch_results = [&child, &results] {
-    child.ask("read");
-    for (tensor<T, 4>* x : results) {
-      std::vector<T> theirs(x->size());
-      child.read(theirs.data(), theirs.size() * sizeof(T));
-      league::copy(view_of(theirs), view_of(x->where(), x->data(), x->size()));
-    }
-  };
-  return {"PyTorch", [&child] { child.ask("run"); }, send_inputs, fetch_results};
-}
-
-template <class T>
 void add_attention(const context& on, variant kind, const extents& n) {
   const char* const kinds[] = {"", "causal ", "backward ", "decode "};
   const char* const type = std::is_same_v<T, float> ? "float" : "bfloat16";
@@ -168,11 +129,11 @@ void add_attention(const context& on, variant kind, const extents& n) {
                       reset,
                       is_right,
                       {{"league", [&] { is_backward ? x.backward() : x.forward(); }}}};
-        if (on.pytorch) {
-          const std::string load =
-              detail::join("load ", type, " ", n.batches, " ", n.heads, " ", n.key_heads, " ", n.queries, " ", n.keys,
-                           " ", n.dim, given.causal ? " 1" : " 0", is_backward ? " 1" : " 0");
-          work.contenders.push_back(pytorch_contender(*on.pytorch, load, given, results));
+        std::vector<python_array> theirs;
+        for (const tensor<T, 4>* result : results) theirs.emplace_back(*result);
+        for (const python_peer& peer : on.peers) {
+          work.contenders.push_back(peer.solve({given.q, given.k, given.v, given.d_out}, theirs, "attention",
+                                               given.causal ? 1 : 0, is_backward ? 1 : 0));
         }
         release_scratch(on.where);
         run(work);
@@ -184,7 +145,10 @@ void add_attention(const context& on, variant kind, const extents& n) {
 
 void add_workloads(const settings& run) {
   const bool is_gpu = run.where.kind() != device_kind::cpu;
-  const context on{run.where, !is_gpu && !run.sizes.empty(), start_pytorch(run)};
+  std::vector<std::string> libraries{"PyTorch"};
+  if (is_gpu) libraries.emplace_back("FlashAttention-2");
+  if (run.where.kind() == device_kind::nvidia) libraries.insert(libraries.end(), {"FlashAttention-3", "cuDNN"});
+  const context on{run.where, !is_gpu && !run.sizes.empty(), python_peer::open_all(run, libraries)};
   const int batches = is_gpu && !run.tiny ? 4 : 1;
   const int heads = run.tiny ? 1 : (is_gpu ? 16 : 8);
   for (const int n : run.sizes.empty() ? std::vector{run.tiny ? 40 : (is_gpu ? 4096 : 2048)} : run.sizes) {

@@ -108,7 +108,8 @@ void measure_cg(device where, index_t side, int iterations, const measure& run) 
 
 void add_workloads(const settings& run) {
   if (!run.files.empty()) return;
-  for (const int side : run.tiny ? std::vector{7} : std::vector{24, 100}) {
+  const auto usual = run.where.kind() == device_kind::cpu ? std::vector{24, 100} : std::vector{22, 47, 100};
+  for (const int side : run.tiny ? std::vector{7} : usual) {
     add(
         detail::join("cg 27-point Laplacian ", side, "^3"),
         [=](const measure& m) { measure_cg(run.where, side, run.tiny ? 5 : 50, m); }, 3);

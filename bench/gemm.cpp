@@ -1,9 +1,12 @@
-// GEMM, batches of small products, gemv, axpy and dot, beside OpenBLAS, MKL and cuBLAS.
+// GEMM, batches of small products, gemv, axpy and dot, beside OpenBLAS, MKL, cuBLAS and PyTorch.
+#include <complex>
+
 #include <league/blas.hpp>
 #include <league/gemm.hpp>
 
 #include "peers/cpu.hpp"
 #include "peers/cuda.hpp"
+#include "peers/python.hpp"
 #include "support/product_reference.hpp"
 
 namespace league::bench {
@@ -13,12 +16,13 @@ struct context {
   device where;
   cpu_peers cpu;
   std::optional<cuda_library> cublas;
+  std::optional<python_peer> pytorch;
 };
 
 template <class T>
 void add_gemm_peers(const context& on, workload& work, int count, int n, const T* a, const T* b, T* c) {
   auto& list = work.contenders;
-  if (on.cublas) list.push_back(on.cublas->gemm(count, n, work.precision == arithmetic::tf32, a, b, c));
+  if (on.cublas) list.push_back(on.cublas->gemm(count, {n, n, n}, work.precision == arithmetic::tf32, a, b, c));
   if constexpr (std::is_floating_point_v<T>) {
     for (const library& blas : on.cpu.all()) {
       const auto single = [=, one = cblas::gemm<T>(blas, {n, n, n})] { one(a, b, c); };
@@ -34,7 +38,7 @@ void add_gemm(const context& on, const char* type, arithmetic precision, int n, 
   add(detail::join("gemm ", type, " ", shape), [=](const measure& run) {
     auto a = random_tensor<T>(1, count, n, n);
     auto b = random_tensor<T>(2, count, n, n);
-    const std::vector<sample> samples = sample_products(a, b);
+    const auto samples = sample_products(a, b);
     a = to_device(on.where, a);
     b = to_device(on.where, b);
     tensor<T, 3> c(on.where, count, n, n);
@@ -42,10 +46,16 @@ void add_gemm(const context& on, const char* type, arithmetic precision, int n, 
     options.tf32 = precision == arithmetic::tf32;
     const auto is_right = [&] { return admit_product(samples, to_vector(c), options.tf32); };
     const auto elements = static_cast<double>(c.size());
-    workload work{
-        precision, 2 * elements * n, 3 * elements * sizeof(T), elements * sizeof(T), [&] { poison(c); }, is_right, {}};
+    workload work{precision,
+                  (detail::is_complex<T> ? 8 : 2) * elements * n,
+                  3 * elements * sizeof(T),
+                  elements * sizeof(T),
+                  [&] { poison(c); },
+                  is_right,
+                  {}};
     work.contenders.push_back({"league", [&] { gemm(1, a, b, 0, c, options); }});
     add_gemm_peers(on, work, count, n, a.data(), b.data(), c.data());
+    if (on.pytorch) work.contenders.push_back(on.pytorch->solve({a, b}, {c}, "gemm", 0, 0, options.tf32 ? 1 : 0));
     run(work);
   });
 }
@@ -77,7 +87,8 @@ void add_gemv(const context& on, int n) {
     work.contenders.push_back({"league", [&] { gemv(1, a, x, 0, y); }});
     for (const library& blas : on.cpu.all())
       work.contenders.push_back(cblas::gemv(blas, {n, 1, n}, a.data(), x.data(), y.data()));
-    if (on.cublas) work.contenders.push_back(on.cublas->gemv(n, a.data(), x.data(), y.data()));
+    if (on.cublas) work.contenders.push_back(on.cublas->gemv({n, 1, n}, a.data(), x.data(), y.data()));
+    if (on.pytorch) work.contenders.push_back(on.pytorch->solve({a, x}, {y}, "gemv"));
     run(work);
   });
 }
@@ -102,6 +113,7 @@ void add_axpy(const context& on, int log_n) {
     work.contenders.push_back({"league", [&] { axpy(alpha, x, y); }});
     for (const library& blas : on.cpu.all()) work.contenders.push_back(cblas::axpy(blas, n, alpha, x.data(), y.data()));
     if (on.cublas) work.contenders.push_back(on.cublas->axpy(n, &alpha, x.data(), y.data()));
+    if (on.pytorch) work.contenders.push_back(on.pytorch->solve({x, y}, {y}, "axpy", alpha));
     run(work);
   });
 }
@@ -121,6 +133,7 @@ void add_dot(const context& on, int log_n) {
     for (const library& blas : on.cpu.all())
       work.contenders.push_back(cblas::dot(blas, n, x.data(), y.data(), &result));
     if (on.cublas) work.contenders.push_back(on.cublas->dot(n, x.data(), y.data(), &result));
+    if (on.pytorch) work.contenders.push_back(on.pytorch->solve({x, y}, {python_array(&result)}, "dot"));
     run(work);
   });
 }
@@ -128,9 +141,10 @@ void add_dot(const context& on, int log_n) {
 }  // namespace
 
 void add_workloads(const settings& run) {
-  const context on{run.where, cpu_peers(run), cuda_library::cublas(run)};
+  const context on{run.where, cpu_peers(run), cuda_library::cublas(run), python_peer::open_for_vendor(run)};
   const bool is_gpu = run.where.kind() != device_kind::cpu;
-  const auto usual = run.tiny ? std::vector{72} : (is_gpu ? std::vector{2048, 8192} : std::vector{200, 2000});
+  const auto usual =
+      run.tiny ? std::vector{72} : (is_gpu ? std::vector{64, 256, 1024, 2048, 8192} : std::vector{200, 2000});
   for (const int n : run.sizes.empty() ? usual : run.sizes) {
     add_gemm<float>(on, "float", arithmetic::f32, n);
     add_gemm<double>(on, "double", arithmetic::f64, n);
@@ -138,6 +152,16 @@ void add_workloads(const settings& run) {
     add_gemm<float>(on, "TF32", arithmetic::tf32, n);
     add_gemm<half>(on, "half", arithmetic::f16, n);
     add_gemm<bfloat16>(on, "bfloat16", arithmetic::bf16, n);
+    const int complex_n = run.sizes.empty() ? std::min(n, 4096) : n;  // four times the work, and twice the bytes
+    add_gemm<std::complex<float>>(on, "complex float", arithmetic::f32, complex_n);
+    add_gemm<std::complex<double>>(on, "complex double", arithmetic::f64, complex_n);
+  }
+  if (is_gpu && run.sizes.empty()) {
+    const int n = run.tiny ? 40 : 128;
+    const int count = run.tiny ? 3 : 1000;
+    add_gemm<double>(on, "double", arithmetic::f64, n, count);
+    add_gemm<std::complex<double>>(on, "complex double", arithmetic::f64, n, count);
+    add_gemm<half>(on, "half", arithmetic::f16, n, count);
   }
   // One batch that fits in the last cache, and one that does not.
   for (const int count : run.tiny ? std::vector{5} : std::vector{1000, 50000}) {

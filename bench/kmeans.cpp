@@ -1,9 +1,9 @@
-// A fixed number of Lloyd's iterations from given starts, beside scikit-learn, FAISS and cuBLAS's GEMM.
+// A fixed number of Lloyd's iterations from given starts, beside scikit-learn, FAISS, flash-kmeans and cuBLAS's GEMM.
 #include <algorithm>
 
 #include <league/kmeans.hpp>
 
-#include "peers/points.hpp"
+#include "peers/python.hpp"
 #include "support/distances.hpp"
 
 namespace league::bench {
@@ -18,8 +18,7 @@ constexpr double peer_inertia_share = 1e-3;
 struct context {
   device where;
   bool shows_growth;
-  std::optional<points_peer> scikit_learn;
-  std::optional<points_peer> faiss;
+  std::vector<python_peer> peers;
   std::optional<cuda_library> cublas;
 };
 
@@ -122,14 +121,11 @@ void measure_kmeans(const context& on, shape n, int iterations, const measure& r
                 is_right,
                 {{"league", [&] { x.iterate(iterations); }}}};
   work.steps = iterations;
-  if constexpr (is_float) {
-    const std::string request = detail::join("kmeans ", n.points, " ", n.dim, " ", n.k, " ", iterations);
-    for (const auto& peer : {on.scikit_learn, on.faiss}) {
-      if (peer)
-        work.contenders.push_back(peer->solve(request, {&x.host_points, &x.host_starts}, x.centroids, x.labels));
-    }
-  } else if (on.cublas) {
-    add_product_peer<T>(work, *on.cublas, x.points, x.points.slice(0, 0, n.k), iterations);
+  for (const python_peer& peer : on.peers)
+    work.contenders.push_back(
+        peer.solve({x.host_points, x.host_starts}, {x.centroids, x.labels}, "kmeans", iterations));
+  if constexpr (!is_float) {
+    if (on.cublas) add_product_peer<T>(work, *on.cublas, x.points, x.points.slice(0, 0, n.k), iterations);
   }
   run(work);
 }
@@ -154,9 +150,10 @@ void add_kmeans(const context& on, shape n) {
 
 void add_workloads(const settings& run) {
   const bool is_gpu = run.where.kind() != device_kind::cpu;
-  const context on{run.where, !run.tiny && run.sizes.empty(),
-                   is_gpu ? std::nullopt : points_peer::open(run, "scikit-learn"),
-                   is_gpu ? std::nullopt : points_peer::open(run, "FAISS"), cuda_library::cublas(run)};
+  const context on{
+      run.where, run.timed && !run.tiny && run.sizes.empty(),
+      is_gpu ? python_peer::open_all(run, {"flash-kmeans"}) : python_peer::open_all(run, {"scikit-learn", "FAISS"}),
+      cuda_library::cublas(run)};
   const auto sizes = [&](int usual) { return run.sizes.empty() ? std::vector{run.tiny ? 200 : usual} : run.sizes; };
   if (is_gpu) {
     for (const int n : sizes(1000000)) add_kmeans<half>(on, {n, 128, run.tiny ? 128 : 1024});

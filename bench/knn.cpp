@@ -5,7 +5,7 @@
 #include <league/knn.hpp>
 #include <league/top_k.hpp>
 
-#include "peers/points.hpp"
+#include "peers/python.hpp"
 #include "support/distances.hpp"
 
 namespace league::bench {
@@ -17,8 +17,8 @@ constexpr index_t checked_rows = 16;
 struct context {
   device where;
   bool shows_growth;
-  std::optional<points_peer> faiss;
-  std::optional<points_peer> pytorch;
+  std::optional<python_peer> faiss;
+  std::optional<python_peer> pytorch;
   std::optional<cuda_library> cublas;
 };
 
@@ -103,9 +103,8 @@ void measure_knn(const context& on, search n, const measure& run) {
                            static_cast<double>(points.size() + queries.size()) * sizeof(T), distance_error(n.dim));
   work.contenders.push_back({"league", [&] { knn(points, queries, out.values, out.indices); }});
   if constexpr (is_float) {
-    const std::string request = detail::join("knn ", n.points, " ", n.queries, " ", n.dim, " ", n.k);
     if (on.faiss) {
-      work.contenders.push_back(on.faiss->solve(request, {&host_points, &host_queries}, out.values, out.indices));
+      work.contenders.push_back(on.faiss->solve({host_points, host_queries}, {out.values, out.indices}, "knn", n.k));
     }
   } else if (on.cublas) {
     add_product_peer<T>(work, *on.cublas, queries, points, 1);
@@ -139,9 +138,8 @@ void add_top_k(const context& on, int rows, int n, int k) {
     selected out(on.where, rows, n, k, [&](index_t row, index_t i) { return host_keys(row, i); }, std::greater<>{});
     workload work = out.task(arithmetic::f32, 0, 4.0 * rows * n, 0);
     work.contenders.push_back({"league", [&] { top_k(keys, out.values, out.indices); }});
-    const std::string request = detail::join("top_k ", rows, " ", n, " ", k);
     for (const auto& peer : {on.faiss, on.pytorch}) {
-      if (peer) work.contenders.push_back(peer->solve(request, {&host_keys}, out.values, out.indices));
+      if (peer) work.contenders.push_back(peer->solve({host_keys}, {out.values, out.indices}, "top_k", k));
     }
     run(work);
   };
@@ -152,8 +150,9 @@ void add_top_k(const context& on, int rows, int n, int k) {
 
 void add_workloads(const settings& run) {
   const bool is_gpu = run.where.kind() != device_kind::cpu;
-  const context on{run.where, !run.tiny && run.sizes.empty(), is_gpu ? std::nullopt : points_peer::open(run, "FAISS"),
-                   points_peer::open(run, "PyTorch"), cuda_library::cublas(run)};
+  const context on{run.where, run.timed && !run.tiny && run.sizes.empty(),
+                   is_gpu ? std::nullopt : python_peer::open(run, "FAISS"), python_peer::open(run, "PyTorch"),
+                   cuda_library::cublas(run)};
   const int queries = run.tiny ? 128 : (is_gpu ? 4096 : 1000);
   for (const int n : run.sizes.empty() ? std::vector{run.tiny ? 200 : (is_gpu ? 1000000 : 100000)} : run.sizes) {
     if (is_gpu) {

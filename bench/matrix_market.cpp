@@ -1,7 +1,8 @@
 // read_matrix_market on generated files of 200 MB that are in the page cache, beside SciPy's mmread(path).tocsr().
+#include <unistd.h>
+
 #include <filesystem>
 #include <fstream>
-#include <memory>
 
 #include <league/matrix_market.hpp>
 
@@ -10,23 +11,6 @@
 
 namespace league::bench {
 namespace {
-
-using peer = std::shared_ptr<python_child>;
-
-// LEAGUE_MARKET_PEER names peers/matrix_market.py. SciPy comes with scikit-learn, in LEAGUE_FAISS_PYTHON.
-peer open_scipy(const settings& run) {
-  if (!run.peers) return nullptr;
-  try {
-    const char* const script = std::getenv("LEAGUE_MARKET_PEER");
-    if (script == nullptr) throw error("not found");
-    peer child = std::make_shared<python_child>(script, device::host(), std::getenv("LEAGUE_FAISS_PYTHON"));
-    note("SciPy", child->reply().substr(1));
-    return child;
-  } catch (const error& problem) {
-    note("SciPy", problem.what());
-    return nullptr;
-  }
-}
 
 struct temporary_file {
   std::string path = std::filesystem::temp_directory_path() / detail::join("league-bench-", getpid(), ".mtx");
@@ -52,14 +36,8 @@ bool are_equal(view<const T, 1> a, view<const T, 1> b) {
   return std::equal(a.data(), a.data() + a.size(), b.data(), b.data() + b.size());
 }
 
-template <class T>
-tensor<T, 1> receive(const python_child& child, index_t count) {
-  tensor<T, 1> array(device::host(), count);
-  child.read(array.data(), count * sizeof(T));
-  return array;
-}
-
-void measure_reading(const csr_matrix<double>& a, bool shuffles, const peer& scipy, const measure& run) {
+void measure_reading(const csr_matrix<double>& a, bool shuffles, const std::optional<python_peer>& scipy,
+                     const measure& run) {
   const temporary_file file;
   write_matrix_market(file.path, a);
   if (shuffles) shuffle_entries(file.path);
@@ -71,12 +49,18 @@ void measure_reading(const csr_matrix<double>& a, bool shuffles, const peer& sci
   const auto bytes = static_cast<double>(std::filesystem::file_size(file.path));
   workload work{arithmetic::f64, 0, bytes, 0, [&] { got = {}; }, is_right, {}};
   work.contenders.push_back({"league", [&] { got = read_matrix_market<double>(file.path); }});
-  const auto fetch = [&] {
-    scipy->ask("read");
-    got = csr_matrix<double>{a.rows(), a.cols(), receive<std::int32_t>(*scipy, a.rows() + 1),
-                             receive<std::int32_t>(*scipy, a.nonzeros()), receive<double>(*scipy, a.nonzeros())};
-  };
-  if (scipy) work.contenders.push_back({"SciPy", [&] { scipy->ask("run " + file.path); }, [] {}, fetch});
+  tensor<std::int32_t, 1> offsets(device::host(), a.rows() + 1);
+  tensor<std::int32_t, 1> columns(device::host(), a.nonzeros());
+  tensor<double, 1> values(device::host(), a.nonzeros());
+  if (scipy) {
+    contender peer = scipy->solve({}, {offsets, columns, values}, "read_matrix_market", file.path);
+    peer.after = [&, fetch = peer.after] {
+      fetch();
+      got = csr_matrix<double>{a.rows(), a.cols(), to_device(device::host(), offsets),
+                               to_device(device::host(), columns), to_device(device::host(), values)};
+    };
+    work.contenders.push_back(peer);
+  }
   run(work);
   std::printf("  file %.1f MB\n", bytes / 1e6);
 }
@@ -85,7 +69,7 @@ void measure_reading(const csr_matrix<double>& a, bool shuffles, const peer& sci
 
 void add_workloads(const settings& run) {
   if (!run.files.empty() || (run.where.kind() != device_kind::cpu && !run.tiny)) return;
-  const peer scipy = open_scipy(run);
+  const auto scipy = python_peer::open(run, "SciPy");
   const int side = run.tiny ? 9 : 61;
   for (const bool shuffles : {false, true}) {
     add(

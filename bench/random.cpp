@@ -2,6 +2,8 @@
 #include <league/random.hpp>
 
 #include "peers/cpu.hpp"
+#include "peers/cuda_driver.hpp"
+#include "peers/python.hpp"
 #include "support/data.hpp"
 
 namespace league::bench {
@@ -35,12 +37,12 @@ contender mkl_fill(const library& mkl, bool normal, T* data, int count) {
 // cuRAND runs in the device's primary context, which is libomptarget's too.
 struct curand_philox {
   library code;
-  library driver;
+  cuda_driver driver;
   void* generator;
 
   static std::optional<curand_philox> open(const settings& run) {
     if (!run.peers || run.where.kind() != device_kind::nvidia) return std::nullopt;
-    const auto driver = library::open("CUDA", {"libcuda.so.1"});
+    const auto driver = cuda_driver::open();
     const auto code = library::open("cuRAND", {"libcurand.so.10"});
     if (!driver || !code) return std::nullopt;
     constexpr int philox = 161;
@@ -63,10 +65,7 @@ struct curand_philox {
         detail::join("curandGenerate", normal ? "Normal" : "Uniform", sizeof(T) == 4 ? "" : "Double");
     std::function<void()> start = code.bind(symbol, generator, data, count);
     if (normal) start = code.bind(symbol, generator, data, count, T{0}, T{1});
-    return {code.name(), [start, wait = driver.bind("cuCtxSynchronize")] {
-              start();
-              wait();
-            }};
+    return {code.name(), driver.waiting(start)};
   }
 };
 
@@ -85,8 +84,8 @@ bool has_moments(const std::vector<T>& draws, double mean, double variance) {
 }
 
 template <class T>
-void add_fill(device where, const std::optional<library>& mkl, const std::optional<curand_philox>& curand, bool normal,
-              int log_n) {
+void add_fill(device where, const std::optional<library>& mkl, const std::optional<curand_philox>& curand,
+              const std::optional<python_peer>& pytorch, bool normal, int log_n) {
   const char* const type = sizeof(T) == 4 ? "float" : "double";
   add(detail::join(normal ? "fill_normal " : "fill_uniform ", type, " 2^", log_n), [=](const measure& run) {
     tensor<T, 1> values(where, 1 << log_n);
@@ -96,6 +95,7 @@ void add_fill(device where, const std::optional<library>& mkl, const std::option
     work.contenders.push_back({"league", [&] { normal ? fill_normal(values, 1) : fill_uniform(values, 1); }});
     if (mkl) work.contenders.push_back(mkl_fill(*mkl, normal, values.data(), 1 << log_n));
     if (curand) work.contenders.push_back(curand->fill(normal, values.data(), std::size_t{1} << log_n));
+    if (pytorch) work.contenders.push_back(pytorch->solve({values}, {values}, "fill", normal ? 1 : 0));
     run(work);
   });
 }
@@ -105,10 +105,11 @@ void add_fill(device where, const std::optional<library>& mkl, const std::option
 void add_workloads(const settings& run) {
   const auto mkl = run.peers && run.where.is_host() ? open_mkl() : std::nullopt;
   const auto curand = curand_philox::open(run);
+  const auto pytorch = python_peer::open_for_vendor(run);
   const int log_n = run.tiny ? 13 : (run.where.kind() == device_kind::cpu ? 24 : 27);
   for (const bool normal : {false, true}) {
-    add_fill<float>(run.where, mkl, curand, normal, log_n);
-    add_fill<double>(run.where, mkl, curand, normal, log_n);
+    add_fill<float>(run.where, mkl, curand, pytorch, normal, log_n);
+    add_fill<double>(run.where, mkl, curand, pytorch, normal, log_n);
   }
 }
 

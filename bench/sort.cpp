@@ -1,4 +1,4 @@
-// Sorts of keys, pairs and records, beside Highway's VQSort, std::stable_sort and CUB.
+// Sorts of keys, pairs and records, beside Highway's VQSort, std::stable_sort, CUB and PyTorch.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // clang warns inside libstdc++ 12's stable_sort
 #include <algorithm>
@@ -9,6 +9,7 @@
 
 #include "peers/cub.hpp"
 #include "peers/highway.hpp"
+#include "peers/python.hpp"
 #include "support/data.hpp"
 
 namespace league::bench {
@@ -22,6 +23,7 @@ struct sort_setting {
   bool with_peers;
   std::optional<library> highway;
   std::optional<cub_library> cub;
+  std::optional<python_peer> pytorch;
 };
 
 template <class T, class Make>
@@ -100,6 +102,7 @@ void add_keys(const sort_setting& s, const std::string& name, index_t n, const s
     workload work = sort_workload(n, sizeof(Key), [&] { keys.reset(); }, is_right, [&] { league::sort(keys.live); });
     if (s.highway) work.contenders.push_back(vqsort_keys(*s.highway, keys.live.data(), n));
     if (s.cub) work.contenders.push_back(s.cub->sort(keys.live));
+    if (s.pytorch) work.contenders.push_back(s.pytorch->solve({keys.input}, {keys.live}, "sort"));
     name.find("random") != std::string::npos ? run_in_detail(s, run, work) : run(work);
   };
   add(detail::join("sort ", name, " ", size_text(n)), body, rounds);
@@ -126,6 +129,8 @@ void add_pairs(const sort_setting& s, index_t n) {
     workload work = sort_workload(n, 8, reset, is_right, [&] { sort_pairs(keys.live, values.live); });
     if (s.highway) work.contenders.push_back(vqsort_pairs(*s.highway, keys.live.data(), values.live.data(), n));
     if (s.cub) work.contenders.push_back(s.cub->sort_pairs(keys.live, values.live));
+    if (s.pytorch)
+      work.contenders.push_back(s.pytorch->solve({keys.input, values.input}, {keys.live, values.live}, "sort"));
     run_in_detail(s, run, work);
   };
   add("sort_pairs uint32 random " + size_text(n), body, rounds);
@@ -205,9 +210,13 @@ void add_workloads(const settings& run) {
 #ifdef KMP_VERSION_MAJOR
   kmp_set_blocktime(20);  // milliseconds: every turn first waits for the threads to stop spinning
 #endif
-  const sort_setting s{run.where, run.tiny, run.peers, run.peers && run.where.is_host() ? open_highway() : std::nullopt,
-                       cub_library::open(run)};
-  std::vector<index_t> sizes{1 << 20, 1 << 28};
+  const sort_setting s{run.where,
+                       run.tiny,
+                       run.peers,
+                       run.peers && run.where.is_host() ? open_highway() : std::nullopt,
+                       cub_library::open(run),
+                       python_peer::open_for_vendor(run)};
+  std::vector<index_t> sizes{20'000, 100'000, 1'000'000, 1 << 28};
   if (run.where.kind() == device_kind::cpu) sizes = {1 << 24};
   std::vector<index_t> event_counts{20'000, 1'000'000};
   if (run.tiny) sizes = event_counts = {1000};

@@ -1,8 +1,10 @@
-// A sparse matrix times a row-major block of vectors: in double beside MKL, and on a GPU in half with and without
-// matrix instructions.
+// A sparse matrix times a row-major block of vectors, beside MKL, cuSPARSE and PyTorch: in double, and on a GPU in half
+// with and without matrix instructions.
 #include <league/spmm.hpp>
 
 #include "peers/cpu.hpp"
+#include "peers/cuda.hpp"
+#include "peers/python.hpp"
 #include "support/matrices.hpp"
 
 namespace league::bench {
@@ -11,6 +13,8 @@ namespace {
 struct context {
   device where;
   std::optional<library> mkl;
+  std::optional<cuda_library> cusparse;
+  std::optional<python_peer> pytorch;
 };
 
 template <class T>
@@ -49,8 +53,14 @@ void measure_spmm(const context& on, const csr_matrix<double>& pattern, int widt
   if constexpr (sizeof(T) == 2) {
     work.contenders.push_back({"no plan", [&] { spmm(1, a, b, 0, c); }});
     work.contenders.back().is_peer = false;
-  } else if (on.mkl) {
-    work.contenders.push_back(mkl_spmv(*on.mkl, a.view(), b.data(), c.data(), width));
+  } else {
+    if (on.mkl) work.contenders.push_back(mkl_spmv(*on.mkl, a.view(), b.data(), c.data(), width));
+    if (on.pytorch)
+      work.contenders.push_back(on.pytorch->solve({a.offsets(), a.columns(), a.values(), b}, {c}, "sparse_product"));
+  }
+  if (on.cusparse) {
+    for (const contender& peer : on.cusparse->spmm(a.view(), b.data(), c.data(), width))
+      work.contenders.push_back(peer);
   }
   run(work);
 }
@@ -59,7 +69,8 @@ void measure_spmm(const context& on, const csr_matrix<double>& pattern, int widt
 
 void add_workloads(const settings& run) {
   if (!run.files.empty()) return;
-  const context on{run.where, run.peers && run.where.is_host() ? open_mkl() : std::nullopt};
+  const context on{run.where, run.peers && run.where.is_host() ? open_mkl() : std::nullopt, cuda_library::cusparse(run),
+                   python_peer::open_for_vendor(run)};
   const int side = run.tiny ? 6 : 80;
   const int log_vertices = run.tiny ? 8 : 19;
   for (const int width : {8, 64}) {

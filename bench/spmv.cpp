@@ -1,5 +1,5 @@
 // SpMV on the Matrix Market files given, or else on three generated matrices far larger than cache, beside a plain
-// OpenMP loop, MKL and cuSPARSE. "league" is a plan's own choice, and each of its kernels is shown too.
+// OpenMP loop, MKL, cuSPARSE and PyTorch. "league" is a plan's own choice, and each of its kernels is shown too.
 #include <complex>
 
 #include <league/matrix_market.hpp>
@@ -7,6 +7,7 @@
 
 #include "peers/cpu.hpp"
 #include "peers/cuda.hpp"
+#include "peers/python.hpp"
 #include "support/matrices.hpp"
 #include "support/timing.hpp"
 
@@ -18,6 +19,7 @@ struct context {
   bool is_timed;
   std::optional<library> mkl;
   std::optional<cuda_library> cusparse;
+  std::optional<python_peer> pytorch;
 };
 
 template <class Number>
@@ -83,7 +85,12 @@ void measure_spmv(const context& on, const csr_matrix<T>& host_a, const measure&
   }
   work.contenders.push_back({"loop", [&] { plain_loop(a.view(), x.data(), y.data()); }});
   if (on.mkl) work.contenders.push_back(mkl_spmv(*on.mkl, a.view(), x.data(), y.data()));
-  if (on.cusparse) work.contenders.push_back(on.cusparse->spmv(a.view(), x.data(), y.data()));
+  if (on.cusparse) {
+    for (const contender& peer : on.cusparse->spmv(a.view(), x.data(), y.data())) work.contenders.push_back(peer);
+  }
+  if (on.pytorch)
+    work.contenders.push_back(
+        on.pytorch->solve({a.offsets(), a.columns(), a.values(), stored_x}, {y}, "sparse_product"));
   run(work);
   std::printf("  the plan chose %s, and holds %lld bytes\n", name_of(chosen.kernel()),
               static_cast<long long>(chosen.bytes()));
@@ -106,8 +113,8 @@ bool is_complex_file(const std::string& path) {
 }  // namespace
 
 void add_workloads(const settings& run) {
-  const context on{run.where, !run.tiny, run.peers && run.where.is_host() ? open_mkl() : std::nullopt,
-                   cuda_library::cusparse(run)};
+  const context on{run.where, run.timed && !run.tiny, run.peers && run.where.is_host() ? open_mkl() : std::nullopt,
+                   cuda_library::cusparse(run), python_peer::open_for_vendor(run)};
   for (const std::string& path : run.files) {
     add("spmv " + path.substr(path.rfind('/') + 1), [=](const measure& m) {
       if (is_complex_file(path)) return measure_spmv(on, read_matrix_market<std::complex<double>>(path), m);
@@ -121,8 +128,11 @@ void add_workloads(const settings& run) {
   }
   const int side = run.tiny ? 12 : 128;
   const int log_vertices = run.tiny ? 10 : 21;
-  add(detail::join("spmv 27-point stencil ", side, "^3"),
-      [=](const measure& m) { measure_spmv(on, stencil_27(side), m); });
+  const bool has_small = !run.tiny && run.where.kind() != device_kind::cpu;  // 10,648 and 103,823 rows
+  for (const int edge : has_small ? std::vector{22, 47, side} : std::vector{side}) {
+    add(detail::join("spmv 27-point stencil ", edge, "^3"),
+        [=](const measure& m) { measure_spmv(on, stencil_27(edge), m); });
+  }
   add(detail::join("spmv 3x3 blocks ", side / 2, "^3"),
       [=](const measure& m) { measure_spmv(on, stencil_27(side / 2, 3), m); });
   add(detail::join("spmv power-law graph 2^", log_vertices),

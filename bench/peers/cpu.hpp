@@ -10,6 +10,7 @@
 #include <league/core/csr.hpp>
 
 #include "peers/library.hpp"
+#include "support/product_shape.hpp"
 
 namespace league::bench {
 
@@ -62,15 +63,6 @@ namespace cblas {
 
 inline constexpr int row_major = 101;
 
-// Of c = a b, where a is m by k and b is k by n. Either may be stored as its transpose.
-struct shape {
-  int m;
-  int n;
-  int k;
-  bool transposes_a = false;
-  bool transposes_b = false;
-};
-
 inline int code_of(bool transposes) { return transposes ? 112 : 111; }
 
 template <class T>
@@ -79,7 +71,7 @@ std::string symbol(const char* routine) {
 }
 
 template <class T>
-auto gemm(const library& blas, shape s) {
+auto gemm(const library& blas, product_shape s) {
   const auto function =
       blas.get<void(int, int, int, int, int, int, T, const T*, int, const T*, int, T, T*, int)>(symbol<T>("gemm"));
   return [=](const T* a, const T* b, T* c) {
@@ -113,7 +105,7 @@ contender gemm_batch(const library& mkl, int count, int n, const T* a, const T* 
 }
 
 template <class T>
-contender gemv(const library& blas, shape s, const T* a, const T* x, T* y) {
+contender gemv(const library& blas, product_shape s, const T* a, const T* x, T* y) {
   const auto function =
       blas.get<void(int, int, int, int, T, const T*, int, const T*, int, T, T*, int)>(symbol<T>("gemv"));
   const int rows = s.transposes_a ? s.k : s.m;

@@ -12,15 +12,27 @@
 
 namespace {
 
+// It spins, as a CUDA program does by default. libomptarget has told the context to sleep.
 int wait(const void* work, cudaError_t status) {
-  return work == nullptr || status != cudaSuccess ? status : cudaStreamSynchronize(nullptr);
+  if (work == nullptr || status != cudaSuccess) return status;
+  while ((status = cudaStreamQuery(nullptr)) == cudaErrorNotReady) {
+  }
+  return status;
 }
 
 template <class T>
 int fetch(const void* work, cudaError_t status, const T* on_device, T* on_host) {
   if (work == nullptr || status != cudaSuccess) return status;
-  return cudaMemcpy(on_host, on_device, sizeof(T), cudaMemcpyDeviceToHost);
+  static void* const pinned = [] {
+    void* memory = nullptr;
+    return cudaMallocHost(&memory, sizeof(T)) == cudaSuccess ? memory : nullptr;
+  }();
+  const int outcome = wait(work, cudaMemcpyAsync(pinned, on_device, sizeof(T), cudaMemcpyDeviceToHost));
+  if (outcome == cudaSuccess) *on_host = *static_cast<const T*>(pinned);
+  return outcome;
 }
+
+__global__ void store_one(float* to) { *to = 1; }
 
 // With a DoubleBuffer CUB leaves the result in either array, and so saves a copy.
 template <class Key>
@@ -46,6 +58,13 @@ int league_cub_start(int device, int* version) {
   if (const cudaError_t status = cudaSetDevice(device); status != cudaSuccess) return status;
   int ptx_version = 0;
   return cub::PtxVersion(ptx_version);
+}
+
+// It waits in the context's own way.
+int league_cub_store_one(float* to) {
+  store_one<<<1, 64>>>(to);
+  const cudaError_t status = cudaGetLastError();
+  return status != cudaSuccess ? status : cudaStreamSynchronize(nullptr);
 }
 
 int league_cub_sort_uint32(void* work, std::size_t* work_bytes, std::uint32_t* keys, std::uint32_t* spare, int n,

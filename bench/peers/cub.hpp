@@ -25,6 +25,8 @@ class cub_library {
     return cub_library(*code, run.where);
   }
 
+  contender store_one(float* to) const { return {"CUDA", code_.bind("league_cub_store_one", to)}; }
+
   template <class Key>
   contender sort(tensor<Key, 1>& keys) const {
     const char* const type = std::is_same_v<Key, float> ? "float" : (sizeof(Key) == 4 ? "uint32" : "uint64");

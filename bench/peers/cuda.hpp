@@ -1,5 +1,5 @@
 // cuBLAS and cuSPARSE. They run in the device's primary context, which is libomptarget's too, so they take league's
-// pointers. Each call waits for the device, as league's do.
+// pointers. Each call waits for the device.
 #pragma once
 
 #include <cstdint>
@@ -8,13 +8,15 @@
 
 #include <league/core/csr.hpp>
 
-#include "peers/library.hpp"
+#include "peers/cuda_driver.hpp"
+#include "support/product_shape.hpp"
 
 namespace league::bench {
 
 // cudaDataType
 template <class T>
-inline constexpr int cuda_type = detail::is_complex<T> ? 5 : 1;  // complex double, double
+inline constexpr int cuda_type =
+    detail::is_complex<T> ? (sizeof(T) == 8 ? 4 : 5) : 1;  // complex float and double, double
 template <>
 inline constexpr int cuda_type<float> = 0;
 template <>
@@ -41,37 +43,31 @@ class cuda_library {
     return open(run, "cuSPARSE", "cusparse", "Create", {"libcusparse.so.12"});
   }
 
-  // c = a b for `count` row-major products of n by n, as the column-major c' = b' a'.
+  // c = a b for `count` row-major products with no gaps, as the column-major c' = b' a'.
   template <class T>
-  contender gemm(int count, int n, bool tf32, const T* a, const T* b, T* c) const {
-    using scalar = detail::accumulator_t<T>;
-    const int compute = std::is_same_v<T, double> ? 70 : (tf32 ? 77 : 68);  // 64F, 32F_FAST_TF32, 32F
+  contender gemm(int count, product_shape s, bool tf32, const T* a, const T* b, T* c) const {
+    using scalar = std::conditional_t<detail::is_complex<T>, T, detail::accumulator_t<T>>;
+    const int compute = std::is_same_v<detail::real_t<T>, double> ? 70 : (tf32 ? 77 : 68);  // 64F, 32F_FAST_TF32, 32F
     constexpr int type = cuda_type<T>;
     constexpr int default_algorithm = -1;
+    const int turn_a = s.transposes_a ? transposed : plain;
+    const int turn_b = s.transposes_b ? transposed : plain;
+    const int pitch_a = s.transposes_a ? s.m : s.k;
+    const int pitch_b = s.transposes_b ? s.k : s.n;
     if (count == 1) {
-      return waiting("cublasGemmEx", plain, plain, n, n, n, &cuda_one<scalar>, b, type, n, a, type, n,
-                     &cuda_zero<scalar>, c, type, n, compute, default_algorithm);
+      return waiting("cublasGemmEx", turn_b, turn_a, s.n, s.m, s.k, &cuda_one<scalar>, b, type, pitch_b, a, type,
+                     pitch_a, &cuda_zero<scalar>, c, type, s.n, compute, default_algorithm);
     }
-    const long long stride = static_cast<long long>(n) * n;
-    return waiting("cublasGemmStridedBatchedEx", plain, plain, n, n, n, &cuda_one<scalar>, b, type, n, stride, a, type,
-                   n, stride, &cuda_zero<scalar>, c, type, n, stride, count, compute, default_algorithm);
+    return waiting("cublasGemmStridedBatchedEx", turn_b, turn_a, s.n, s.m, s.k, &cuda_one<scalar>, b, type, pitch_b,
+                   1LL * s.k * s.n, a, type, pitch_a, 1LL * s.m * s.k, &cuda_zero<scalar>, c, type, s.n,
+                   1LL * s.m * s.n, count, compute, default_algorithm);
   }
 
-  // c = a b' for row-major 16-bit matrices with no gaps, as the column-major c' = b a'.
-  template <class A, class T>
-  contender row_products(const A& a, const A& b, T* c) const {
-    constexpr int type = cuda_type<T>;
-    constexpr int compute = 68;  // 32F
-    constexpr int default_algorithm = -1;
-    const auto rows = static_cast<int>(a.extent(0));
-    const auto cols = static_cast<int>(b.extent(0));
-    const auto depth = static_cast<int>(a.extent(1));
-    return waiting("cublasGemmEx", transposed, plain, cols, rows, depth, &cuda_one<float>, b.data(), type, depth,
-                   a.data(), type, depth, &cuda_zero<float>, c, type, cols, compute, default_algorithm);
-  }
-
-  contender gemv(int n, const double* a, const double* x, double* y) const {
-    return waiting("cublasDgemv_v2", transposed, n, n, &cuda_one<double>, a, n, x, 1, &cuda_zero<double>, y, 1);
+  // y = a x, where a is m by k.
+  contender gemv(product_shape s, const double* a, const double* x, double* y) const {
+    const int rows = s.transposes_a ? s.m : s.k;
+    return waiting("cublasDgemv_v2", s.transposes_a ? plain : transposed, rows, s.transposes_a ? s.k : s.m,
+                   &cuda_one<double>, a, rows, x, 1, &cuda_zero<double>, y, 1);
   }
 
   contender axpy(int n, const double* alpha, const double* x, double* y) const {
@@ -82,33 +78,36 @@ class cuda_library {
     return waiting("cublasDdot_v2", n, x, 1, y, 1, result);
   }
 
+  // Each of its algorithms for CSR.
   template <class T>
-  contender spmv(csr_view<T> a, const T* x, T* y) const {
-    constexpr int index_32 = 2;
-    constexpr int zero_based = 0;
-    constexpr int default_algorithm = 0;
-    const auto matrix =
-        descriptor("cusparseCreateCsr", "cusparseDestroySpMat", a.rows(), a.cols(), a.nonzeros(), a.offsets().data(),
-                   a.columns().data(), a.values().data(), index_32, index_32, zero_based, cuda_type<T>);
+  std::vector<contender> spmv(csr_view<T> a, const T* x, T* y) const {
     const auto in = descriptor("cusparseCreateDnVec", "cusparseDestroyDnVec", a.cols(), x, cuda_type<T>);
     const auto out = descriptor("cusparseCreateDnVec", "cusparseDestroyDnVec", a.rows(), y, cuda_type<T>);
-    std::size_t bytes = 0;
-    code_.call("cusparseSpMV_bufferSize", handle_, plain, &cuda_one<T>, matrix.get(), in.get(), &cuda_zero<T>,
-               out.get(), cuda_type<T>, default_algorithm, &bytes);
-    const auto work = std::make_shared<tensor<char, 1>>(a.where(), bytes);
-    const contender product = waiting("cusparseSpMV", plain, &cuda_one<T>, matrix.get(), in.get(), &cuda_zero<T>,
-                                      out.get(), cuda_type<T>, default_algorithm, work->data());
-    return {product.name, [matrix, in, out, work, product] { product.run(); }};
+    return {sparse_product<T>("cusparseSpMV", "ALG1", 2, a, in, out, plain),
+            sparse_product<T>("cusparseSpMV", "ALG2", 3, a, in, out, plain)};
+  }
+
+  // Those for row-major b and c. The third takes no 16-bit types.
+  template <class T, class Sum>
+  std::vector<contender> spmm(csr_view<T> a, const T* b, Sum* c, index_t width) const {
+    constexpr int by_rows = 2;
+    const auto in =
+        descriptor("cusparseCreateDnMat", "cusparseDestroyDnMat", a.cols(), width, width, b, cuda_type<T>, by_rows);
+    const auto out =
+        descriptor("cusparseCreateDnMat", "cusparseDestroyDnMat", a.rows(), width, width, c, cuda_type<Sum>, by_rows);
+    std::vector all{sparse_product<Sum>("cusparseSpMM", "ALG2", 6, a, in, out, plain, plain)};
+    if (sizeof(T) > 2) all.push_back(sparse_product<Sum>("cusparseSpMM", "ALG3", 12, a, in, out, plain, plain));
+    return all;
   }
 
  private:
-  cuda_library(const library& code, const library& driver, void* handle)
+  cuda_library(const library& code, const cuda_driver& driver, void* handle)
       : code_(code), driver_(driver), handle_(handle) {}
 
   static std::optional<cuda_library> open(const settings& run, const char* name, const std::string& prefix,
                                           const char* create, std::initializer_list<const char*> files) {
     if (!run.peers || run.where.kind() != device_kind::nvidia) return std::nullopt;
-    const auto driver = library::open("CUDA", {"libcuda.so.1"});
+    const auto driver = cuda_driver::open();
     const auto code = library::open(name, files);
     if (!driver || !code) return std::nullopt;
     void* handle = nullptr;
@@ -125,11 +124,29 @@ class cuda_library {
   }
 
   template <class... Arguments>
-  contender waiting(const char* symbol, Arguments... arguments) const {
-    return {code_.name(), [start = code_.bind(symbol, handle_, arguments...), wait = driver_.bind("cuCtxSynchronize")] {
-              start();
-              wait();
-            }};
+  contender waiting(const std::string& symbol, Arguments... arguments) const {
+    return {code_.name(), driver_.waiting(code_.bind(symbol, handle_, arguments...))};
+  }
+
+  // Its analysis of the matrix is untimed, as league's plan is. cuSPARSE has one for SpMV since CUDA 12.4.
+  template <class Sum, class T, class... Turns>
+  contender sparse_product(const std::string& symbol, const char* label, int algorithm, csr_view<T> a,
+                           const std::shared_ptr<void>& in, const std::shared_ptr<void>& out, Turns... turns) const {
+    constexpr int index_32 = 2;
+    constexpr int zero_based = 0;
+    const auto matrix =
+        descriptor("cusparseCreateCsr", "cusparseDestroySpMat", a.rows(), a.cols(), a.nonzeros(), a.offsets().data(),
+                   a.columns().data(), a.values().data(), index_32, index_32, zero_based, cuda_type<T>);
+    const auto bound = [&](const char* step, auto* last) {
+      return code_.bind(symbol + step, handle_, turns..., &cuda_one<Sum>, matrix.get(), in.get(), &cuda_zero<Sum>,
+                        out.get(), cuda_type<Sum>, algorithm, last);
+    };
+    std::size_t bytes = 0;
+    bound("_bufferSize", &bytes)();
+    const auto work = std::make_shared<tensor<char, 1>>(a.where(), bytes + 1);
+    if (code_.has(symbol + "_preprocess")) driver_.waiting(bound("_preprocess", work->data()))();
+    return {detail::join(code_.name(), " ", label),
+            [matrix, in, out, work, product = driver_.waiting(bound("", work->data()))] { product(); }};
   }
 
   template <class... Arguments>
@@ -140,7 +157,7 @@ class cuda_library {
   }
 
   library code_;
-  library driver_;
+  cuda_driver driver_;
   void* handle_;
 };
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <optional>
+#include <sstream>
 #include <string>
 
 #include "support/harness.hpp"
@@ -14,12 +15,17 @@ namespace league::bench {
 
 class library {
  public:
-  // The first of `files` that opens, from LEAGUE_PEERS_DIR or the loader's path. The heading says if none does.
+  // The first of `files` that opens: from the folders in LEAGUE_PEERS_DIR, the loader's path, or beside the program.
+  // The heading says if none does.
   static std::optional<library> open(const char* name, std::initializer_list<const char*> files) {
-    const char* const folder = std::getenv("LEAGUE_PEERS_DIR");
+    const char* const list = std::getenv("LEAGUE_PEERS_DIR");
+    std::istringstream folders(list != nullptr ? list : "");
+    std::vector<std::string> prefixes;
+    for (std::string folder; std::getline(folders, folder, ':');) prefixes.push_back(folder + "/");
+    prefixes.insert(prefixes.end(), {"", program_folder() + "/"});
     for (const char* file : files) {
-      for (const std::string& path : {folder != nullptr ? detail::join(folder, "/", file) : file, std::string(file)}) {
-        if (void* const handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library(name, handle);
+      for (const std::string& prefix : prefixes) {
+        if (void* const handle = dlopen((prefix + file).c_str(), RTLD_NOW | RTLD_LOCAL)) return library(name, handle);
       }
     }
     note(name, "not found");
@@ -27,6 +33,8 @@ class library {
   }
 
   const char* name() const { return name_; }
+
+  bool has(const std::string& symbol) const { return dlsym(handle_, symbol.c_str()) != nullptr; }
 
   // A function, for calls that are timed: the look-up is done once.
   template <class Signature>

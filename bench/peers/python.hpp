@@ -1,92 +1,87 @@
-// A Python script as a peer: a child process that lives as long as the benchmark, and answers one request at a time.
+// A Python library as a peer: a child process that lives as long as the benchmark, and answers one request at a time.
+// It is sent the same inputs, is checked as any contender is, and times its own turns. python/serve.py is the other
+// end.
 #pragma once
 
-#include <omp.h>
-#include <spawn.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstdlib>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include <league/core/number.hpp>
+#include <league/core/tensor.hpp>
 
 #include "support/harness.hpp"
 
 namespace league::bench {
 
-class python_child {
+// As PyTorch names it. Unsigned integers go as signed ones of the same bits.
+template <class T>
+constexpr const char* python_type() {
+  if constexpr (detail::is_complex<T>) {
+    return sizeof(T) == 8 ? "complex64" : "complex128";
+  } else if constexpr (std::is_integral_v<T>) {
+    return sizeof(T) == 4 ? "int32" : "int64";
+  } else if constexpr (sizeof(T) == 2) {
+    return std::is_same_v<T, half> ? "float16" : "bfloat16";
+  } else {
+    return sizeof(T) == 4 ? "float32" : "float64";
+  }
+}
+
+// An input or a result, with no gaps, on any device. It must outlive the contender.
+struct python_array {
+  const char* type;
+  std::vector<index_t> extents;
+  device where;
+  void* data;
+  std::size_t bytes;
+
+  template <class T, int Rank>
+  python_array(view<T, Rank> x)
+      : type(python_type<std::remove_const_t<T>>()),
+        where(x.where()),
+        data(const_cast<std::remove_const_t<T>*>(x.data())),
+        bytes(x.size() * sizeof(T)) {
+    for (int d = 0; d < Rank; ++d) extents.push_back(x.extent(d));
+  }
+
+  template <class T, int Rank>
+  python_array(const tensor<T, Rank>& x) : python_array(x.view()) {}
+
+  template <class T>
+  explicit python_array(T* number) : type(python_type<T>()), data(number), bytes(sizeof(T)) {}
+};
+
+class python_child;
+
+class python_peer {
  public:
-  // Runs `script` with `python`, or else LEAGUE_PYTHON, or else python3. It is told the device, the number of threads,
-  // and the processors if threads are bound to them.
-  python_child(const char* script, device where, const char* python = nullptr) {
-    if (python == nullptr) python = std::getenv("LEAGUE_PYTHON");
-    std::vector<std::string> words{python != nullptr ? python : "python3", script,
-                                   where.kind() == device_kind::cpu ? "cpu" : "cuda",
-                                   std::to_string(omp_get_max_threads())};
-    for (int place = 0; omp_get_proc_bind() != omp_proc_bind_false && place < omp_get_num_places(); ++place) {
-      std::vector<int> processors(omp_get_place_num_procs(place));
-      omp_get_place_proc_ids(place, processors.data());
-      for (const int processor : processors) words.push_back(std::to_string(processor));
-    }
-    std::vector<char*> arguments(words.size() + 1);
-    for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  // Nothing, with a note in the heading, if it does not load. The interpreter is LEAGUE_PYTHON, or else python3; the
+  // CPU's NumPy libraries look at LEAGUE_FAISS_PYTHON first.
+  static std::optional<python_peer> open(const settings& run, const std::string& library);
 
-    int ends[2];  // unlike a pipe, a socket can be written after the child has died without raising a signal
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) throw error("cannot connect to a child process");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) posix_spawn_file_actions_adddup2(&actions, ends[1], stream);
-    const int status = posix_spawnp(&child_, arguments[0], &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    socket_ = ends[0];
-    if (status == 0) return;
-    close(socket_);
-    throw error("cannot start " + words[0]);
-  }
+  // Those that load.
+  static std::vector<python_peer> open_all(const settings& run, const std::vector<std::string>& libraries);
 
-  python_child(const python_child&) = delete;
-  python_child& operator=(const python_child&) = delete;
+  // PyTorch, where it is the way to the vendor's libraries: on AMD, and with --pytorch.
+  static std::optional<python_peer> open_for_vendor(const settings& run);
 
-  ~python_child() {
-    close(socket_);
-    waitpid(child_, nullptr, 0);
-  }
-
-  void write(const void* data, std::size_t bytes) const {
-    for (std::size_t done = 0; done < bytes;)
-      done += moved(send(socket_, static_cast<const char*>(data) + done, bytes - done, MSG_NOSIGNAL));
-  }
-
-  void read(void* data, std::size_t bytes) const {
-    for (std::size_t done = 0; done < bytes;)
-      done += moved(recv(socket_, static_cast<char*>(data) + done, bytes - done, 0));
-  }
-
-  void tell(const std::string& request) const { write((request + "\n").data(), request.size() + 1); }
-
-  // What follows "ok" on the next line. Any other line is thrown.
-  std::string reply() const {
-    std::string line;
-    for (char next = 0; read(&next, 1), next != '\n';) line += next;
-    if (line.rfind("ok", 0) != 0) throw error(line);
-    return line.substr(2);
-  }
-
-  void ask(const std::string& request) const {
-    tell(request);
-    reply();
+  template <class... Words>
+  contender solve(const std::vector<python_array>& inputs, const std::vector<python_array>& results,
+                  const char* operation, const Words&... words) const {
+    return load((detail::join("load\t", operation) + ... + detail::join("\t", words)), inputs, results);
   }
 
  private:
-  static std::size_t moved(ssize_t count) {
-    if (count <= 0) throw error("the Python process has ended");
-    return static_cast<std::size_t>(count);
-  }
+  python_peer(std::string name, std::shared_ptr<python_child> child)
+      : name_(std::move(name)), child_(std::move(child)) {}
 
-  pid_t child_ = 0;
-  int socket_ = -1;
+  contender load(const std::string& request, const std::vector<python_array>& inputs,
+                 const std::vector<python_array>& results) const;
+
+  std::string name_;
+  std::shared_ptr<python_child> child_;
 };
 
 }  // namespace league::bench

@@ -73,4 +73,28 @@ class reference_sum {
   index_t terms_ = 0;
 };
 
+// The same for each part of a complex sum.
+class complex_reference_sum {
+ public:
+  template <class T>
+  void add(T a, T b) {
+    real_.add(a.real(), b.real());
+    real_.add(-a.imag(), b.imag());
+    imaginary_.add(a.real(), b.imag());
+    imaginary_.add(a.imag(), b.real());
+  }
+
+  template <class T>
+  bool admits(T result, double input_epsilon = 0) const {
+    return real_.admits(result.real(), input_epsilon) && imaginary_.admits(result.imag(), input_epsilon);
+  }
+
+ private:
+  reference_sum real_;
+  reference_sum imaginary_;
+};
+
+template <class T>
+using reference_of = std::conditional_t<detail::is_complex<T>, complex_reference_sum, reference_sum>;
+
 }  // namespace league::bench

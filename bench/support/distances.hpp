@@ -30,7 +30,9 @@ template <class T>
 void add_product_peer(workload& work, const cuda_library& cublas, view<const T, 2> x, view<const T, 2> y, int times) {
   const auto product = std::make_shared<tensor<T, 2>>(x.where(), x.extent(0), y.extent(0));
   const auto is_its_turn = std::make_shared<bool>(false);
-  const contender once = cublas.row_products(x, y, product->data());
+  const contender once = cublas.gemm(
+      1, {static_cast<int>(x.extent(0)), static_cast<int>(y.extent(0)), static_cast<int>(x.extent(1)), false, true},
+      false, x.data(), y.data(), product->data());
   const auto run = [once, times] {
     for (int i = 0; i < times; ++i) once.run();
   };

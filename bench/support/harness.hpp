@@ -11,8 +11,11 @@ namespace league::bench {
 
 struct settings {
   device where;
-  bool tiny = false;               // small sizes, each run once and checked, and nothing timed
+  bool tiny = false;               // small sizes
+  bool timed = true;               // else each contender runs once
   bool peers = true;               // load other libraries
+  bool python_peers = true;        // those in a child process too
+  bool pytorch = false;            // PyTorch beside every workload that it has, as on AMD
   std::vector<int> sizes;          // in place of a family's own
   std::vector<std::string> files;  // in place of its generated data
 };
@@ -29,6 +32,14 @@ struct contender {
   std::function<void()> after = [] {};
 
   bool is_peer = true;  // false for another way to run league, which is shown but not compared with
+
+  // For one in another process, which times itself: the mean seconds of as many runs as fill the argument.
+  std::function<double(double)> time = nullptr;
+};
+
+// A peer's answer that it cannot do this workload, which is no failure.
+struct declined : error {
+  using error::error;
 };
 
 struct workload {
@@ -62,5 +73,8 @@ void add_workloads(const settings& run);
 
 // Names a peer library, or says that it is absent, in the heading and the JSON.
 void note(const std::string& name, const std::string& text);
+
+// Where the build and the bundle put the peers that they bring.
+std::string program_folder();
 
 }  // namespace league::bench

@@ -2,7 +2,6 @@
 #include "support/limits.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <memory>
 
@@ -51,14 +50,6 @@ class prober {
       cpu::launch(at, omp_get_max_threads(), detail::cpu_random_reads{table});
     };
     return {static_cast<double>(batches * detail::random_batch), {"random reads", read}};
-  }
-
-  // One team that does nothing, from the call until the host knows that it has ended.
-  double launch_seconds() const {
-    tensor<float, 1> sink(at_.where, 1);
-    const auto launch = [&] { gpu::launch(at_, 1, gpu::idle_probe{{}, sink.data(), factor}); };
-    launch();
-    return seconds_per_call(launch, tiny_ ? 0 : 0.02);
   }
 
   bool is_gpu() const { return at_.is_gpu(); }
@@ -147,7 +138,6 @@ limits measure_limits(const settings& run) {
     text += peak(", TF32", arithmetic::tf32) + peak(", half", arithmetic::f16) + peak(", bfloat16", arithmetic::bf16);
   }
   note("peak", text + " GFLOP/s");
-  if (probes.is_gpu()) note("launch", detail::join(std::lround(probes.launch_seconds() * 1e9), " ns"));
   return found;
 }
 

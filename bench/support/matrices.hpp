@@ -89,19 +89,9 @@ bool is_product(const csr_matrix<T>& a, const tensor<T, 1>& x, const std::vector
   bool right = true;
 #pragma omp parallel for schedule(dynamic, 4096) reduction(&& : right)
   for (index_t row = 0; row < a.rows(); ++row) {
-    reference_sum re;
-    reference_sum im;
-    for (index_t e = a.offsets()(row); e < a.offsets()(row + 1); ++e) {
-      const T value = a.values()(e);
-      const T factor = x(a.columns()(e));
-      re.add(std::real(value), std::real(factor));
-      if constexpr (detail::is_complex<T>) {
-        re.add(-value.imag(), factor.imag());
-        im.add(value.real(), factor.imag());
-        im.add(value.imag(), factor.real());
-      }
-    }
-    right = right && re.admits(std::real(y[row])) && im.admits(std::imag(y[row]));
+    reference_of<T> sum;
+    for (index_t e = a.offsets()(row); e < a.offsets()(row + 1); ++e) sum.add(a.values()(e), x(a.columns()(e)));
+    right = right && sum.admits(y[row]);
   }
   return right;
 }

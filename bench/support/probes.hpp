@@ -216,16 +216,5 @@ struct wgmma_probe {
   }
 };
 
-// What a launch costs by itself.
-struct idle_probe : probe {
-  float* sink;
-  float value;
-
-  template <class Team>
-  void operator()(Team t, shared& /*s*/) const {
-    if (value == unreached) *t.global(sink) = 0;
-  }
-};
-
 }  // namespace gpu
 }  // namespace league::detail
