@@ -14,6 +14,7 @@
 
 #include <league/core/config.hpp>
 #include <league/core/error.hpp>
+#include <league/core/users_code.hpp>
 
 // Tells apart two compilations of one source file in one program: -DLEAGUE_UNIT=2.
 #ifndef LEAGUE_UNIT
@@ -89,7 +90,8 @@ constexpr std::uint64_t claim_name() {
 template <std::uint64_t Name>
 [[gnu::visibility("hidden")]] inline int name_claims = 0;
 
-template <class Unit, std::uint64_t Name>
+// Origin keeps what may_hold_users_code said of the type.
+template <class Unit, std::uint64_t Name, class Origin>
 struct named {
   typename decltype(occupant(name_slot<Unit, Name>{}))::type value;
 
@@ -105,7 +107,7 @@ struct named {
 };
 
 template <class Unit, class T>
-using named_t = named<Unit, claim_name<Unit, T>()>;
+using named_t = named<Unit, claim_name<Unit, T>(), std::conditional_t<may_hold_users_code<T>, users_type, void>>;
 
 #else
 

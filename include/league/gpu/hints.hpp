@@ -11,9 +11,12 @@
 #define LEAGUE_NO_UNROLL LEAGUE_PRAGMA(nounroll)
 
 // Around device code. Left to itself, the compiler keeps a large function that two kernels share as a call, with its
-// registers on the stack.
-#define LEAGUE_BEGIN_INLINE LEAGUE_PRAGMA(clang attribute push(__attribute__((always_inline)), apply_to = function))
-#define LEAGUE_END_INLINE LEAGUE_PRAGMA(clang attribute pop)
+// registers on the stack. And clang 22 takes inline assembly for a call that may nest a `parallel`, for which it gives
+// the kernel a second body and a heap.
+#define LEAGUE_BEGIN_INLINE                        \
+  LEAGUE_PRAGMA(omp begin assumes ext_no_call_asm) \
+  LEAGUE_PRAGMA(clang attribute push(__attribute__((always_inline)), apply_to = function))
+#define LEAGUE_END_INLINE LEAGUE_PRAGMA(clang attribute pop) LEAGUE_PRAGMA(omp end assumes)
 
 #else
 

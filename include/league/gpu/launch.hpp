@@ -94,15 +94,14 @@ bool uses_hopper(const site<Unit>& at) {
 // As `first_team`: do not run, but write the runtime's share of team memory to `report`.
 inline constexpr index_t measure_shared = -1;
 
-// The host evaluates this too, as the clause that it is, and must get true.
 template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
-[[gnu::always_inline]] inline bool enter([[maybe_unused]] index_t first_team, [[maybe_unused]] std::uint64_t report,
+[[gnu::always_inline]] inline void enter([[maybe_unused]] index_t first_team, [[maybe_unused]] std::uint64_t report,
                                          [[maybe_unused]] Words... words) {
 #if LEAGUE_GPU_PASS || defined(LEAGUE_GPU_EMULATOR)
   using shared = typename Kernel::shared;
   if constexpr (Isa == isa_wgmma && LEAGUE_HOPPER_PASS) {
     from_words<Kernel>(words...).kernel(team(first_team + Arch::team_id()),
-                                        *static_cast<shared*>(Arch::template large_memory<bytes_of<shared>>()));
+                                        *static_cast<shared*>(Arch::large_memory()));
   } else if constexpr ((Isa & Arch::instructions) != 0) {
     if (sizeof(shared) > sure_shared_bytes && first_team == measure_shared) {
       *Arch::global(bit_cast<int*>(report)) = Arch::static_shared_bytes();
@@ -112,7 +111,6 @@ template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
     }
   }
 #endif
-  return true;
 }
 
 // `report` is otherwise a flag on the host, set if the region runs there.
@@ -123,10 +121,24 @@ template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
 #endif
 }
 
-// The kernel runs in the `if` clause, which every thread of the team evaluates (core/probe.hpp checks that), and not in
-// the body. LLVM's link inlines each parallel body of an image into the runtime's dispatcher, 35 times, and then the
-// dispatcher into each kernel, which takes time quadratic in the kernels. The code that it emits is the same either
-// way.
+// The `if` clause of the region's `parallel`. Every thread of the team evaluates it (core/probe.hpp checks that), and
+// so does the host.
+//
+// A kernel that holds no type of the user's runs here, to the same code as in the body. LLVM's link inlines every body
+// into the runtime's dispatcher, 35 times, and then the dispatcher into every kernel, which takes quadratic time. A
+// user's code must be in the body: there a `parallel` of its own is nested, and omp_get_thread_num counts the team.
+//
+// Hopper's array is reserved here for all. When a program nests a `parallel`, every kernel may call every body, and
+// would get the static arrays of them all.
+template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
+[[gnu::always_inline]] inline bool clause([[maybe_unused]] index_t first_team, [[maybe_unused]] std::uint64_t report,
+                                          [[maybe_unused]] Words... words) {
+  if constexpr (Isa == isa_wgmma && LEAGUE_HOPPER_PASS)
+    Arch::template reserve_large_memory<bytes_of<typename Kernel::shared>>();
+  if constexpr (!may_hold_users_code<Kernel>) enter<Isa, Kernel>(first_team, report, words...);
+  return true;
+}
+
 template <class Unit, unsigned Isa, class Kernel, class... Words>
 void region([[maybe_unused]] int number, [[maybe_unused]] int teams, [[maybe_unused]] int shared_bytes,
             index_t first_team, std::uint64_t report, [[maybe_unused]] Words... words) {
@@ -136,17 +148,26 @@ void region([[maybe_unused]] int number, [[maybe_unused]] int teams, [[maybe_unu
 #elif LEAGUE_TARGET_REGIONS
   if constexpr (Isa == isa_wgmma) {
 #pragma omp target teams num_teams(teams) thread_limit(Kernel::threads) device(number)
-#pragma omp parallel if (enter<Isa, Kernel>(first_team, report, words...))
-    report_host(first_team, report);
+#pragma omp parallel if (clause<Isa, Kernel>(first_team, report, words...))
+    {
+      if constexpr (may_hold_users_code<Kernel>) enter<Isa, Kernel>(first_team, report, words...);
+      report_host(first_team, report);
+    }
   } else if constexpr (hides_team_size<Kernel>) {
     int threads = Kernel::threads;
 #pragma omp target teams num_teams(teams) thread_limit(threads) device(number) ompx_dyn_cgroup_mem(shared_bytes)
-#pragma omp parallel if (enter<Isa, Kernel>(first_team, report, words...))
-    report_host(first_team, report);
+#pragma omp parallel if (clause<Isa, Kernel>(first_team, report, words...))
+    {
+      if constexpr (may_hold_users_code<Kernel>) enter<Isa, Kernel>(first_team, report, words...);
+      report_host(first_team, report);
+    }
   } else {
 #pragma omp target teams num_teams(teams) thread_limit(Kernel::threads) device(number) ompx_dyn_cgroup_mem(shared_bytes)
-#pragma omp parallel if (enter<Isa, Kernel>(first_team, report, words...))
-    report_host(first_team, report);
+#pragma omp parallel if (clause<Isa, Kernel>(first_team, report, words...))
+    {
+      if constexpr (may_hold_users_code<Kernel>) enter<Isa, Kernel>(first_team, report, words...);
+      report_host(first_team, report);
+    }
   }
 #else
   report_host(first_team, report);

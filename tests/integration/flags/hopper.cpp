@@ -1,4 +1,4 @@
-// A product that Hopper's kernel takes, if the build has it.
+// Products that Hopper's kernel takes, if the build has it: a plain one, and one with a callable.
 #include <cstdio>
 #include <vector>
 
@@ -11,7 +11,8 @@ int main() {
   league::tensor<float, 2> c(where, side, side);
   league::fill(a, 0.5);
   league::gemm(a, league::transposed(a), c);
-  const bool is_right = league::to_vector(c) == std::vector<float>(side * side, 16);
+  league::gemm(1, a, league::transposed(a), 1, c, [](float value, league::index_t, league::index_t) { return -value; });
+  const bool is_right = league::to_vector(c) == std::vector<float>(side * side, -32);
   std::printf("%s on %s\n", is_right ? "right" : "WRONG", where.name().c_str());
   return is_right ? 0 : 1;
 }

@@ -1,8 +1,9 @@
 // Hopper's kernels in a program that nests a `parallel`, where any kernel may call any region's body. Their static
-// arrays must not add up, and the other kernels must keep their own team memory.
+// arrays must not add up, and the other kernels must keep their own team memory. A callable's own `parallel` is nested.
 #include <algorithm>
 #include <cstdio>
 
+#include <league/algorithm.hpp>
 #include <league/attention.hpp>
 #include <league/gemm.hpp>
 
@@ -32,7 +33,26 @@ bool multiplies(league::device where, league::index_t depth) {
   league::tensor<float, 2> c(where, 512, 512);
   league::fill(a, 2);
   league::gemm(a, league::transposed(a), c);
-  return is_all(c, 4 * static_cast<float>(depth));
+  if (!is_all(c, 4 * static_cast<float>(depth))) return false;
+  league::gemm(1, a, league::transposed(a), 0, c, [](float value, league::index_t, league::index_t) { return -value; });
+  return is_all(c, -4 * static_cast<float>(depth));
+}
+
+// If the loop were the team's first parallel one, each thread would do only its share.
+int count_to_eight(int /*ignored*/) {
+  int count = 0;
+#pragma omp parallel for
+  for (int i = 0; i < 8; ++i) {
+#pragma omp atomic
+    ++count;
+  }
+  return count;
+}
+
+bool calls_nested(league::device where) {
+  league::tensor<int, 1> counts(where, 1000);
+  league::transform(league::counting(where, 1000), counts, [](int i) { return count_to_eight(i); });
+  return is_all(counts, 8);
 }
 
 bool attends(league::device where) {
@@ -48,7 +68,8 @@ bool attends(league::device where) {
 int main() {
   const auto where = league::device::gpu();
   // TMA cannot take rows of 33 elements.
-  const bool is_right = count_nested(where) == 12 && multiplies(where, 72) && multiplies(where, 33) && attends(where);
+  const bool is_right = count_nested(where) == 12 && multiplies(where, 72) && multiplies(where, 33) && attends(where) &&
+                        calls_nested(where);
   std::printf("%s on %s\n", is_right ? "right" : "WRONG", where.name().c_str());
   return is_right ? 0 : 1;
 }

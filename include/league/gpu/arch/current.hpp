@@ -20,7 +20,7 @@
 //   round_to_tf32, narrow_pair<T>(low, high)
 //
 // With isa_wgmma, where a signal is an mbarrier:
-//   large_memory<Bytes>                              a static array for the team, aligned to 1024
+//   reserve_large_memory<Bytes>, large_memory        a static array for the team, aligned to 1024
 //   is_elected                                       in one lane of the warp, all of which call it
 //   wait_at(barrier, threads), pass_by               arrive at a numbered barrier, with and without waiting
 //   fence_for_async                                  TMA and wgmma will see this thread's writes to shared memory

@@ -5,16 +5,27 @@
 #include <league/gpu/arch/nvidia.hpp>
 
 namespace league::detail::gpu {
+
+// Where this team's static array is.
+#pragma omp begin declare target device_type(nohost)
+[[clang::loader_uninitialized]] inline __attribute__((address_space(3))) std::uint32_t large_memory_address;
+#pragma omp end declare target
+
 LEAGUE_BEGIN_INLINE
 
 struct hopper : nvidia {
   template <int Bytes>
-  static void* large_memory() {
+  static void reserve_large_memory() {
     std::uint32_t address = 0;
     asm volatile("{ .shared .align 1024 .b8 league_tiles[%1]; mov.u32 %0, league_tiles; }"
                  : "=r"(address)
                  : "n"(Bytes));
-    return (void*)(__attribute__((address_space(3))) void*)std::uintptr_t{shuffle(address, 0)};
+    large_memory_address = address;
+  }
+
+  static void* large_memory() {
+    const std::uint32_t address = shuffle(large_memory_address, 0);
+    return (void*)(__attribute__((address_space(3))) void*)std::uintptr_t{address};
   }
 
   static bool is_elected() {
