@@ -152,6 +152,11 @@ bool approximate(Decoder& d, Type t, Finish finish) {
 
 void minMax(Decoder& d, Type t, Finish finish) {
   const bool isMax = d.is("max"), keepNan = d.take("NaN"), xorSign = d.take("xorsign") && d.take("abs");
+  if (t.kind == Type::F32 && !xorSign && d.remaining() == 4)  // PTX 8.8's three sources
+    return elementwise(d, t, finish, 3, [=](double a, double b, double c) {
+      if (keepNan && (a != a || b != b || c != c)) return a + b + c;
+      return isMax ? maximum(maximum(a, b), c) : minimum(minimum(a, b), c);
+    });
   if (t.kind == Type::F32 && !keepNan && !xorSign && !finish.ftz)
     return native<float, float, float>(d, finish,
                                        [=](float a, float b) { return isMax ? maximum(a, b) : minimum(a, b); });
