@@ -47,7 +47,7 @@ endif()
 if(league_flavour STREQUAL "amd" AND league_nvidia_archs)
   message(FATAL_ERROR "league: amdclang has no back end for ${league_nvidia_archs}. ${league_what_works}")
 endif()
-if(league_flavour STREQUAL "cray")
+if(league_flavour STREQUAL "cray" AND league_archs)
   league_present_gpus(loaded)
   if(NOT league_archs STREQUAL loaded)
     message(FATAL_ERROR "league: Cray's compiler builds for the GPU of the craype-accel module that is loaded, and "

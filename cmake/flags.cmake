@@ -1,7 +1,6 @@
-# league_openmp and league_offload: the flags that league::league and league::c give to their users' sources.
+# The targets that hold the flags for LEAGUE_GPU_ARCHS. They are league_openmp and league_offload if league_layer is
+# "league"; c_flags.cmake makes a second pair.
 
-set(LEAGUE_GPU_ARCHS native CACHE STRING
-    "A list such as sm_90a;gfx942. Or native (the GPUs present), none, or x86_64 (OpenMP's CPU devices)")
 option(LEAGUE_GPU_LTO "Optimise GPU code at link time in builds at -O2 and above" ON)
 
 include("${CMAKE_CURRENT_LIST_DIR}/compiler.cmake")

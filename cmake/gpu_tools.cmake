@@ -12,7 +12,7 @@ function(league_find_cuda)
   find_program(ptxas_on_path ptxas NO_CACHE)  # as a cluster's module puts it there
   string(REGEX REPLACE "/bin/ptxas$" "" root_on_path "${ptxas_on_path}")
   find_path(LEAGUE_CUDA_ROOT bin/ptxas
-            PATHS ENV LEAGUE_CUDA_ROOT ${league_cuda_hint} "${league_tools}/cuda" ENV CUDA_HOME /usr/local/cuda
+            PATHS ENV LEAGUE_CUDA_ROOT ${league_built_cuda} "${league_tools}/cuda" ENV CUDA_HOME /usr/local/cuda
                   "${root_on_path}"
             NO_DEFAULT_PATH DOC "A CUDA installation")
   string(CONCAT remedy "Install CUDA 12 (conda-forge's cuda-nvcc-tools=12.6 is enough) and set LEAGUE_CUDA_ROOT to "
@@ -41,7 +41,7 @@ endfunction()
 
 function(league_find_rocm)
   find_path(LEAGUE_ROCM_BITCODE ocml.bc
-            PATHS ENV LEAGUE_ROCM_BITCODE ${league_rocm_hint} "${league_tools}/rocm/lib" ENV ROCM_PATH /opt/rocm
+            PATHS ENV LEAGUE_ROCM_BITCODE ${league_built_rocm} "${league_tools}/rocm/lib" ENV ROCM_PATH /opt/rocm
             PATH_SUFFIXES amdgcn/bitcode NO_DEFAULT_PATH DOC "ROCm's device libraries")
   if(NOT EXISTS "${LEAGUE_ROCM_BITCODE}/ocml.bc")
     message(FATAL_ERROR "league: AMD GPUs need ROCm's device libraries. Install them (conda-forge's "

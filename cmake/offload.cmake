@@ -2,13 +2,13 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/gpu_tools.cmake")
 
-add_library(league_offload INTERFACE IMPORTED GLOBAL)
-target_link_libraries(league_offload INTERFACE league_openmp)
+add_library(${league_layer}_offload INTERFACE IMPORTED GLOBAL)
+target_link_libraries(${league_layer}_offload INTERFACE ${league_layer}_openmp)
 
 # Flags that both steps need.
 function(league_offload_with driver)
-  league_add_flags(league_offload COMPILE ${driver} ${ARGN})
-  league_add_flags(league_offload LINK ${driver} ${ARGN})
+  league_add_flags(${league_layer}_offload COMPILE ${driver} ${ARGN})
+  league_add_flags(${league_layer}_offload LINK ${driver} ${ARGN})
 endfunction()
 
 if(NOT league_archs)
@@ -62,8 +62,8 @@ league_configurations(optimised ${league_language} " -O(2|3|fast)$")
 league_configurations(defaulted ${league_language} "^[^ ]*$")
 set(defaulted "$<AND:${defaulted},$<NOT:$<CONFIG:Debug>>>")
 set(optimised "$<OR:${optimised},${defaulted}>")
-league_add_flags(league_offload COMPILE clang "$<${defaulted}:SHELL:-Xarch_device -O3>")
-league_add_flags(league_offload LINK clang "$<${defaulted}:-O3>")
+league_add_flags(${league_layer}_offload COMPILE clang "$<${defaulted}:SHELL:-Xarch_device -O3>")
+league_add_flags(${league_layer}_offload LINK clang "$<${defaulted}:-O3>")
 
 if(league_flavour STREQUAL "cray")  # its wrappers take the rest from the loaded modules
   return()
@@ -83,18 +83,18 @@ if(league_nvidia_archs)
   list(TRANSFORM league_nvidia_archs REPLACE "a$" "" OUTPUT_VARIABLE plain_archs)
   league_find_device_runtime(runtime nvptx nvptx64-nvidia-cuda ${plain_archs})
   league_offload_with(clang "--cuda-path=${LEAGUE_CUDA_ROOT}" -Wno-unknown-cuda-version)
-  league_add_flags(league_offload LINK flang "SHELL:-Xoffload-linker-nvptx64-nvidia-cuda \"--cuda-path=${LEAGUE_CUDA_ROOT}\"")
+  league_add_flags(${league_layer}_offload LINK flang "SHELL:-Xoffload-linker-nvptx64-nvidia-cuda \"--cuda-path=${LEAGUE_CUDA_ROOT}\"")
   # Unoptimised, a file that uses iso_c_binding leaves that module's constants undefined in its device code.
   league_configurations(flang_links Fortran " -O[1-3fsz]")
-  league_add_flags(league_offload COMPILE flang "$<$<NOT:${flang_links}>:-O2>")
+  league_add_flags(${league_layer}_offload COMPILE flang "$<$<NOT:${flang_links}>:-O2>")
   # Without LTO each file is compiled with the device runtime, which clang does not find alone.
   if(league_llvm_major EQUAL 19)
     get_filename_component(runtime "${runtime}" DIRECTORY)
   endif()
-  league_add_flags(league_offload COMPILE clang "$<$<NOT:${uses_lto}>:--libomptarget-nvptx-bc-path=${runtime}>")
+  league_add_flags(${league_layer}_offload COMPILE clang "$<$<NOT:${uses_lto}>:--libomptarget-nvptx-bc-path=${runtime}>")
   if("sm_90a" IN_LIST league_archs AND league_llvm_major EQUAL 19)
     league_wrap_hopper_runtime(hopper_runtime "${runtime}/libomptarget-nvptx-sm_90.bc")
-    target_link_libraries(league_offload INTERFACE "$<${uses_lto}:${hopper_runtime}>")
+    target_link_libraries(${league_layer}_offload INTERFACE "$<${uses_lto}:${hopper_runtime}>")
   endif()
 endif()
 
@@ -108,6 +108,6 @@ if(league_amd_archs)
     league_offload_with(flang "--rocm-device-lib-path=${LEAGUE_ROCM_BITCODE}")
   endif()
   # Unoptimised AMD code exhausts a heap that its runtime never frees, and its linker crashes at -O0.
-  league_add_flags(league_offload COMPILE clang "$<$<NOT:${optimised}>:SHELL:-Xopenmp-target=amdgcn-amd-amdhsa -Xclang=-O2>")
-  league_add_flags(league_offload LINK clang "$<$<NOT:${optimised}>:-O2>")
+  league_add_flags(${league_layer}_offload COMPILE clang "$<$<NOT:${optimised}>:SHELL:-Xopenmp-target=amdgcn-amd-amdhsa -Xclang=-O2>")
+  league_add_flags(${league_layer}_offload LINK clang "$<$<NOT:${optimised}>:-O2>")
 endif()
