@@ -11,7 +11,7 @@ unpack_llvm_22() (
   local prefix=$1 llvm=$1/usr/lib/llvm-22 file vendor triple
   rm -rf "$prefix"
   mkdir -p "$prefix/downloads" "$prefix/bin"
-  cd "$prefix/downloads"
+  cd "$prefix/downloads" || exit
   (($(id -u) != 0)) || apt-get update -qq
   apt-get download -qq -o APT::Sandbox::User="$(id -un)" {clang,clang-tools,llvm,lld,flang,liboffload,libmlir}-22 \
     {libclang-common,libomp,liboffload,libflang}-22-dev libclang-cpp22 libllvm22 llvm-22-linker-tools ||

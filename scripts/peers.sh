@@ -24,7 +24,8 @@ need_python_peers() {
   fi
 }
 
-# need_nvidia_peers ARCHITECTURES FOLDER: puts the CUB peer beside the benchmarks, with CUPTI, which times kernels.
+# need_nvidia_peers ARCHITECTURES FOLDER: puts the CUB peer beside the benchmarks, with CUPTI, which times kernels, and
+# flash-kmeans.
 need_nvidia_peers() {
   local arch codes=() source=$root/bench/peers/cub.cu library=$root/build/cub/${1//[ ,]/-}/libleague_cub.so
   local name=nvcc version=12.6
@@ -33,6 +34,11 @@ need_nvidia_peers() {
     [[ $arch != sm_1[0-9][0-9] ]] || name=nvcc-13 version=13.0
   done
   ((${#codes[@]} > 0)) || return 0
+  if [[ ! -d $2/league_peers/flash_kmeans ]]; then
+    need_venv
+    "$tools/python/bin/pip" install --quiet --disable-pip-version-check --no-deps --no-compile \
+      --target "$2/league_peers" flash-kmeans==0.3.1 || say "carrying on without flash-kmeans"
+  fi
   need_conda $name cuda-{nvcc-impl,cudart-static,cccl,cupti}=$version || { without "CUB and CUPTI" && return; }
   mkdir -p "${library%/*}" "$2"
   ln -sf "$tools/$name/lib/libcupti.so.${version%.*}" "$2"

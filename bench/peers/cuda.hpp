@@ -36,7 +36,10 @@ class cuda_library {
   static constexpr int transposed = 1;
 
   static std::optional<cuda_library> cublas(const settings& run) {
-    return open(run, "cuBLAS", "cublas", "Create_v2", {"libcublas.so.13", "libcublas.so.12"});
+    constexpr int sums_in_full = 16;  // CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+    auto found = open(run, "cuBLAS", "cublas", "Create_v2", {"libcublas.so.13", "libcublas.so.12"});
+    if (found) found->code_.call("cublasSetMathMode", found->handle_, sums_in_full);
+    return found;
   }
 
   static std::optional<cuda_library> cusparse(const settings& run) {
@@ -137,16 +140,22 @@ class cuda_library {
     const auto matrix =
         descriptor("cusparseCreateCsr", "cusparseDestroySpMat", a.rows(), a.cols(), a.nonzeros(), a.offsets().data(),
                    a.columns().data(), a.values().data(), index_32, index_32, zero_based, cuda_type<T>);
-    const auto bound = [&](const char* step, auto* last) {
-      return code_.bind(symbol + step, handle_, turns..., &cuda_one<Sum>, matrix.get(), in.get(), &cuda_zero<Sum>,
-                        out.get(), cuda_type<Sum>, algorithm, last);
+    const auto bound = [=, code = code_, handle = handle_](const char* step, auto* last) {
+      return code.bind(symbol + step, handle, turns..., &cuda_one<Sum>, matrix.get(), in.get(), &cuda_zero<Sum>,
+                       out.get(), cuda_type<Sum>, algorithm, last);
     };
-    std::size_t bytes = 0;
-    bound("_bufferSize", &bytes)();
-    const auto work = std::make_shared<tensor<char, 1>>(a.where(), bytes + 1);
-    if (code_.has(symbol + "_preprocess")) driver_.waiting(bound("_preprocess", work->data()))();
-    return {detail::join(code_.name(), " ", label),
-            [matrix, in, out, work, product = driver_.waiting(bound("", work->data()))] { product(); }};
+    const auto work = std::make_shared<tensor<char, 1>>();
+    const auto product = std::make_shared<std::function<void()>>();
+    // Not now, so that an algorithm that refuses the matrix fails alone.
+    const auto analyse = [=, where = a.where(), driver = driver_, has_analysis = code_.has(symbol + "_preprocess")] {
+      if (*product) return;
+      std::size_t bytes = 0;
+      bound("_bufferSize", &bytes)();
+      *work = tensor<char, 1>(where, bytes + 1);
+      if (has_analysis) driver.waiting(bound("_preprocess", work->data()))();
+      *product = driver.waiting(bound("", work->data()));
+    };
+    return {detail::join(code_.name(), " ", label), [product] { (*product)(); }, analyse};
   }
 
   template <class... Arguments>

@@ -225,6 +225,7 @@ kernel_times time_kernels(const workload& work, const contender& who) {
       who.before();
     }
     last = device_clock->time(who.run);
+    if (last.launches == 0) throw error("CUPTI saw no kernel");
     if (call > 0) seconds.push_back(last.seconds);
   }
   return {median(seconds), last.launches};
@@ -235,9 +236,13 @@ void trace_kernels(benchmark::State& state, const std::string& name, const workl
     const kernel_times ours = time_kernels(work, work.contenders.front());
     std::string peers;
     for (auto peer = work.contenders.begin() + 1; peer != work.contenders.end(); ++peer) {
-      if (!peer->is_peer) continue;
-      peers +=
-          (peers.empty() ? "" : ", ") + peer->name + " " + time_text(time_kernels(work, *peer).seconds / work.steps);
+      try {
+        if (!peer->is_peer) continue;
+        const std::string time = time_text(time_kernels(work, *peer).seconds / work.steps);
+        peers += (peers.empty() ? "" : ", ") + peer->name + " " + time;
+      } catch (const error& problem) {
+        report_failure(name, peer->name + ": " + problem.what());
+      }
     }
     const std::string time = time_text(ours.seconds / work.steps);
     const std::string launches = formatted("%.3g", static_cast<double>(ours.launches) / work.steps);

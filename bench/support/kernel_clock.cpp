@@ -7,8 +7,9 @@
 namespace league::bench {
 namespace {
 
-constexpr std::uint32_t concurrent_kernel = 10;  // a CUpti_ActivityKind
-constexpr std::uint32_t flush_all = 1;           // CUPTI_ACTIVITY_FLAG_FLUSH_FORCED
+// CUPTI_ACTIVITY_KIND_KERNEL. It runs kernels one at a time, as they are here, and adds no code to their teams.
+constexpr std::uint32_t serial_kernel = 3;
+constexpr std::uint32_t flush_all = 1;  // CUPTI_ACTIVITY_FLAG_FLUSH_FORCED
 
 // How CUpti_ActivityKernel9 and 10 start, in CUDA 12 and 13.
 struct kernel_record {
@@ -32,9 +33,10 @@ void give_buffer(std::uint8_t** buffer, std::size_t* bytes, std::size_t* most_re
 void take_buffer(void* /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer, std::size_t /*bytes*/,
                  std::size_t used_bytes) {
   for (void* place = nullptr; next_record(buffer, used_bytes, &place) == 0;) {
-    if (*static_cast<const std::uint32_t*>(place) != concurrent_kernel) continue;
+    if (*static_cast<const std::uint32_t*>(place) != serial_kernel) continue;
     kernel_record record{};
     std::memcpy(&record, place, sizeof record);
+    if (record.end_ns <= record.start_ns) continue;  // a forced flush may give an incomplete one
     total_ns += record.end_ns - record.start_ns;
     ++total_launches;
   }
@@ -66,9 +68,9 @@ std::optional<kernel_clock> kernel_clock::open(const settings& run) {
 kernel_times kernel_clock::time(const std::function<void()>& call) const {
   total_ns = 0;
   total_launches = 0;
-  code_.call("cuptiActivityEnable", concurrent_kernel);
+  code_.call("cuptiActivityEnable", serial_kernel);
   call();
-  code_.call("cuptiActivityDisable", concurrent_kernel);
+  code_.call("cuptiActivityDisable", serial_kernel);
   code_.call("cuptiActivityFlushAll", flush_all);
   return {static_cast<double>(total_ns) * 1e-9, total_launches};
 }

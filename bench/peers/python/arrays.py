@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from torch import Tensor
 
 DEVICE = sys.argv[1]
 
@@ -21,18 +25,18 @@ class Array(NamedTuple):
     shape: tuple[int, ...]
     data: bytearray
 
-    def numpy(self) -> Any:
+    def numpy(self) -> NDArray[Any]:
         import numpy
 
         return numpy.frombuffer(self.data, self.type).reshape(self.shape)
 
-    def tensor(self) -> Any:
+    def tensor(self) -> Tensor:
         import torch
 
         return torch.frombuffer(self.data, dtype=getattr(torch, self.type)).reshape(self.shape).to(DEVICE, copy=True)
 
 
-def bytes_of(result: Any, type_name: str) -> bytes:
+def bytes_of(result: NDArray[Any] | Tensor, type_name: str) -> bytes:
     if hasattr(result, "astype"):
         return bytes(result.astype(type_name).tobytes())
     import torch

@@ -38,7 +38,9 @@ def returning(call: Callable[[], Any]) -> Run:
 
 def gemm(a: Array, b: Array, transposes_a: str, transposes_b: str, tf32: str) -> Run:
     torch.backends.cuda.matmul.allow_tf32 = tf32 == "1"
-    x, y = (m.tensor().mT if is_turned == "1" else m.tensor() for m, is_turned in ((a, transposes_a), (b, transposes_b)))
+    x, y = (
+        m.tensor().mT if is_turned == "1" else m.tensor() for m, is_turned in ((a, transposes_a), (b, transposes_b))
+    )
     x, y = x.squeeze(0) if x.dim() == 3 else x, y.squeeze(0) if y.dim() == 3 else y
     return returning(partial(torch.matmul, x, y, out=torch.matmul(x, y)))
 
@@ -105,7 +107,9 @@ def top_k(keys: Array, k: str) -> Run:
     return returning(partial(torch.topk, keys.tensor(), int(k)))
 
 
-def attention_run(forward: Callable[..., Any], arrays: tuple[Array, ...], backward: str, heads_axis: int) -> Run:
+def attention_run(
+    forward: Callable[..., torch.Tensor], arrays: tuple[Array, ...], backward: str, heads_axis: int
+) -> Run:
     """`forward` has the heads on `heads_axis`, where league has them on 1."""
     *inputs, d_out = (x.tensor().transpose(1, heads_axis).contiguous() for x in arrays)
     out = forward(*(x.requires_grad_() for x in inputs)) if backward == "1" else None
@@ -133,7 +137,7 @@ def torch_attention(back_end: str, q: Array, k: Array, v: Array, d_out: Array, c
 def flash_attention(module: str, q: Array, k: Array, v: Array, d_out: Array, causal: str, backward: str) -> Run:
     attend = importlib.import_module(module).flash_attn_func
 
-    def forward(*inputs: Any) -> Any:
+    def forward(*inputs: torch.Tensor) -> torch.Tensor:
         out = attend(*inputs, causal=causal == "1")
         return out[0] if isinstance(out, tuple) else out  # some releases add the log-sum-exp
 
@@ -150,7 +154,7 @@ def flash_kmeans(given: Array, first: Array, iterations: str) -> Run:
         _, found, made = batch_kmeans_Euclid(points[None], len(starts), int(iterations), 0.0, starts[None])
         check_iterations(made, int(iterations))
 
-        def fetch() -> tuple[Any, Any]:  # its own labels are those of the centroids before
+        def fetch() -> tuple[torch.Tensor, torch.Tensor]:  # its own labels are those of the centroids before
             centroids = found[0].double()
             labels = [torch.cdist(part.double(), centroids).argmin(dim=1) for part in points.split(1 << 16)]
             return centroids, torch.cat(labels)

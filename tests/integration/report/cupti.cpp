@@ -25,11 +25,11 @@ int cuptiActivityRegisterCallbacks(decltype(request) asks, decltype(complete) gi
   return 0;
 }
 
-int cuptiActivityEnable(std::uint32_t kind) { return kind == 10 ? 0 : 1; }
-int cuptiActivityDisable(std::uint32_t kind) { return kind == 10 ? 0 : 1; }
+int cuptiActivityEnable(std::uint32_t kind) { return kind == 3 ? 0 : 1; }
+int cuptiActivityDisable(std::uint32_t kind) { return kind == 3 ? 0 : 1; }
 
 int cuptiActivityFlushAll(std::uint32_t /*flags*/) {
-  const record records[] = {{10, {}, 1000, 2500, {}}, {1, {}, 3000, 8000, {}}, {10, {}, 9000, 11000, {}}};
+  const record records[] = {{3, {}, 1000, 2500, {}}, {1, {}, 3000, 8000, {}}, {3, {}, 9000, 11000, {}}};
   std::uint8_t* buffer = nullptr;
   std::size_t bytes = 0;
   std::size_t most = 0;

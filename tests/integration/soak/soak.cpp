@@ -28,7 +28,7 @@ bits bits_of(const Arrays&... arrays) {
 // A few dozen teams, which are all resident, and more teams than any GPU holds at once.
 index_t each_length() {
   const index_t length = GENERATE(200'003, 8'000'009);
-  return is_slow ? length / 400 + 9000 : length;
+  return is_slow ? length / 400 + 12'000 : length;
 }
 
 template <class T>
@@ -82,12 +82,17 @@ tensor<T, 1> poisoned(device where, index_t count) {
   return values;
 }
 
+// Of every size, from empty to most of the whole.
+tensor<int, 1> segments(device where, index_t n) {
+  std::vector<int> offsets{0, 5, 5};
+  while (offsets.back() < n) offsets.push_back(std::min<int>(3 * offsets.back(), n));
+  return to_device(where, view_of(offsets));
+}
+
 template <class T>
 auto scans(index_t n) {
   return [n](device where) {
-    std::vector<int> offsets{0, 5, 5};
-    while (offsets.back() < n) offsets.push_back(std::min<int>(3 * offsets.back(), n));
-    return [=, x = shared(drawn<T>(where, 1, n, 9)), ends = shared(to_device(where, view_of(offsets)))] {
+    return [=, x = shared(drawn<T>(where, 1, n, 9)), ends = shared(segments(where, n))] {
       auto sums = poisoned<T>(where, n);
       auto totals = poisoned<T>(where, ends->size() - 1);
       inclusive_scan(*x, sums);
@@ -124,18 +129,21 @@ TEST_CASE("selections in place, sums by key and histograms repeat") {
 
 TEST_CASE("sorts repeat") {
   require_as_host([n = each_length()](device where) {
-    return [=, narrow = shared(drawn<int>(where, 1, n, 1 << 30)), wide = shared(drawn<double>(where, 2, n, 99))] {
+    return [=, narrow = shared(drawn<int>(where, 1, n, 1 << 30)), wide = shared(drawn<double>(where, 2, n, 99)),
+            ends = shared(segments(where, n))] {
       auto keys = to_device(where, *narrow);
       auto values = to_device(where, *wide);
       auto alone = to_device(where, *wide);
+      auto in_segments = to_device(where, *narrow);
       sort_pairs(keys, values);
       league::sort(alone);
-      return bits_of(keys, values, alone);
+      segmented_sort(in_segments, *ends);
+      return bits_of(keys, values, alone, in_segments);
     };
   });
 }
 
-// Half of the keys are repeats, so teams race for slots, and the first of each key must win.
+// Half of the keys are repeats, so teams race for slots, and the first or last of each key must win.
 TEST_CASE("hash tables repeat") {
   require_as_host([n = each_length() / 2](device where) {
     return [=, keys = shared(drawn<int>(where, 1, n, static_cast<int>(n / 2))),
@@ -144,13 +152,16 @@ TEST_CASE("hash tables repeat") {
       hash_multimap<int, int> multimap(where);
       auto firsts = poisoned<int>(where, n);
       auto sums = poisoned<int>(where, n);
+      auto lasts = poisoned<int>(where, n);
       map.insert(*keys, *values);
       map.find(*keys, firsts);
       map.erase(*values);
       map.insert_or_add(*keys, *values);
       map.find(*keys, sums);
+      map.insert_or_assign(*keys, *values);
+      map.find(*keys, lasts);
       multimap.insert(*keys, *values);
-      return bits_of(firsts, sums, multimap.retrieve(*keys).values);
+      return bits_of(firsts, sums, lasts, multimap.retrieve(*keys).values);
     };
   });
 }
@@ -170,17 +181,26 @@ TEST_CASE("filters repeat") {
   });
 }
 
-// Its teams count the labels that change, and list the points that are in doubt.
-TEST_CASE("k-means repeats") {
-  require_as_first([n = each_length() / 32](device where) {
-    return [=, x = shared(drawn<float>(where, 1, 16 * n, 2))] {
-      const auto points = reshaped(*x, n, 16);
-      auto centroids = to_device(where, points.slice(0, 0, 24));
+template <class T>
+auto clusters(index_t n) {
+  return [n](device where) {
+    auto x = shared(tensor<T, 1>(where, 16 * n));
+    fill_uniform(*x, 1);
+    return [=] {
+      tensor<float, 2> centroids(where, 24, 16);
+      fill_uniform(centroids, 2);
       auto labels = poisoned<std::int32_t>(where, n);
-      kmeans(points, centroids, labels, {kmeans_init::given, 2});
+      kmeans(reshaped(*x, n, 16), centroids, labels, {kmeans_init::given, 2});
       return bits_of(centroids, labels);
     };
-  });
+  };
+}
+
+// Its teams count the labels that change, and list the points that are in doubt. Hopper has a kernel for half.
+TEST_CASE("k-means repeats") {
+  const index_t n = each_length() / 32;
+  require_as_first(clusters<float>(n));
+  require_as_first(clusters<half>(n));
 }
 
 // Their teams share counters.
