@@ -68,6 +68,15 @@ struct box_kernel {
     const index_t above = t.index() / col_tiles;
     const box origin{(above / row_tiles) << (tile_bits - row_bits - col_bits), (above % row_tiles) << row_bits,
                      (t.index() % col_tiles) << col_bits};
+    if constexpr (per_thread == 1) {  // a large element that waited between two tests would stay on the stack
+      const box at = place(origin, t.thread());
+      if (inside(at)) operation.store(t, at.items, at.rows, at.cols, operation.load(t, at.items, at.rows, at.cols));
+    } else {
+      load_then_store(t, origin);
+    }
+  }
+
+  void load_then_store(team t, box origin) const {
     local<vec<loaded_t<Operation>, per_thread>> values{};
     LEAGUE_UNROLL
     for (int i = 0; i < per_thread; ++i) {

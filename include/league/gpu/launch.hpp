@@ -124,9 +124,10 @@ template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
 // The `if` clause of the region's `parallel`. Every thread of the team evaluates it (core/probe.hpp checks that), and
 // so does the host.
 //
-// A kernel that holds no type of the user's runs here, to the same code as in the body. LLVM's link inlines every body
-// into the runtime's dispatcher, 35 times, and then the dispatcher into every kernel, which takes quadratic time. A
-// user's code must be in the body: there a `parallel` of its own is nested, and omp_get_thread_num counts the team.
+// A kernel that holds no type of the user's runs here, to nearly the same code as in the body. LLVM's link inlines
+// every body into the runtime's dispatcher, 35 times, and then the dispatcher into every kernel, which takes quadratic
+// time. A user's code must be in the body: there a `parallel` of its own is nested, and omp_get_thread_num counts the
+// team.
 //
 // Hopper's array is reserved here for all. When a program nests a `parallel`, every kernel may call every body, and
 // would get the static arrays of them all.
