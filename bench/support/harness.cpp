@@ -159,7 +159,7 @@ void report(benchmark::State& state, const std::string& name, const workload& wo
   const std::string ratio = best_peer == 0 ? "-" : formatted("%.2fx", best_peer / ours);
   std::printf("%-34s %9s %9s %-7s %9s %8s  %s\n", name.c_str(), time.c_str(), rate.c_str(), unit.c_str(),
               of_limit.c_str(), ratio.c_str(), peers.c_str());
-  record({"call", name, time, rate + " " + unit, of_limit, ratio, peers});
+  record({"call", name, time, has_rate ? rate + " " + unit : rate, of_limit, ratio, peers});
 }
 
 void play_rounds(benchmark::State& state, const workload& work, std::vector<entrant>& entrants,
