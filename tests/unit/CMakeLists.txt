@@ -15,9 +15,6 @@ endfunction()
 if(league_nvidia_archs OR league_amd_archs)
   if(LEAGUE_TEST_SIMULATED)
     add_compile_definitions(LEAGUE_TEST_FEW_KERNELS)
-  else()
-    # The host only computes references here, which need no more.
-    add_compile_options("SHELL:-Xarch_host -O1")
   endif()
   league_test_sources(families *.cpp)
   list(FILTER families EXCLUDE REGEX "/matrix_market[a-z_]*\\.cpp$")  # they launch no kernel, so they join the core's
