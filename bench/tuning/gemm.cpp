@@ -29,7 +29,7 @@ void sweep_product(const tuning_run& on, const std::string& name, int side, cons
   const int n = on.tiny ? 136 : side;
   auto a = random_tensor<Number>(1, 1, n, n);
   auto b = random_tensor<Number>(2, 1, n, n);
-  const std::vector<sample> samples = sample_products(a, b);
+  const auto samples = sample_products(a, b);
   a = to_device(on.where, a);
   b = to_device(on.where, b);
   tensor<Number, 3> c(on.where, 1, n, n);
