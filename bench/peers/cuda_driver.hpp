@@ -14,7 +14,7 @@ class cuda_driver {
 
   // `start`, and a wait for the default stream. It spins, as a peer would in a CUDA program.
   template <class Start>
-  std::function<void()> waiting(Start start) const {
+  std::function<void()> waiting(const Start& start) const {
     return [start, query = code_.get<int(void*)>("cuStreamQuery")] {
       constexpr int not_ready = 600;
       start();

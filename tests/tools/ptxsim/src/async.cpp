@@ -304,7 +304,7 @@ void startStore(Warp& w, int lane, Transfer t) {
       {u32(lane), w.bulkGroups[lane], [&w, lane, issuer = w.at, pieces = t.pieces, data = std::move(data)] {
          const u8* next = data.data();
          for (const Piece& p : pieces) {
-           if (std::memcmp(&w.block->shared[p.shared], next, p.size))
+           if (std::memcmp(&w.block->shared[p.shared], next, p.size) != 0)
              fault(w, lane,
                    "shared memory changed while a bulk store was reading it, issued at\n  " + describe(*issuer));
            std::memcpy(p.global, next, p.size);

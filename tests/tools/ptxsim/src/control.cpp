@@ -31,7 +31,7 @@ void transfer(Warp& w, int lane, u64 callerFrame, const std::vector<CallSite::Va
 CallPath* extend(CallPath* path, u32 site, const Routine* callee) {
   auto& next = path->callees[{site, callee}];
   if (!next) {
-    next.reset(new CallPath{path, callee, site, path->depth + 1, false, {}});
+    next = std::make_unique<CallPath>(CallPath{path, callee, site, path->depth + 1, false, {}});
     for (const CallPath* p = path; p; p = p->caller) next->recursive |= p->routine == callee;
   }
   return next.get();
@@ -261,7 +261,8 @@ void runWarp(Warp& w) {
 
     w.launch->instructions += steps;
     w.groups[i].pc = in - code;
-    if (!alone && (w.parkRequested || (w.divergedSteps += steps) > kStarvationLimit)) {
+    if (!alone && !w.parkRequested) w.divergedSteps += steps;
+    if (!alone && (w.parkRequested || w.divergedSteps > kStarvationLimit)) {
       w.groups[i].parked = true;
       w.divergedSteps = 0;
     }

@@ -338,7 +338,8 @@ int Decoder::prepare(std::function<u64(const Warp&, int)> value) {
 
 int Decoder::special(Text name) {
 #define SPECIAL(text, value) \
-  if (name == text) return prepare([=]([[maybe_unused]] const Warp& w, [[maybe_unused]] int l) -> u64 { return value; })
+  if (name == (text))        \
+  return prepare([=]([[maybe_unused]] const Warp& w, [[maybe_unused]] int l) -> u64 { return value; })
   if (name.size() > 2 && name[name.size() - 2] == '.' && name.back() >= 'x') {
     const int axis = name.back() - 'x';
     name.remove_suffix(2);

@@ -335,7 +335,7 @@ void waitForGroups(Warp& w, size_t allowed) {
     MatrixOp& op = *w.matrixOps.front();
     if (std::exchange(op.done, true)) continue;
     for (const auto& [address, bytes] : op.operands)
-      if (std::memcmp(&w.block->shared[address], bytes.data(), 16))
+      if (std::memcmp(&w.block->shared[address], bytes.data(), 16) != 0)
         fault(w, 0,
               format("shared memory changed at offset %u while a wgmma was reading it, issued at\n  ",
                      address - kSharedStart) +

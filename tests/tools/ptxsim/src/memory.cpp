@@ -1,9 +1,9 @@
 #include "memory.h"
 
-#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 
 namespace ptxsim {

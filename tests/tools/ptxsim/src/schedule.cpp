@@ -71,7 +71,10 @@ class Scheduler {
     for (u64 turns = 0; !residents_.empty();) {
       Random& random = launch_.random;
       Warp& w = *launch_.ready[random.below(launch_.ready.size())];
-      if (w.turnsToSkip && w.turnsToSkip--) continue;
+      if (w.turnsToSkip) {
+        --w.turnsToSkip;
+        continue;
+      }
       w.budget = 1 + random.below(4 << random.below(10));  // from single steps to long runs
       runWarp(w);
       Block& block = *w.block;

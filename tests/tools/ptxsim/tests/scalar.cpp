@@ -26,7 +26,7 @@ u64 integers(T a, T b) {
                        u64(std::countr_zero(U(b))),
                        u64(a >> 3 & 15),
                        u64(a < b),
-                       u64(T(float(a / 2))),
+                       u64(T(float(T(a / 2)))),
                        std::bit_cast<u64>(double(a))};
   u64 hash = 0;
   for (u64 p : parts) hash = hash * 1000003 + p;
@@ -125,6 +125,6 @@ int main() {
       results);
   const auto values = download(results, 64);
   const u32* next = values.data();
-#define COMPARE(code, want) CHECK(code && *next++ == want);
+#define COMPARE(code, want) CHECK((code) && *next++ == (want));
   EXAMPLES(COMPARE)
 }
