@@ -130,6 +130,7 @@ void add_attention(const context& on, variant kind, const extents& n) {
                       is_right,
                       {{"league", [&] { is_backward ? x.backward() : x.forward(); }}}};
         std::vector<python_array> theirs;
+        theirs.reserve(results.size());
         for (const tensor<T, 4>* result : results) theirs.emplace_back(*result);
         for (const python_peer& peer : on.peers) {
           work.contenders.push_back(peer.solve({given.q, given.k, given.v, given.d_out}, theirs, "attention",

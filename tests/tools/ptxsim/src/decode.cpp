@@ -346,8 +346,10 @@ int Decoder::special(Text name) {
     SPECIAL("%tid", w.thread(l) / (axis > 0 ? w.launch->threads[0] : 1) / (axis > 1 ? w.launch->threads[1] : 1) %
                         w.launch->threads[axis]);
     SPECIAL("%ntid", w.launch->threads[axis]);
-    SPECIAL("%ctaid" || name == "%clusterid", w.block->id[axis]);
-    SPECIAL("%nctaid" || name == "%nclusterid", w.launch->grid[axis]);
+    SPECIAL("%ctaid", w.block->id[axis]);
+    SPECIAL("%clusterid", w.block->id[axis]);
+    SPECIAL("%nctaid", w.launch->grid[axis]);
+    SPECIAL("%nclusterid", w.launch->grid[axis]);
   }
   SPECIAL("%laneid", l);
   SPECIAL("%warpid", w.index);
@@ -359,13 +361,18 @@ int Decoder::special(Text name) {
   SPECIAL("%lanemask_le", lowBits(l + 1));
   SPECIAL("%lanemask_gt", u32(~lowBits(l + 1)));
   SPECIAL("%lanemask_ge", u32(~lowBits(l)));
-  SPECIAL("%clock" || name == "%clock64" || name == "%globaltimer" || name == "%globaltimer_lo",
-          w.launch->instructions);
-  SPECIAL("%clock_hi" || name == "%globaltimer_hi", w.launch->instructions >> 32);
+  SPECIAL("%clock", w.launch->instructions);
+  SPECIAL("%clock64", w.launch->instructions);
+  SPECIAL("%globaltimer", w.launch->instructions);
+  SPECIAL("%globaltimer_lo", w.launch->instructions);
+  SPECIAL("%clock_hi", w.launch->instructions >> 32);
+  SPECIAL("%globaltimer_hi", w.launch->instructions >> 32);
   SPECIAL("%dynamic_smem_size", w.launch->dynamicShared);
   SPECIAL("%total_smem_size", w.block->shared.size() - kSharedStart);
-  SPECIAL("%cluster_ctaid" || name == "%cluster_ctarank", 0);
-  SPECIAL("%cluster_nctaid" || name == "%cluster_nctarank", 1);
+  SPECIAL("%cluster_ctaid", 0);
+  SPECIAL("%cluster_ctarank", 0);
+  SPECIAL("%cluster_nctaid", 1);
+  SPECIAL("%cluster_nctarank", 1);
 #undef SPECIAL
   unsupported("or undefined name " + std::string(name));
 }
