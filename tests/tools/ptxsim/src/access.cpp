@@ -98,7 +98,8 @@ void load(Decoder& d) {
       locate(w, from, mask, size, Use::Load, at);
       for (size_t i = 0; i < to.size(); ++i) {
         u64* out = w.out(to[i]);
-        forLanes(mask, [&](int l) { out[l] = u64(readAt<T>(at[l] + i * sizeof(T))); });
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): a signed load extends its sign
+        forLanes(mask, [&](int l) { out[l] = readAt<T>(at[l] + i * sizeof(T)); });
       }
       if (q.order.strong) notePoll(w, pollSignature(w, at, mask, to[0], sizeof(T)));
       if (!from.isCallParam && from.space != Space::Const) observe(w, at, mask, size, Use::Load, q.order);
@@ -199,7 +200,7 @@ void atomic(Decoder& d) {
         const T old = readAt<T>(p), value = applies ? combine(op, t, old, w.row(c[i])[l], flushing >> l & 1) : old;
         std::memcpy(p, &value, sizeof value);
         changed |= u32(value != old) << l;
-        if (returns) w.out(to[i])[l] = u64(old);
+        if (returns) w.out(to[i])[l] = old;  // NOLINT(bugprone-signed-char-misuse): as a load does
       };
       forLanes(std::rotr(mask, first), [&](int turn) {
         const int l = (turn + first) % 32;
