@@ -33,8 +33,7 @@ struct device_facts {
   char architecture[16];
   bool optimised = true;
   bool has_wgmma = false;
-  bool is_spmd =
-      true;  // every thread of a team evaluates the clauses of a `parallel` that is nested directly in `teams`
+  bool is_spmd = true;  // every thread of a team evaluates the clauses of the `parallel` directly in `teams`
 };
 
 // wgmma's sums must stay in registers while it runs, which takes optimisation.
