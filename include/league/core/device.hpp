@@ -87,6 +87,12 @@ class device {
                         known.processors, " SMs)");
   }
 
+  // Whether a map clause leaves an array where it is, as under unified shared memory.
+  template <class Unit = detail::this_unit>
+  bool maps_in_place() const {
+    return is_host() || facts<Unit>().maps_in_place;
+  }
+
   friend constexpr bool operator==(device a, device b) { return a.number_ == b.number_; }
   friend constexpr bool operator!=(device a, device b) { return !(a == b); }
 
@@ -128,7 +134,8 @@ struct site {
 
   [[noreturn]] void fail_not_offloaded() const {
     fail<device_error>(operation, ": the data is on ", describe(where), ", but ", Unit::file,
-                       " was not built for it; compile it with clang and --offload-arch, or link league::league");
+                       " was not built for it; compile it with clang and --offload-arch for this device (CMake: link "
+                       "league::league, and see LEAGUE_GPU_ARCHS)");
   }
 };
 

@@ -11,18 +11,9 @@
 #include <utility>
 
 #include <league/core/device.hpp>
+#include <league/core/runtime.hpp>
 
 namespace league::detail {
-
-// Weak, because a program built without offload does not link the library that defines them. It then has no device
-// either, so they are never called.
-// NOLINTBEGIN(misc-use-anonymous-namespace): a weakref must be static
-static void* target_alloc(std::size_t, int) __attribute__((weakref("omp_target_alloc")));
-static void target_free(void*, int) __attribute__((weakref("omp_target_free")));
-static int target_memcpy(void*, const void*, std::size_t, std::size_t, std::size_t, int, int)
-    __attribute__((weakref("omp_target_memcpy")));
-static void* target_mapped_ptr(const void*, int) __attribute__((weakref("omp_get_mapped_ptr")));
-// NOLINTEND(misc-use-anonymous-namespace)
 
 // A cache line, and the widest vector.
 inline constexpr std::size_t memory_alignment = 64;

@@ -4,11 +4,12 @@
 #include <omp.h>
 
 #include <mutex>
-
 #include <optional>
 #include <vector>
 
 #include <league/core/config.hpp>
+#include <league/core/error.hpp>
+#include <league/core/runtime.hpp>
 
 namespace league {
 
@@ -33,7 +34,8 @@ struct device_facts {
   char architecture[16];
   bool optimised = true;
   bool has_wgmma = false;
-  bool is_spmd = true;  // every thread of a team evaluates the clauses of the `parallel` directly in `teams`
+  bool is_spmd = true;         // every thread of a team evaluates the clauses of the `parallel` directly in `teams`
+  bool maps_in_place = false;  // a map clause makes no copy, for the device can reach all host memory
 };
 
 // wgmma's sums must stay in registers while it runs, which takes optimisation.
@@ -91,7 +93,7 @@ void describe_image(device_facts* facts) {
 #ifndef __OPTIMIZE__
   facts->optimised = false;
 #endif
-  facts->processors = omp_is_initial_device() != 0 ? 0 : max(1, omp_get_num_procs() / facts->processors);
+  facts->processors = max(1, omp_get_num_procs() / facts->processors);
 }
 
 template <class Unit>
@@ -102,26 +104,88 @@ bool count_thread([[maybe_unused]] int* threads) {
   return true;
 }
 
-// In the form of gpu/launch.hpp's region. OpenMP asks only a team's first thread to evaluate the clause.
+// A variable in each image of one source file. Protected, so that each shared library has its own.
+template <std::uint64_t Hash>
+struct [[gnu::visibility("protected")]] image_marker {
+  static char byte;
+#pragma omp declare target to(byte)
+};
+
+#pragma omp begin declare target
+template <std::uint64_t Hash>
+char image_marker<Hash>::byte = 0;
+#pragma omp end declare target
+
+// Whether the runtime has loaded an image of this file. If it has not, a region of the file aborts the program.
 template <class Unit>
-bool runs_spmd(int number) {
-  int in_clause = 0;
-  int in_body = 0;
-#pragma omp target teams num_teams(1) thread_limit(64) device(number) map(tofrom : in_clause, in_body)
-#pragma omp parallel if (count_thread<Unit>(&in_clause))
-  count_thread<Unit>(&in_body);
-  return in_clause == in_body;
+bool has_image(int number) {
+  const char* const marker = &image_marker<Unit::hash>::byte;
+  if (target_is_present(marker, number) == 0) return false;  // this call also loads the images
+  const void* const copy = target_mapped_ptr(marker, number);
+  return copy != nullptr && copy != marker;
 }
 
-// Nothing if the region ran on the host, as it does when this file holds no image for the device.
+enum class mapping {
+  copies,
+  unified,   // requires unified_shared_memory
+  zero_copy  // the runtime's choice on an APU; or this file is not offloaded
+};
+
+// Only `requires unified_shared_memory` heeds the modifier `close`.
+template <class Unit>
+mapping find_mapping(int number) {
+  char byte = 0;
+  const auto on_host = reinterpret_cast<std::uintptr_t>(&byte);
+  std::uintptr_t plain = 0;
+  std::uintptr_t nearby = 0;
+#pragma omp target data map(alloc : byte) use_device_addr(byte) device(number)
+  plain = reinterpret_cast<std::uintptr_t>(&byte);
+  if (plain != on_host) return mapping::copies;
+#pragma omp target data map(close, alloc : byte) use_device_addr(byte) device(number)
+  nearby = reinterpret_cast<std::uintptr_t>(&byte);
+  return nearby != on_host ? mapping::unified : mapping::zero_copy;
+}
+
+struct probe_findings {
+  device_facts facts;
+  int in_clause;
+  int in_body;
+};
+
+// The second region has the form of gpu/launch.hpp's. OpenMP asks only a team's first thread to evaluate the clause.
+//
+// Neither has a map clause. If the first library to register has no code for any device, libomptarget turns zero-copy
+// on for the whole process, and a GPU would be given host addresses.
+template <class Unit>
+probe_findings ask_device(int number) {
+  probe_findings found{};
+  auto* const there = static_cast<probe_findings*>(target_alloc(sizeof found, number));
+  if (there == nullptr) fail<memory_error>("device: cannot allocate ", sizeof found, " bytes on device ", number);
+  const int host = omp_get_initial_device();
+  bool has_failed = target_memcpy(there, &found, sizeof found, 0, 0, number, host) != 0;
+#pragma omp target parallel num_threads(1) device(number) is_device_ptr(there)
+  if (omp_is_initial_device() == 0) describe_image<Unit>(&there->facts);
+#pragma omp target teams num_teams(1) thread_limit(64) device(number) is_device_ptr(there)
+#pragma omp parallel if (count_thread<Unit>(&there->in_clause))
+  count_thread<Unit>(&there->in_body);
+  has_failed = has_failed || target_memcpy(&found, there, sizeof found, 0, 0, host, number) != 0;
+  target_free(there, number);
+  if (has_failed) fail<device_error>("device: a transfer to or from device ", number, " failed");
+  return found;
+}
+
+// Nothing if this file holds no image for the device. Under unified shared memory no variable is mapped, so the marker
+// says nothing.
 template <class Unit>
 std::optional<device_facts> run_probe(int number) {
-  device_facts facts{};
-#pragma omp target parallel num_threads(1) device(number) map(from : facts)
-  describe_image<Unit>(&facts);
-  if (facts.processors == 0) return std::nullopt;
-  if (facts.kind != device_kind::cpu) facts.is_spmd = runs_spmd<Unit>(number);
-  return facts;
+  const mapping how = find_mapping<Unit>(number);
+  if (how != mapping::unified && !has_image<Unit>(number)) return std::nullopt;
+  probe_findings found = ask_device<Unit>(number);
+  if (found.facts.processors == 0) return std::nullopt;  // the region ran on the host
+  found.facts.is_spmd = found.in_clause == found.in_body;
+  found.facts.maps_in_place =
+      how == mapping::unified || (how == mapping::zero_copy && found.facts.kind != device_kind::nvidia);
+  return found.facts;
 }
 
 #else

@@ -2,7 +2,8 @@
 //
 // No macro tells a host pass whether, or for what, its file is offloaded. So every function on the way from a public
 // call to a target region is a template over `this_unit`, a type private to the file, and the linker cannot swap it
-// for another file's copy.
+// for another file's copy. A region's own symbols are weak and exported even so, and the linker and the loader merge
+// those of one name: the hash in the type keeps them apart.
 //
 // The host finds a kernel by the mangled name of the function around its region. A lambda's mangled name differs
 // between the passes of one file, and may be the same in two files. `named` stands in for such a type under a name
@@ -29,10 +30,13 @@ constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t hash) {
 }
 
 namespace {  // NOLINT(cert-dcl59-cpp): a distinct type in each file is the purpose
-struct this_unit {
+template <std::uint64_t Hash>
+struct unit {
   static constexpr const char* file = __BASE_FILE__;
-  static constexpr std::uint64_t hash = hash_text(file, 0xcbf29ce484222325U + (LEAGUE_UNIT));
+  static constexpr std::uint64_t hash = Hash;
 };
+
+using this_unit = unit<hash_text(__BASE_FILE__, 0xcbf29ce484222325U + (LEAGUE_UNIT))>;
 }  // namespace
 
 // std::is_trivially_copyable is unreliable for lambdas under g++.

@@ -83,7 +83,9 @@ void run(int threads, const Kernel& kernel) {
 
 template <class Named, class... Words>
 void enter([[maybe_unused]] int threads, [[maybe_unused]] std::uint64_t flag, [[maybe_unused]] Words... words) {
-#if !LEAGUE_GPU_PASS
+#if LEAGUE_GPU_PASS
+  __builtin_trap();  // only a CPU device is sent here
+#else
   if (omp_is_initial_device() != 0) {
     *detail::bit_cast<bool*>(flag) = true;
   } else {

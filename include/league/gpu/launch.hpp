@@ -1,15 +1,16 @@
 // Runs a GPU kernel as a target region.
 //
 // A kernel is a trivially copyable class template with its arguments, `threads` (a multiple of 64), a `shared` struct
-// and `void operator()(team, shared&) const`. It may name the instructions it needs in `runs_on`, and is then empty in
-// other images. A barrier follows it, so threads return together or after their last barrier. A user's type may be
-// among its template arguments only as a named_t (core/unit.hpp).
+// and `void operator()(team, shared&) const`. It may name the instructions it needs in `runs_on`, and in other images
+// then only reports that it is not there. A barrier follows it, so threads return together or after their last barrier.
+// A user's type may be among its template arguments only as a named_t (core/unit.hpp).
 #pragma once
 
 #include <atomic>
 #include <cstdlib>
 #include <vector>
 
+#include <league/core/flag.hpp>
 #include <league/core/scratch.hpp>
 #include <league/core/words.hpp>
 #include <league/gpu/team.hpp>
@@ -91,6 +92,9 @@ bool uses_hopper(const site<Unit>& at) {
   return text == "1";
 }
 
+// What a kernel writes to `report` in an image that lacks its instructions. The machine-code check looks for it.
+inline constexpr int kernel_is_missing = 0x1ea6e0ff;
+
 // As `first_team`: do not run, but write the runtime's share of team memory to `report`.
 inline constexpr index_t measure_shared = -1;
 
@@ -109,15 +113,17 @@ template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
       from_words<Kernel>(words...).kernel(team(first_team + Arch::team_id()),
                                           *static_cast<shared*>(Arch::shared_memory()));
     }
+  } else {
+    *Arch::global(bit_cast<int*>(report)) = kernel_is_missing;
   }
 #endif
 }
 
-// `report` is otherwise a flag on the host, set if the region runs there.
+// `report` is otherwise a host_flag, raised if the region runs on the host or in an image that lacks the kernel.
 [[gnu::always_inline]] inline void report_host([[maybe_unused]] index_t first_team,
                                                [[maybe_unused]] std::uint64_t report) {
 #if !LEAGUE_GPU_PASS
-  if (first_team != measure_shared) __atomic_store_n(bit_cast<bool*>(report), true, __ATOMIC_RELAXED);
+  if (first_team != measure_shared) __atomic_store_n(bit_cast<int*>(report), 1, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -214,11 +220,15 @@ template <class Unit, class Kernel>
 void launch(const site<Unit>& at, index_t teams, const Kernel& kernel,
             int shared_bytes = std::is_empty_v<typename Kernel::shared> ? 0 : bytes_of<typename Kernel::shared>) {
   const index_t at_once = teams_at_once(at, Kernel::threads);
+  const host_flag is_missing(at);
   for (index_t first = 0; first < teams; first += at_once) {
-    bool ran_on_host = false;
-    gpu::start(at, static_cast<int>(min(teams - first, at_once)), shared_bytes, first, &ran_on_host, kernel,
+    gpu::start(at, static_cast<int>(min(teams - first, at_once)), shared_bytes, first, is_missing.word(), kernel,
                std::make_index_sequence<word_count<Kernel>>{});
-    if (ran_on_host) at.fail_not_offloaded();
+    if (is_missing.is_raised()) {
+      fail<device_error>(at.operation, ": the code of ", Unit::file, " that ", describe(at.where),
+                         " has loaded lacks a kernel; if that file is built twice into this program, for different "
+                         "GPUs, compile one with -DLEAGUE_UNIT=2");
+    }
   }
 }
 

@@ -27,3 +27,15 @@ foreach(program league_test_offload_first league_test_offload_last)
   add_dependencies(league_suite ${program})
   list(REVERSE objects)
 endforeach()
+
+add_executable(league_test_unified unified.cpp)
+target_link_libraries(league_test_unified PRIVATE league_offload)
+league_test_program(league_test_unified)
+
+if(LEAGUE_TEST_SIMULATED AND "sm_90a" IN_LIST league_archs)
+  separate_arguments(flags UNIX_COMMAND "${league_ptxsim_flags}")
+  league_add_test(linking/other-gpus PTXSIM 90
+                  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/other_gpus" "${CMAKE_CURRENT_BINARY_DIR}/other_gpus"
+                          "${CMAKE_CXX_COMPILER}" ${flags} "--cuda-path=${LEAGUE_CUDA_ROOT}" "-L${league_runtime_dir}"
+                          "-Wl,-rpath,${league_runtime_dir}" ${hopper_runtime})
+endif()

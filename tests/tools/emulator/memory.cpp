@@ -119,6 +119,8 @@ int omp_target_memcpy(void* to, const void* from, std::size_t bytes, std::size_t
   return valid ? 0 : 1;
 }
 
+void* llvm_omp_target_alloc_host(std::size_t bytes, int /*device*/) { return std::malloc(bytes); }
+
 // No map clause reaches these devices.
 void* omp_get_mapped_ptr(const void* /*host*/, int /*device*/) { return nullptr; }
 }

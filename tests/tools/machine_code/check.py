@@ -13,6 +13,7 @@ from images import Kernel, Tools, read_kernels
 
 MATRIX = r"[HDI]G?MMA|v_mfma.*|v_wmma.*"
 GLOBAL_WRITE = r"STG?|ATOMG?|REDG?|UTMASTG|(global|flat|buffer)_(store|atomic).*"
+TRAP = r"BPT|s_trap"
 WIDE_LOAD = r"LDG|global_load_(dwordx4|b128)"
 GENERIC = r"LD|ST|ATOM|flat_.*"
 TILES = r"(gemm|assign|knn)_tiles<.*"
@@ -30,6 +31,8 @@ class Rule(NamedTuple):
 
 RULES = (
     Rule(TILES + r"mma_engine", ("HMMA|DMMA", "LDGSTS")),
+    # Alone, ptxas's rounding to TF32 turns some NaNs into infinity before sm_90.
+    Rule(TILES + r"mma_engine<tf32", ("FMNMX",), arch="sm_8"),
     Rule(TILES + r"ldmatrix_mma_engine", ("LDSM",)),
     Rule(TILES + r"\bmfma_engine", ("v_mfma.*",)),
     Rule(TILES + r"\bfma_engine", ("FFMA|DFMA|v_(pk_)?fma.*",), (MATRIX,)),
@@ -45,7 +48,7 @@ RULES = (
     Rule(r"table_kernel<.*lone_claim", ("ATOMG|global_atomic_cmpswap.*", WIDE_LOAD), (GENERIC,)),
 )
 
-GPU_REGION = re.compile(r"\bleague::detail::gpu::region<.*?this_unit, (\d+)u, (.*?)(?:, unsigned long)*>\(int, ")
+GPU_REGION = re.compile(r"\bleague::detail::gpu::region<.*?unit<\d+ul>, (\d+)u, (.*?)(?:, unsigned long)*>\(int, ")
 CPU_REGION = re.compile(r"\bleague::detail::cpu::region<")
 
 
@@ -64,8 +67,10 @@ def holds(kernel: Kernel, pattern: str) -> bool:
 
 def faults_of(arch: str, kernel: Kernel, is_meant_to_run: bool) -> Iterator[str]:
     # The launch leaves a few instructions in every kernel, so one is empty if it writes no device memory.
-    if holds(kernel, GLOBAL_WRITE) != is_meant_to_run:
-        yield "is empty" if is_meant_to_run else "has code, but is not for this GPU"
+    if is_meant_to_run and (kernel.reports_missing or not holds(kernel, GLOBAL_WRITE)):
+        yield "is empty"
+    if not is_meant_to_run and not kernel.reports_missing and not holds(kernel, TRAP):
+        yield "is not for this GPU, but would return as if it had run"
     if calls := sorted(name for name in kernel.calls if not re.fullmatch(ALLOWED_CALL, name)):
         yield "calls " + ", ".join(calls)
     if kernel.stack_bytes or kernel.spilled_registers:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ENTRY = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l\d+(?:_\d+)?$")
+KERNEL_IS_MISSING = "0x1ea6e0ff"
 PACKAGERS = ("llvm-offload-binary", "clang-offload-packager")  # its names in LLVM 22 and 19
 
 
@@ -25,6 +26,7 @@ class Kernel:
     calls: set[str]
     registers: int
     stack_bytes: int
+    reports_missing: bool  # it holds gpu::kernel_is_missing
     spilled_registers: int = 0  # AMD's count; on NVIDIA a spill shows as stack
     runs_wgmma_singly: bool = False  # what ptxas notes as "serialized": each one ends a group, and is waited for
     name: str = ""  # the function around the target region, demangled
@@ -56,6 +58,7 @@ def read_nvidia(tools: Tools, image: Path) -> list[Kernel]:
                 calls={name or "a pointer" for name in re.findall(r"\bCALL\S* (?:`\((?!\.L)(\S+)\)|R\d)", body)},
                 registers=int(resources["REG"]),
                 stack_bytes=int(resources["LOCAL"]) + (int(stack) if stack.isdigit() else 1),
+                reports_missing=KERNEL_IS_MISSING in body,
                 runs_wgmma_singly=bool(wgmmas) and all("gsb0" in line for line in wgmmas),
             )
         )
@@ -78,6 +81,7 @@ def read_amd(tools: Tools, image: Path) -> list[Kernel]:
                 calls={"a function"} if "s_swappc_b64" in opcodes else set(),
                 registers=int(resources["vgpr_count"]),
                 stack_bytes=int(resources["private_segment_fixed_size"]) + (resources["uses_dynamic_stack"] == "true"),
+                reports_missing=KERNEL_IS_MISSING in body,
                 # Scalar registers spill into a vector register's lanes, which touches no memory.
                 spilled_registers=int(resources["vgpr_spill_count"]),
             )
