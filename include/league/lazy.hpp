@@ -1,5 +1,6 @@
 // Lazy inputs. Each stands wherever an algorithm reads a view, and its elements are computed inside that algorithm's
-// kernel, so a chain of them costs no pass over memory. They own nothing, and have size() and where().
+// kernel, so a chain of them costs no pass over memory. They have size() and where(), and own nothing but the
+// temporaries that they are made from.
 #pragma once
 
 #include <league/copy.hpp>
@@ -11,7 +12,8 @@ namespace league {
 template <class In, class F, detail::if_any_operand<In> = 0>
 auto transformed(In&& in, F f) {
   detail::check_callable<F>();
-  return detail::derive(detail::input("transformed", "in", in).items, detail::apply_step<F>{f});
+  return detail::keeping<In>(detail::derive(detail::input("transformed", "in", in).items, detail::apply_step<F>{f}),
+                             in);
 }
 
 // Element i is a std::tuple of each input's element i. A callable may take the tuple, or its parts as separate
@@ -26,7 +28,7 @@ auto zipped(In&&... in) {
     (check(first), ..., check(others));
     return detail::zip(first, others...);
   };
-  return checked(detail::as_sequence("zipped", "an input", in)...);
+  return detail::keeping<In...>(checked(detail::as_sequence("zipped", "an input", in)...), in...);
 }
 
 // The integers from `first` up to `last`, which is left out, in the common type of the two.

@@ -16,6 +16,9 @@ class conjugated_view {
 
   explicit conjugated_view(const view<const T, Rank>& base) : base_(base) {}
 
+  conjugated_view(const detail::owning<conjugated_view>&&) = delete;  // it would outlive a temporary: use auto
+  conjugated_view& operator=(const detail::owning<conjugated_view>&&) = delete;
+
   template <class... Index>
   T operator()(Index... i) const {
     const T x = base_(i...);
@@ -92,12 +95,12 @@ view<T, Rank - 1> first_item(const view<T, Rank>& batch) {
 
 // Applies a change of shape to v, under its conjugation if it has one.
 template <class V, class Change>
-auto adapt(V&& v, Change change) {
+auto adapt(std::remove_reference_t<V>& v, Change change) {
   const auto changed = change(detail::stored_view(v));
   if constexpr (is_conjugated<plain_t<V>>) {
-    return conjugated_view<value_of<V>, decltype(changed)::rank()>(changed);
+    return detail::keeping<V>(conjugated_view<value_of<V>, decltype(changed)::rank()>(changed), v);
   } else {
-    return changed;
+    return detail::keeping<V>(changed, v);
   }
 }
 
@@ -151,7 +154,7 @@ template <class V, detail::if_any_operand<V> = 0>
 auto transposed(V&& v) {
   constexpr int rank = detail::rank_of<V>;
   static_assert(rank >= 2, "league: transposed needs at least two dimensions");
-  return detail::adapt(v, [](auto base) {
+  return detail::adapt<V>(v, [](auto base) {
     auto extents = base.extents();
     auto strides = base.strides();
     std::swap(extents[rank - 2], extents[rank - 1]);
@@ -164,9 +167,9 @@ auto transposed(V&& v) {
 template <class V, detail::if_any_operand<V> = 0>
 auto conjugated(V&& v) {
   if constexpr (detail::is_complex<detail::value_of<V>> && !detail::is_conjugated<detail::plain_t<V>>) {
-    return conjugated_view<detail::value_of<V>, detail::rank_of<V>>(detail::stored_view(v));
+    return detail::keeping<V>(conjugated_view<detail::value_of<V>, detail::rank_of<V>>(detail::stored_view(v)), v);
   } else {
-    return detail::stored_view(v);
+    return detail::keeping<V>(detail::stored_view(v), v);
   }
 }
 
@@ -174,13 +177,13 @@ auto conjugated(V&& v) {
 template <class V, class... Order, detail::if_any_operand<V> = 0>
 auto permuted(V&& v, Order... order) {
   static_assert(sizeof...(Order) == detail::rank_of<V>, "league: permuted needs one number for each dimension");
-  return detail::adapt(v, [&](auto base) { return detail::permute(base, detail::shape_of(order...)); });
+  return detail::adapt<V>(v, [&](auto base) { return detail::permute(base, detail::shape_of(order...)); });
 }
 
 // The same elements in the same row-major order. Throws argument_error if no strides can express that.
 template <class V, class... Extents, detail::if_any_operand<V> = 0>
 auto reshaped(V&& v, Extents... extents) {
-  return detail::adapt(v, [&](auto base) { return detail::reshape(base, detail::shape_of(extents...)); });
+  return detail::adapt<V>(v, [&](auto base) { return detail::reshape(base, detail::shape_of(extents...)); });
 }
 
 }  // namespace league

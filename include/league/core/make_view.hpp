@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include <league/core/memory.hpp>
+#include <league/core/owning.hpp>
 #include <league/core/view.hpp>
 
 namespace league {
@@ -50,6 +51,12 @@ index_t span_of(const view<T, Rank>& v) {
   return last + 1;
 }
 
+// A span is trivially destructible, and a container that is keeps its elements inside itself.
+template <class Container>
+inline constexpr bool holds_its_elements = !std::is_trivially_destructible_v<Container>;
+template <class T, std::size_t Count>
+inline constexpr bool holds_its_elements<std::array<T, Count>> = true;
+
 }  // namespace detail
 
 // Row-major, in memory that is already on the device.
@@ -59,12 +66,18 @@ view<T, sizeof...(Extents)> view_of(device where, T* data, Extents... extents) {
   return detail::checked_view("view_of", where, data, shape, detail::row_major_strides("view_of", shape));
 }
 
-// A contiguous container or array on the host.
+// A contiguous container or array on the host. The view of a temporary one owns it.
 template <class Container, std::enable_if_t<!detail::is_operand<detail::plain_t<Container>>, int> = 0,
           class = decltype(std::data(std::declval<Container&>())),
           class = decltype(std::size(std::declval<Container&>()))>
 auto view_of(Container&& container) {
-  return league::view_of(device::host(), std::data(container), std::size(container));
+  if constexpr (!std::is_lvalue_reference_v<Container> && detail::holds_its_elements<detail::plain_t<Container>>) {
+    const auto kept = std::make_shared<Container>(std::forward<Container>(container));
+    const auto elements = league::view_of(*kept);
+    return detail::owning<detail::plain_t<decltype(elements)>>(elements, kept);
+  } else {
+    return league::view_of(device::host(), std::data(container), std::size(container));
+  }
 }
 
 // A view or a tensor keeps its device, rank and strides.
@@ -73,9 +86,14 @@ view<T, Rank> view_of(const view<T, Rank>& v) {
   return v;
 }
 
+template <class T, int Rank>
+detail::owning<view<T, Rank>> view_of(const detail::owning<view<T, Rank>>&& v) {
+  return v;
+}
+
 template <class Tensor, std::enable_if_t<detail::is_tensor<detail::plain_t<Tensor>>, int> = 0>
 auto view_of(Tensor&& owner) {
-  return owner.view();
+  return std::forward<Tensor>(owner).view();
 }
 
 // Anything shaped like std::mdspan.
@@ -116,8 +134,9 @@ view<T, Rank> strided(device where, T* data, const index_t (&extents)[Rank], con
   return league::strided(where, data, lengths, steps);
 }
 
-// The copy that a map clause put on the device. Throws argument_error unless both ends are in one mapping.
-template <class T, int Rank>
+// The copy that a map clause put on the device. Throws argument_error unless both ends are in one mapping. Where a map
+// clause makes no copy, as under unified shared memory, it is the host's array itself.
+template <class T, int Rank, class Unit = detail::this_unit>
 view<T, Rank> mapped(device where, const view<T, Rank>& on_host) {
   if (!on_host.where().is_host()) detail::fail("mapped: the view is already on ", detail::describe(on_host.where()));
   if (where.is_host()) return on_host;
@@ -125,6 +144,9 @@ view<T, Rank> mapped(device where, const view<T, Rank>& on_host) {
   if (bytes == 0) return detail::rebased<T>(on_host, where, nullptr);
   void* const first = detail::mapped_address(where, on_host.data());
   const void* const last = detail::mapped_address(where, reinterpret_cast<const char*>(on_host.data()) + bytes - 1);
+  if (first == nullptr && last == nullptr && where.maps_in_place<Unit>()) {
+    return detail::rebased(on_host, where, on_host.data());
+  }
   if (first == nullptr || last != static_cast<const char*>(first) + bytes - 1) {
     detail::fail("mapped: the ", bytes, " bytes of the view are ",
                  first == nullptr && last == nullptr ? "not mapped" : "not all in one mapping", " on ",
@@ -134,13 +156,15 @@ view<T, Rank> mapped(device where, const view<T, Rank>& on_host) {
 }
 
 // For a host tensor, or anything shaped like std::mdspan.
-template <class V,
-          std::enable_if_t<detail::is_tensor<detail::plain_t<V>> || detail::is_mdspan<detail::plain_t<V>>, int> = 0>
+template <class V, class Unit = detail::this_unit,
+          std::enable_if_t<detail::is_tensor<detail::plain_t<V>> || detail::is_owning<detail::plain_t<V>> ||
+                               detail::is_mdspan<detail::plain_t<V>>,
+                           int> = 0>
 auto mapped(device where, V&& on_host) {
-  return league::mapped(where, league::view_of(on_host));
+  return detail::keeping<V>(league::mapped(where, league::view_of(on_host)), on_host);
 }
 
-template <class T, class... Extents>
+template <class T, class... Extents, class Unit = detail::this_unit>
 view<T, sizeof...(Extents)> mapped(device where, T* host_data, Extents... extents) {
   return league::mapped(where, league::view_of(device::host(), host_data, extents...));
 }

@@ -5,7 +5,7 @@
 
 namespace league {
 
-// The pointers are contiguous, on the same device as the matrices, and not checked.
+// The pointers are contiguous, and on the same device as the matrices. It owns a temporary tensor of them.
 template <class T>
 class pointer_batch {
  public:
@@ -26,6 +26,11 @@ class pointer_batch {
                          shape_.strides().data(), 3);
   }
 
+  template <class Pointers, class... Sizes, std::enable_if_t<detail::is_temporary_owner<Pointers>, int> = 0>
+  pointer_batch(Pointers&& pointers, Sizes... sizes) : pointer_batch(detail::stored_view(pointers), sizes...) {
+    owner_ = detail::owner_of<Pointers>(pointers);
+  }
+
   T* const* pointers() const { return pointers_; }
   device where() const { return shape_.where(); }
   index_t extent(int d) const { return shape_.extent(d); }  // matrices, rows, columns
@@ -41,6 +46,7 @@ class pointer_batch {
   T* const* pointers_;
   view<T, 3> shape_;
   bool conjugated_ = false;
+  std::shared_ptr<const void> owner_;
 };
 
 template <class Pointers, class... Sizes>

@@ -1,6 +1,7 @@
 // tensor: row-major elements on a device, owned.
 #pragma once
 
+#include <league/core/lifetime.hpp>
 #include <league/core/make_view.hpp>
 #include <league/core/scratch.hpp>
 #include <league/core/view.hpp>
@@ -29,8 +30,8 @@ class tensor {
     if (index_t bytes = 0; __builtin_mul_overflow(count, sizeof(T), &bytes)) {
       detail::fail("tensor: the bytes of ", detail::shape_text(extents.data(), Rank), " elements overflow 64 bits");
     }
-    memory_ = detail::allocate("tensor", where, count, sizeof(T));
-    view_ = {detail::unchecked, where, static_cast<T*>(memory_.data()), extents, strides};
+    memory_ = detail::listed_buffer::adopt(detail::allocate("tensor", where, count, sizeof(T)));
+    view_ = {detail::unchecked, where, memory_ ? static_cast<T*>(memory_->data()) : nullptr, extents, strides};
   }
 
   template <class... Extents, std::enable_if_t<sizeof...(Extents) == Rank && detail::all_integers<Extents...>, int> = 0>
@@ -44,10 +45,15 @@ class tensor {
     return *this;
   }
 
-  league::view<T, Rank> view() { return view_; }
-  league::view<const T, Rank> view() const { return view_; }
-  operator league::view<T, Rank>() { return view_; }
-  operator league::view<const T, Rank>() const { return view_; }
+  // Of a temporary, `view` and `slice` give a view that owns the elements.
+  league::view<T, Rank> view() & { return view_; }
+  league::view<const T, Rank> view() const& { return view_; }
+  detail::owning<league::view<T, Rank>> view() && { return {std::exchange(view_, {}), std::move(memory_)}; }
+  detail::owning<league::view<const T, Rank>> view() const&& { return {view_, memory_}; }
+
+  operator league::view<T, Rank>() & { return view_; }
+  operator league::view<const T, Rank>() const& { return view_; }
+  operator league::view<const T, Rank>() const&& = delete;  // it would outlive a temporary tensor: give that a name
 
   template <class... Index>
   T& operator()(Index... i) {
@@ -68,11 +74,21 @@ class tensor {
   shape_type extents() const { return view_.extents(); }
   shape_type strides() const { return view_.strides(); }
   index_t size() const { return view_.size(); }
-  league::view<T, Rank> slice(int d, index_t first, index_t last) { return view_.slice(d, first, last); }
-  league::view<const T, Rank> slice(int d, index_t first, index_t last) const { return view_.slice(d, first, last); }
+  league::view<T, Rank> slice(int d, index_t first, index_t last) & { return view_.slice(d, first, last); }
+  league::view<const T, Rank> slice(int d, index_t first, index_t last) const& { return view_.slice(d, first, last); }
+
+  detail::owning<league::view<T, Rank>> slice(int d, index_t first, index_t last) && {
+    const league::view<T, Rank> part = view_.slice(d, first, last);
+    view_ = {};
+    return {part, std::move(memory_)};
+  }
+
+  detail::owning<league::view<const T, Rank>> slice(int d, index_t first, index_t last) const&& {
+    return {view_.slice(d, first, last), memory_};
+  }
 
  private:
-  detail::buffer memory_;
+  std::shared_ptr<const detail::listed_buffer> memory_;
   league::view<T, Rank> view_;
 };
 

@@ -23,6 +23,9 @@ class pointer_batch;
 
 namespace detail {
 
+template <class V>
+class owning;
+
 // Selects the constructor that trusts its arguments.
 struct unchecked_t {};
 inline constexpr unchecked_t unchecked{};
@@ -38,7 +41,14 @@ template <class Argument, class Options>
 using if_not = std::enable_if_t<!std::is_same_v<plain_t<Argument>, Options>, int>;
 
 template <class V>
+inline constexpr bool is_owning = false;
+template <class V>
+inline constexpr bool is_owning<owning<V>> = true;
+
+template <class V>
 inline constexpr bool is_view = false;
+template <class V>
+inline constexpr bool is_view<owning<V>> = is_view<V>;
 template <class T, int Rank>
 inline constexpr bool is_view<view<T, Rank>> = true;
 
@@ -49,6 +59,8 @@ inline constexpr bool is_tensor<tensor<T, Rank>> = true;
 
 template <class V>
 inline constexpr bool is_conjugated = false;
+template <class V>
+inline constexpr bool is_conjugated<owning<V>> = is_conjugated<V>;
 template <class T, int Rank>
 inline constexpr bool is_conjugated<conjugated_view<T, Rank>> = true;
 
@@ -181,6 +193,12 @@ class view {
   template <class U, std::enable_if_t<detail::element_converts<U, T>, int> = 0>
   view(const view<U, Rank>& other)
       : view(detail::unchecked, other.where(), other.data(), other.extents(), other.strides()) {}
+
+  template <class U, std::enable_if_t<detail::element_converts<U, T>, int> = 0>
+  view(const detail::owning<view<U, Rank>>&&) = delete;  // it would outlive a temporary: give that a name, or use auto
+
+  template <class U>
+  view& operator=(const detail::owning<view<U, Rank>>&&) = delete;  // likewise
 
   // From anything shaped like std::mdspan, taken to be on the host; view_of(device, span) says otherwise.
   template <class M, std::enable_if_t<detail::is_mdspan<M>, int> = 0,
