@@ -35,6 +35,7 @@ void gemv(Alpha alpha, A&& a, X&& x, Beta beta, Y&& y) {
                                  detail::convert<sum>(alpha), detail::convert<sum>(beta)};
   if (detail::is_zero(p.alpha) || p.n == 0) p = {p.count, p.m, 0, {}, {}, p.y, {}, p.beta};
   const detail::site<Unit> at("gemv", outputs.batch.where());
+  if (p.n == 0 && detail::is_one(p.beta)) return;
   at.is_gpu() ? detail::gpu::gemv(at, p) : detail::cpu_gemv(at, p);
 }
 

@@ -9,13 +9,15 @@
 // dimension still scales c.
 //
 // An epilogue is a function of (value, row, column), or of (value, row, column, item). It is called once for each
-// element with alpha a b + beta c in the type of the sum, and its result is stored.
+// element with alpha a b + beta c in the type of the sum, and its result is stored. Until then that element of c keeps
+// its old value, which the epilogue may read.
 #pragma once
 
 #include <vector>
 
 #include <league/copy.hpp>
 #include <league/kernels/gemm/arguments.hpp>
+#include <league/kernels/gemm/check_pointers.hpp>
 #include <league/kernels/gemm/cpu.hpp>
 #include <league/kernels/gemm/gpu.hpp>
 
@@ -24,6 +26,9 @@ namespace league {
 struct gemm_options {
   // Lets NVIDIA's tensor cores round float inputs to 11 bits. Other devices and types ignore it.
   bool tf32 = false;
+
+  // Reads a pointer_batch's pointers on the host first, so that a null one or an overlap throws.
+  bool check_pointers = true;
 };
 
 // One product of gemm_grouped.
@@ -41,7 +46,9 @@ struct gemm_problem {
 namespace detail {
 
 // A call without options does not compile the TF32 kernels.
-struct default_gemm_options {};
+struct default_gemm_options {
+  static constexpr bool check_pointers = true;
+};
 
 template <class Element>
 inline constexpr bool is_gemm_problem = false;
@@ -75,9 +82,13 @@ void gemm(Alpha alpha, A& a_argument, B& b_argument, Beta beta, C& c_argument, c
   check_gemm_types<T, typename decltype(c.shape)::element_type>();
   detail::check_gemm("gemm", a, b, c);
   if (c.shape.size() == 0) return;
-  detail::run_gemm<T>(site<Unit>("gemm", c.shape.where()),
-                      detail::batch_of(detail::convert<sum>(alpha), a, b, detail::convert<sum>(beta), c), function,
-                      options);
+  const auto batch = detail::batch_of(detail::convert<sum>(alpha), a, b, detail::convert<sum>(beta), c);
+  if constexpr (is_pointer_batch<plain_t<A>> || is_pointer_batch<plain_t<B>> || is_pointer_batch<plain_t<C>>) {
+    if (options.check_pointers) detail::check_pointers("gemm", a, b, c, batch.shape.k > 0);
+  }
+  const site<Unit> at("gemm", c.shape.where());
+  if (has_epilogue<F> || batch.shape.k > 0 || !is_one(batch.shape.beta))
+    detail::run_gemm<T>(at, batch, function, options);
 }
 
 template <class Unit, class Problem, class F, class Options>
@@ -91,6 +102,8 @@ void gemm_grouped(view<Problem, 1> problems, const F& function, const Options& o
   }
   std::vector<group_entry<number_t<T>, number_t<C>>> entries;
   entries.reserve(static_cast<std::size_t>(problems.size()));
+  std::vector<placed_matrix> matrices;
+  matrices.reserve(3 * entries.capacity());
   device where;
   for (index_t item = 0; item < problems.size(); ++item) {
     const gemm_problem<T, C>& p = problems(item);
@@ -109,7 +122,12 @@ void gemm_grouped(view<Problem, 1> problems, const F& function, const Options& o
     }
     entries.push_back(
         {detail::batch_of(detail::convert<sum>(p.alpha), a, b, detail::convert<sum>(p.beta), c).shape, item, 0});
+    matrices.push_back(placed_matrix::of(p.c, 'c', item));
+    if (p.a.size() == 0) continue;
+    matrices.push_back(placed_matrix::of(p.a, 'a', item));
+    matrices.push_back(placed_matrix::of(p.b, 'b', item));
   }
+  detail::check_apart("gemm_grouped", "problem", matrices);
   if (!entries.empty()) detail::run_gemm<T>(site<Unit>("gemm_grouped", where), std::move(entries), function, options);
 }
 

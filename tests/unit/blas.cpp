@@ -160,5 +160,20 @@ TEST_CASE("vectors of one stride are refused exactly when they share an element"
   CHECK(to_vector(thirds(4)) == std::vector<float>{2, 2, 2});
 }
 
+TEST_CASE("a real alpha or beta scales each part of a complex number alone") {
+  const index_t n = GENERATE(1, 1100);
+  const complex_float start(std::numeric_limits<float>::infinity(), 2);
+  const std::vector<complex_float> want(static_cast<std::size_t>(n), start);
+  tensor<complex_float, 2> a(device::preferred(), n, 1);
+  tensor<complex_float, 1> one(device::preferred(), 1);
+  auto y = to_device(device::preferred(), view_of(want));
+  fill(a, 1);
+  fill(one, 1);
+  gemv(1, a, one, 1, y);
+  CHECK(to_vector(y) == want);
+  axpy(1, y, reshaped(a, n));
+  CHECK(to_vector(a) == want);
+}
+
 }  // namespace
 }  // namespace league::test

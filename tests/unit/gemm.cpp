@@ -191,6 +191,38 @@ TEST_CASE("gemm takes a batch stride above 2^31") {
   CHECK(static_cast<float>(got.back()) == static_cast<float>(4 * side));
 }
 
+TEMPLATE_LIST_TEST_CASE("gemm's real alpha and beta scale each part of a complex number alone", "", complex_types) {
+  using T = typename TestType::in;
+  const product_shape shape =
+      GENERATE(product_shape{1, 1, 1, 1}, product_shape{1, 128, 130, 3}, product_shape{1, 3, 2, 1100});
+  const T start(std::numeric_limits<typename T::value_type>::infinity(), 2);
+  tensor<T, 2> a(device::preferred(), shape.m, shape.k);
+  tensor<T, 2> b(device::preferred(), shape.k, shape.n);
+  tensor<T, 2> c(device::preferred(), shape.m, shape.n);
+  fill(a, 1);
+  fill(b, 1);
+  fill(c, start);
+  gemm(1, a, b, 1, c);
+  CHECK(to_vector(c) == std::vector<T>(static_cast<std::size_t>(c.size()), start));
+  gemm(0, a, b, 2, c);
+  CHECK(to_vector(c) == std::vector<T>(static_cast<std::size_t>(c.size()), T(start.real(), 4)));
+}
+
+TEST_CASE("a NaN that has only low bits survives TF32") {
+  const index_t side = GENERATE(1, 136);
+  tensor<float, 2> a(device::preferred(), side, side);
+  tensor<float, 2> ones(device::preferred(), side, side);
+  tensor<float, 2> c(device::preferred(), side, side);
+  fill(ones, 1);
+  fill(a, 1);
+  fill(view_of(a.where(), reinterpret_cast<std::uint32_t*>(a.data()), 1), 0x7f800001U);
+  for (const bool is_left : {true, false}) {
+    gemm(is_left ? a : ones, is_left ? ones : a, c, gemm_options{true});
+    const std::vector<float> got = to_vector(c);
+    CHECK(std::count_if(got.begin(), got.end(), [](float x) { return std::isnan(x); }) == side);
+  }
+}
+
 TEMPLATE_LIST_TEST_CASE("gemm is right when it fills a GPU", "[.large]", all_types) {
   const layout b = GENERATE(rows_aligned, cols_aligned);
   check_product<TestType>({1, 1600, 1800, 24}, rows_aligned, b, rows_aligned);

@@ -2,6 +2,7 @@
 #include <league/gemm.hpp>
 
 #include "support/devices.hpp"
+#include "support/line.hpp"
 #include "support/products.hpp"
 
 namespace league::test {
@@ -116,8 +117,10 @@ TEST_CASE("gemm_grouped names the problem that is wrong, and touches none") {
 // Tells rows from columns and items, and a second application from the first.
 struct bias_and_clamp {
   view<const float, 1> bias;
+  view<const float, 2> old_c = {};  // in its place
 
   float operator()(float value, index_t row, index_t col, index_t item) const {
+    if (old_c.size() > 0) return value + old_c(row, col);
     const float shifted = value + bias(col);
     return (shifted > 0 ? shifted : 0) + static_cast<float>(row % 4 + 4 * item) / 64;
   }
@@ -174,6 +177,64 @@ TEST_CASE("gemm refuses what does not fit, and says why") {
     CHECK_THROWS_WITH(gemm(to_device(device::host(), a), b, c), contains("gemm: a is on the host but c is on device"));
   }
   CHECK(to_vector(c) == std::vector<float>(6, 7));
+}
+
+TEST_CASE("an epilogue reads the old value of its element of c") {
+  const product_shape shape =
+      GENERATE(product_shape{1, 1, 1, 1}, product_shape{1, 33, 40, 7}, product_shape{1, 130, 260, 9},
+               product_shape{1, 50, 50, 600}, product_shape{1, 3, 2, 5000});
+  const float beta = GENERATE(0.0F, 2.0F);
+  const auto a = matrix(shape.m, shape.k, 1);
+  const auto b = matrix(shape.k, shape.n, 1);
+  auto c = matrix(shape.m, shape.n, 100);
+  const std::vector<float> want(static_cast<std::size_t>(c.size()), static_cast<float>(shape.k) + 100 * beta + 100);
+  gemm(1, a, b, beta, c, bias_and_clamp{{}, c});
+  CHECK(to_vector(c) == want);
+  fill(c, 100);
+  gemm_grouped(std::vector<gemm_problem<float>>{{1, a, b, beta, c}}, bias_and_clamp{{}, c});
+  CHECK(to_vector(c) == want);
+}
+
+TEST_CASE("gemm refuses blocks of one matrix that share elements") {
+  const index_t side = GENERATE(2, 130);
+  auto all = matrix(3 * side, 3 * side, 1);
+  const auto block = [&](index_t row, index_t col) { return all.slice(0, row, row + side).slice(1, col, col + side); };
+  CHECK_THROWS_WITH(gemm(block(0, 0), block(0, side), block(side - 1, 0)), "gemm: c overlaps a");
+  CHECK_THROWS_WITH(gemm(block(0, 0), transposed(block(1, side + 1)), block(side, 2 * side)), "gemm: c overlaps b");
+
+  const gemm_problem<float> first{1, block(0, 0), block(0, 0), 0, block(0, side)};
+  const auto with = [&](view<float, 2> a, view<float, 2> c) {
+    gemm_grouped(std::vector<gemm_problem<float>>{first, {1, a, block(0, 0), 0, c}});
+  };
+  CHECK_THROWS_WITH(with(block(0, 0), block(1, side + 1)), "gemm_grouped: c of problem 0 overlaps c of problem 1");
+  CHECK_THROWS_WITH(with(block(0, side), block(side, side)), "gemm_grouped: c of problem 0 overlaps a of problem 1");
+  CHECK(to_vector(all) == std::vector<float>(static_cast<std::size_t>(all.size()), 1));
+  with(block(side, 0), block(0, 2 * side));
+  CHECK(to_vector(all.slice(0, 0, side).slice(1, side, 3 * side)) ==
+        std::vector<float>(static_cast<std::size_t>(2 * side * side), static_cast<float>(side)));
+}
+
+TEST_CASE("gemm names a pointer of a batch that is null, or whose matrix overlaps another") {
+  constexpr index_t count = 40;
+  auto all = matrix(2, 2 * count + 2, 1);  // its columns, two at a time, are the items of c and one more
+  auto ones = matrix(2, 2, 1);
+  std::vector<float*> a(count, ones.data());
+  std::vector<float*> c = generate(count, [&](index_t item) { return all.data() + 2 * (count - 1 - item); });
+  const auto multiply = [&] {
+    gemm(pointer_batch(to_device(all.where(), view_of(a)), 2, 2), ones,
+         pointer_batch(to_device(all.where(), view_of(c)), 2, 2, all.stride(0), 1));
+  };
+  a[3] = nullptr;
+  CHECK_THROWS_WITH(multiply(), "gemm: pointer 3 of a is null");
+  a[3] = c[30];
+  CHECK_THROWS_WITH(multiply(), contains("overlaps a of item 3"));
+  a[3] = ones.data();
+  ++c[7];
+  CHECK_THROWS_WITH(multiply(), "gemm: c of item 7 overlaps c of item 6");
+  CHECK(to_vector(all) == std::vector<float>(4 * count + 4, 1));
+  --c[7];
+  multiply();
+  CHECK(to_vector(all.slice(1, 0, 2 * count)) == std::vector<float>(4 * count, 2));
 }
 
 }  // namespace

@@ -152,10 +152,50 @@ constexpr T multiply_add(T a, T b, T c) {
   }
 }
 
+template <class T>
+bool is_one(T x) {
+  if constexpr (is_complex<T>) {
+    return is_one(x.re) && is_zero(x.im);
+  } else {
+    return is_finite(x) && x == 1;
+  }
+}
+
+// What the imaginary part of a caller's alpha or beta multiplies. A scalar that is real scales each part of x alone:
+// its zero times an infinite part would put a NaN in the other.
+template <class Real>
+complex<Real> crossed_with(complex<Real> scalar, complex<Real> x) {
+  const bool is_real = is_zero(scalar.im);
+  return {is_real ? Real{} : x.re, is_real ? Real{} : x.im};
+}
+
+// scalar * x, for a caller's alpha or beta.
+template <class T>
+T scaled(T scalar, T x) {
+  if constexpr (is_complex<T>) {
+    const T crossed = detail::crossed_with(scalar, x);
+    return {scalar.re * x.re - scalar.im * crossed.im, scalar.re * x.im + scalar.im * crossed.re};
+  } else {
+    return scalar * x;
+  }
+}
+
+// scalar * x + addend, likewise.
+template <class T>
+T scaled_plus(T scalar, T x, T addend) {
+  if constexpr (is_complex<T>) {
+    const T crossed = detail::crossed_with(scalar, x);
+    return {multiply_add(-scalar.im, crossed.im, multiply_add(scalar.re, x.re, addend.re)),
+            multiply_add(scalar.im, crossed.re, multiply_add(scalar.re, x.im, addend.im))};
+  } else {
+    return multiply_add(scalar, x, addend);
+  }
+}
+
 // alpha * sum + beta * *old, by BLAS's rule that beta = 0 does not read it.
 template <class Acc, class Out>
 Acc scale_and_add(Acc alpha, Acc sum, Acc beta, const Out* old) {
-  return is_zero(beta) ? alpha * sum : multiply_add(beta, convert<Acc>(*old), alpha * sum);
+  return is_zero(beta) ? scaled(alpha, sum) : scaled_plus(beta, convert<Acc>(*old), scaled(alpha, sum));
 }
 
 }  // namespace league::detail

@@ -102,8 +102,8 @@ class register_tile {
 
   template <bool ReadC>
   [[gnu::always_inline]] void write(const block_product<T>& p, T* c, index_t rows) const {
-    const factor<T> alpha(p.alpha);
-    const factor<T> beta(p.beta);
+    const scalar<T> alpha(p.alpha);
+    const scalar<T> beta(p.beta);
     const index_t stride = p.c_row_stride;
     const lane_t<T> sign_a = p.conjugate_a ? -1 : 1;
     const lane_t<T> sign_b = p.conjugate_b ? -1 : 1;

@@ -152,6 +152,25 @@ struct factor<T, true> {
   vec<T> times_plus(vec<T> v, vec<T> addend) const { return crossed * swap_lanes<1>(v) + (straight * v + addend); }
 };
 
+// A caller's alpha or beta. One that is real scales each part alone, as `scaled` does.
+template <class T, bool Complex = is_complex<T>>
+struct scalar : factor<T> {
+  using factor<T>::factor;
+};
+
+template <class T>
+struct scalar<T, true> {
+  factor<T> whole;
+  bool is_real;
+
+  explicit scalar(T x, bool conjugate_vectors = false) : whole(x, conjugate_vectors), is_real(is_zero(x.im)) {}
+
+  vec<T> times(vec<T> v) const { return is_real ? whole.straight * v : whole.times(v); }
+  vec<T> times_plus(vec<T> v, vec<T> addend) const {
+    return is_real ? whole.straight * v + addend : whole.times_plus(v, addend);
+  }
+};
+
 // A running sum of elementwise products. Complex ones keep their four real products apart until the end, so that a
 // step is two multiply-adds and conjugation is free.
 template <class T>

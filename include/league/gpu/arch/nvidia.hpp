@@ -194,9 +194,17 @@ struct nvidia : llvm_gpu {
     return m;
   }
 
+  // Before sm_90 ptxas makes the conversion a mask, which would turn a NaN that has only low bits into infinity. The
+  // maximum gives every NaN all its bits.
   static float round_to_tf32(float value) {
     std::uint32_t word = 0;
-    asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(value));
+#if __CUDA_ARCH__ >= 900
+    asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(word) : "f"(value));
+#else
+    asm("{ .reg .f32 quiet; max.NaN.f32 quiet, %1, 0fFF800000; cvt.rna.tf32.f32 %0, quiet; }"
+        : "=r"(word)
+        : "f"(value));
+#endif
     return bit_cast<float>(word);
   }
 

@@ -132,8 +132,8 @@ struct cpu_gemv_kernel {
 
   template <class Sequence>
   void write(const accumulator* sums, Sequence y, index_t rows) const {
-    const cpu::factor<accumulator> alpha(p.alpha);
-    const cpu::factor<accumulator> beta(p.beta);
+    const cpu::scalar<accumulator> alpha(p.alpha);
+    const cpu::scalar<accumulator> beta(p.beta);
     const bool reads_y = !is_zero(p.beta);
     const auto write_step = [&](index_t i, auto... count) {
       const cpu::vec<T> value = alpha.times(cpu::load(sums + i));

@@ -7,9 +7,8 @@ namespace league::detail {
 inline namespace LEAGUE_SIMD {
 
 // y += scale x, over [first, last).
-template <class T, class X, class Y>
-[[gnu::always_inline]] inline void add_scaled(cpu::factor<accumulator_t<T>> scale, X x, Y y, index_t first,
-                                              index_t last) {
+template <class T, class Scale, class X, class Y>
+[[gnu::always_inline]] inline void add_scaled(Scale scale, X x, Y y, index_t first, index_t last) {
   index_t i = first;
 #pragma GCC unroll 4
   for (; i <= last - cpu::width<T>; i += cpu::width<T>) y.set(i, scale.times_plus(x.get(i), y.get(i)));
@@ -30,7 +29,7 @@ struct cpu_axpy_kernel {
 
   template <bool Contiguous>
   void update(index_t first, index_t last) const {
-    add_scaled<T>(cpu::factor<accumulator_t<T>>(p.alpha, p.x.conjugate),
+    add_scaled<T>(cpu::scalar<accumulator_t<T>>(p.alpha, p.x.conjugate),
                   cpu::sequence<const T, Contiguous>{p.x.data, p.x.stride},
                   cpu::sequence<T, Contiguous>{p.y.data, p.y.stride}, first, last);
   }
@@ -68,7 +67,7 @@ struct cpu_ger_kernel {
   template <bool Contiguous>
   static void update(ger_problem<T> q, index_t item, cpu::range rows, index_t col, index_t cols, const accumulator* y) {
     for (index_t row = rows.first; row < rows.last; ++row) {
-      const accumulator scale = q.alpha * conjugate_if(q.x.conjugate, convert<accumulator>(*q.x.at(item, row)));
+      const accumulator scale = scaled(q.alpha, conjugate_if(q.x.conjugate, convert<accumulator>(*q.x.at(item, row))));
       add_scaled<T>(cpu::factor<accumulator>(scale, q.y.conjugate), cpu::sequence<const accumulator, true>{y, 1},
                     cpu::sequence<T, Contiguous>{q.a.at(item, row, col), q.a.col_stride}, 0, cols);
     }

@@ -22,8 +22,8 @@ struct outer_update {
 
   template <class Team>
   void store(Team t, index_t item, index_t row, index_t col, const vec<T, 3>& in) const {
-    *t.global(p.a.at(item, row, col)) = convert<T>(
-        multiply_add(p.alpha * value_in(p.x, in.v[0]), value_in(p.y, in.v[1]), convert<accumulator_t<T>>(in.v[2])));
+    *t.global(p.a.at(item, row, col)) = convert<T>(multiply_add(
+        scaled(p.alpha, value_in(p.x, in.v[0])), value_in(p.y, in.v[1]), convert<accumulator_t<T>>(in.v[2])));
   }
 };
 
@@ -44,7 +44,7 @@ struct scaled_update {
   template <class Team>
   void store(Team t, index_t /*item*/, index_t /*row*/, index_t i, const vec<T, 2>& in) const {
     *t.global(p.y.at(0, i)) =
-        convert<T>(multiply_add(p.alpha, value_in(p.x, in.v[0]), convert<accumulator_t<T>>(in.v[1])));
+        convert<T>(scaled_plus(p.alpha, value_in(p.x, in.v[0]), convert<accumulator_t<T>>(in.v[1])));
   }
 };
 

@@ -42,13 +42,27 @@ struct cpu_small_kernel {
         block.a = batch.a.of(p.a.data, item);
         block.b = batch.b.of(p.b.data, item);
         block.c = batch.c.of(p.c.data, item);
-        cpu::multiply_widest(block, cpu::multiply_whole<T>);
         if constexpr (has_epilogue<Epilogue>) {
-          const placed_epilogue<Epilogue> placed{&epilogue, 0, 0, item, p.swapped};
-          placed(cpu::strided_block<T>{block.c, p.c.row_stride, 1, p.m, p.n}, 0, 0);
+          multiply_aside(block, item);
+        } else {
+          cpu::multiply_widest(block, cpu::multiply_whole<T>);
         }
       }
     }
+  }
+
+  // c keeps its old values until the epilogue has run.
+  void multiply_aside(cpu::block_product<T> block, index_t item) const {
+    constexpr index_t pitch = round_up<index_t>(cpu_gemm_tuning::small_side, cpu::line_of<T>);
+    alignas(cpu::cache_line) T sums[cpu_gemm_tuning::small_side * pitch];
+    const cpu::strided_block<T> c{block.c, block.c_row_stride, 1, block.rows, block.cols};
+    if (!is_zero(block.beta)) cpu::unpack<T>(c.data, c.row_stride, {sums, pitch, 1, c.rows, c.cols});
+    block.c = sums;
+    block.c_row_stride = pitch;
+    cpu::multiply_widest(block, cpu::multiply_whole<T>);
+    const placed_epilogue<Epilogue> placed{&epilogue, 0, 0, item, batch.shape.swapped};
+    placed(cpu::strided_block<T>{sums, pitch, 1, c.rows, c.cols}, 0, 0);
+    cpu::unpack<T>(sums, pitch, c);
   }
 };
 
@@ -131,7 +145,7 @@ void launch_blocked(const site<Unit>& at, int threads, const uniform_batch<T, C>
   product<T, C> slice = p;
   slice.k = choose_slice_depth(p, batch.count);
   const index_t slices = slice.k < p.k ? ceil_div(p.k, slice.k) : 1;
-  cpu_gemm_plan plan = choose_method(slice, cpu_tile_of<T>);
+  cpu_gemm_plan plan = choose_method(slice, cpu_tile_of<T>, has_epilogue<Epilogue>);
   if (slices > 1) plan.stage_c = false;
   choose_tasks(plan, p.m, p.n, batch.count * slices, threads, cpu_tile_of<T>);
 

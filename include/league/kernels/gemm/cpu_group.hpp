@@ -23,7 +23,7 @@ struct cpu_group_kernel {
   Epilogue epilogue;
 
   static cpu_gemm_plan plan_for(const product<T, C>& p, index_t shares, cpu_tile_shape tile) {
-    cpu_gemm_plan plan = choose_method(p, tile);
+    cpu_gemm_plan plan = choose_method(p, tile, has_epilogue<Epilogue>);
     choose_tasks(plan, p.m, p.n, 1, shares, tile);
     return plan;
   }

@@ -29,7 +29,7 @@ struct cpu_gemm_plan {
   bool by_dots;
   bool pack_a;
   bool pack_b;
-  bool stage_c;  // c is summed in the workspace, because it is narrower than the sums or its rows are not contiguous
+  bool stage_c;  // c is summed in the workspace: it is narrower than the sums or strided, or an epilogue may read it
   index_t depth_block;
   index_t col_block;
   index_t task_rows;
@@ -103,7 +103,7 @@ bool is_read_in_place(strided_rows<const T> x, index_t rows, index_t cols) {
 }
 
 template <class T, class C>
-cpu_gemm_plan choose_method(const product<T, C>& p, cpu_tile_shape tile) {
+cpu_gemm_plan choose_method(const product<T, C>& p, cpu_tile_shape tile, bool keeps_old_c) {
   namespace tuning = cpu_gemm_tuning;
   using accumulator = accumulator_t<T>;
   constexpr index_t bytes = sizeof(accumulator);
@@ -111,7 +111,7 @@ cpu_gemm_plan choose_method(const product<T, C>& p, cpu_tile_shape tile) {
   const bool small_a = is_read_in_place(p.a, p.m, p.k);
   const bool small_b = is_read_in_place(p.b, p.k, p.n);
   cpu_gemm_plan plan{};
-  plan.stage_c = !std::is_same_v<C, accumulator> || (p.c.col_stride != 1 && p.n > 1);
+  plan.stage_c = keeps_old_c || !std::is_same_v<C, accumulator> || (p.c.col_stride != 1 && p.n > 1);
   plan.by_dots = p.b.row_stride == 1 && (p.b.col_stride != 1 || p.n == 1) && suits_dots(p.m, p.k);
   index_t depth = tuning::depth_bytes / sizeof(real_t<accumulator>);
   index_t cols = 0;

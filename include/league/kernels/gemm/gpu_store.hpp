@@ -70,8 +70,8 @@ class tile_store {
         local<vec<sum, width>> sums = load<width>(rows.at(t.thread(), slot + i * rows_at_once, chunk_col(t)));
         LEAGUE_UNROLL
         for (int e = 0; e < width; ++e) {
-          const sum scaled = p.alpha * conjugate_if(p.conjugate_a, sums.v[e]);
-          const sum value = multiply_add(p.beta, convert<sum>(values.v[i].v[e]), scaled);
+          const sum term = scaled(p.alpha, conjugate_if(p.conjugate_a, sums.v[e]));
+          const sum value = scaled_plus(p.beta, convert<sum>(values.v[i].v[e]), term);
           sums.v[e] = detail::finish(p, epilogue, value, row, col + e, mine.item);
         }
         store(column + row * p.c.row_stride, narrowed(t, sums));

@@ -1,0 +1,122 @@
+// Decides whether strided views share memory. That is a linear Diophantine equation with bounded unknowns, which a
+// search from the largest stride down settles in a few steps for the layouts that programs use.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include <league/core/make_view.hpp>
+
+namespace league::detail {
+
+// Whether some sum of step * x, with each x from 0 to its `most`, lies in an interval.
+template <std::size_t Terms>
+class bounded_sum {
+ public:
+  void add(index_t step, index_t most) {
+    if (step == 0 || most <= 0) return;
+    std::size_t i = 0;
+    while (i < count_ && terms_[i].step != step) ++i;
+    if (i == count_) terms_[count_++] = {step, 0, 0, 0};
+    terms_[i].most += most;
+  }
+
+  // Also true if the search gives up, so that a caller refuses what it cannot prove to be safe.
+  bool reaches(index_t low, index_t high) {
+    for (std::size_t i = 1; i < count_; ++i) {
+      for (std::size_t j = i; j > 0 && terms_[j].step < terms_[j - 1].step; --j) std::swap(terms_[j], terms_[j - 1]);
+    }
+    for (std::size_t i = 0; i < count_; ++i) {
+      terms_[i].reach = terms_[i].step * terms_[i].most + (i > 0 ? terms_[i - 1].reach : 0);
+      terms_[i].divisor = std::gcd(terms_[i].step, i > 0 ? terms_[i - 1].divisor : 0);
+    }
+    return search(count_, low, high);
+  }
+
+ private:
+  struct term {
+    index_t step;
+    index_t most;
+    index_t reach;    // the greatest sum of this term and the smaller ones
+    index_t divisor;  // of all those sums
+  };
+
+  // With the `count` smallest terms.
+  bool search(std::size_t count, index_t low, index_t high) {  // NOLINT(misc-no-recursion): as deep as the terms
+    if (high < 0 || low <= 0) return high >= 0;
+    if (count == 0) return false;
+    const term& t = terms_[count - 1];
+    if (low > t.reach || high / t.divisor * t.divisor < low) return false;
+    const index_t rest = t.reach - t.step * t.most;
+    for (index_t x = min(t.most, high / t.step); x >= 0 && x * t.step + rest >= low; --x) {
+      if (--patience_ < 0 || search(count - 1, low - x * t.step, high - x * t.step)) return true;
+    }
+    return false;
+  }
+
+  std::array<term, Terms> terms_{};
+  std::size_t count_ = 0;
+  index_t patience_ = index_t{1} << 24;
+};
+
+// Whether the address ranges meet. Views that interleave do, though they may share no element.
+template <class A, class B>
+bool ranges_meet(const A& a, const B& b) {
+  const auto begin = [](const auto& v) { return reinterpret_cast<std::uintptr_t>(v.data()); };
+  const auto end = [&](const auto& v) {
+    return begin(v) + static_cast<std::size_t>(detail::span_of(v)) * sizeof(*v.data());
+  };
+  return a.where() == b.where() && max(begin(a), begin(b)) < min(end(a), end(b));
+}
+
+// For views whose ranges meet. Counting b's elements back from its last makes every term positive. It takes copies, so
+// that the usual call can keep its views in registers.
+template <class A, int RankA, class B, int RankB>
+[[gnu::cold, gnu::noinline]] bool share_a_byte(view<A, RankA> a, view<B, RankB> b) {
+  constexpr index_t a_bytes = sizeof(A);
+  constexpr index_t b_bytes = sizeof(B);
+  bounded_sum<RankA + RankB> sum;
+  for (int d = 0; d < RankA; ++d) sum.add(a.extent(d) > 1 ? a.stride(d) * a_bytes : 0, a.extent(d) - 1);
+  for (int d = 0; d < RankB; ++d) sum.add(b.extent(d) > 1 ? b.stride(d) * b_bytes : 0, b.extent(d) - 1);
+  const auto last_of_b = static_cast<index_t>(reinterpret_cast<std::uintptr_t>(b.data() + (detail::span_of(b) - 1)) -
+                                              reinterpret_cast<std::uintptr_t>(a.data()));
+  return sum.reaches(last_of_b - (a_bytes - 1), last_of_b + (b_bytes - 1));
+}
+
+template <class A, class B>
+bool overlap(const A& a, const B& b) {
+  return detail::ranges_meet(a, b) && detail::share_a_byte(a, b);
+}
+
+// Two indices of one element first differ in some dimension. There one is the greater, and later either may be.
+template <class T, int Rank>
+[[gnu::cold, gnu::noinline]] bool has_two_ways_to_an_element(view<T, Rank> v) {
+  for (int first = 0; first < Rank; ++first) {
+    if (v.extent(first) < 2) continue;
+    bounded_sum<Rank> sum;
+    sum.add(v.stride(first), v.extent(first) - 2);
+    index_t wanted = -v.stride(first);
+    for (int d = first + 1; d < Rank; ++d) {
+      sum.add(v.stride(d), 2 * (v.extent(d) - 1));
+      wanted += v.stride(d) * (v.extent(d) - 1);
+    }
+    if (sum.reaches(wanted, wanted)) return true;
+  }
+  return false;
+}
+
+// There is no search if each stride is beyond the reach of the smaller ones.
+template <class T, int Rank>
+bool repeats_an_element(const view<T, Rank>& v) {
+  if (v.size() == 0) return false;
+  bool is_nested = true;
+  for (int i = 0; i < Rank; ++i) {
+    index_t reach = 0;
+    for (int j = 0; j < Rank; ++j) reach += j != i && v.stride(j) <= v.stride(i) ? v.stride(j) * (v.extent(j) - 1) : 0;
+    is_nested = is_nested && (v.extent(i) == 1 || v.stride(i) > reach);
+  }
+  return !is_nested && detail::has_two_ways_to_an_element(v);
+}
+
+}  // namespace league::detail
