@@ -10,7 +10,7 @@ namespace league {
 
 // c = alpha a b + beta c, where a is a csr_view, a csr_matrix or an spmv_plan. b and c are matrices with any strides,
 // and share no element. Their types are those of spmv; or a and b are both half or both bfloat16, and c is that or
-// float. beta = 0 never reads c, and alpha = 0 never reads a or b.
+// float. beta = 0 never reads c, and alpha = 0 never reads a or b. A bad offset or column throws before c is touched.
 //
 // A 16-bit plan whose kernel is `blocked` runs on a GPU's matrix instructions. Unless b's rows are contiguous, and for
 // those instructions whole aligned runs of 16 bytes, it is first copied to scratch.
@@ -35,13 +35,14 @@ void spmm(Alpha alpha, const Matrix& a, B&& b, Beta beta, C&& c) {
     detail::fail("spmm: a is ", a.rows(), "x", a.cols(), " but b is ", detail::shape_text(in), " and c is ",
                  detail::shape_text(out));
   }
-  const auto matrix = detail::csr_view_of(a);
-  auto p = detail::product_of(matrix, in, out, detail::convert<sum>(alpha), detail::convert<sum>(beta));
-  if (detail::settles_without_matrix<Unit>({"spmm", "b", "c"}, matrix, !detail::is_csr_view<Matrix>, in, out, p.alpha,
-                                           p.beta))
-    return;
+  const auto scale = detail::convert<sum>(alpha);
+  const auto keep = detail::convert<sum>(beta);
+  if (detail::settles_without_matrix<Unit>({"spmm", "b", "c"}, a, in, out, scale, keep)) return;
 
   const detail::site<Unit> at("spmm", out.where());
+  detail::validate_once(at, a);
+  const detail::current_matrix<Matrix> matrix(at, a);
+  auto p = detail::product_of(matrix.view(), in, out, scale, keep);
   bool is_blocked = false;
   if constexpr (is_16_bit && detail::is_plan<Matrix>) {
     is_blocked = a.kernel() == spmv_kernel::blocked && at.is_gpu() && at.facts.instructions != detail::isa_plain;

@@ -11,8 +11,8 @@ namespace league {
 // std::complex, with any stride, and share no element. The matrix's values have their type, or half its width. beta = 0
 // never reads y, and alpha = 0 never reads a or x.
 //
-// Without a plan the work is divided evenly whatever the rows' lengths, and only the first and last offset are checked:
-// `validate` checks the rest.
+// Without a plan the work is divided evenly whatever the rows' lengths, and the kernel checks each offset and column. A
+// bad one throws, and y may then be partly written.
 template <class Alpha, class Matrix, class X, class Beta, class Y, class Unit = detail::this_unit,
           detail::if_sparse<Matrix> = 0>
 void spmv(Alpha alpha, const Matrix& a, X&& x, Beta beta, Y&& y) {
@@ -29,20 +29,21 @@ void spmv(Alpha alpha, const Matrix& a, X&& x, Beta beta, Y&& y) {
     detail::fail("spmv: a is ", a.rows(), "x", a.cols(), " but x has ", in.size(), " elements");
   if (out.size() != a.rows())
     detail::fail("spmv: a is ", a.rows(), "x", a.cols(), " but y has ", out.size(), " elements");
-  const auto matrix = detail::csr_view_of(a);
-  const auto p = detail::product_of(matrix, in, out, detail::convert<detail::number_t<T>>(alpha),
-                                    detail::convert<detail::number_t<T>>(beta));
-  if (detail::settles_without_matrix<Unit>({"spmv", "x", "y"}, matrix, !detail::is_csr_view<Matrix>, in, out, p.alpha,
-                                           p.beta))
-    return;
+  const auto scale = detail::convert<detail::number_t<T>>(alpha);
+  const auto keep = detail::convert<detail::number_t<T>>(beta);
+  if (detail::settles_without_matrix<Unit>({"spmv", "x", "y"}, a, in, out, scale, keep)) return;
 
   const detail::site<Unit> at("spmv", out.where());
+  const detail::current_matrix<Matrix> matrix(at, a);
+  const auto p = detail::product_of(matrix.view(), in, out, scale, keep);
   if constexpr (detail::is_plan<Matrix>) {
     const auto& plan = detail::plan_access::state(a);
     if (plan.kernel == spmv_kernel::blocked) return detail::spmv_by_blocks(at, p, plan.blocks.view());
     if (plan.kernel != spmv_kernel::merge_path) return detail::spmv_by_rows(at, p, plan.repeats.data());
   }
-  detail::spmv_by_path(at, p);
+  const bool is_known_valid = detail::is_known_valid(a);
+  if (!detail::spmv_by_path(at, p, is_known_valid)) detail::name_fault(at, matrix.view());
+  if (!is_known_valid) detail::csr_access::mark_valid(a);
 }
 
 }  // namespace league

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <league/kernels/spmv/blocked_matrix.hpp>
+#include <league/kernels/spmv/current_matrix.hpp>
 #include <league/kernels/spmv/survey.hpp>
 #include <league/kernels/spmv/validate.hpp>
 
@@ -19,14 +20,15 @@ struct spmv_plan_options {
   spmv_kernel kernel = spmv_kernel::automatic;
   bool transpose = false;  // the plan stands for the matrix's transpose
   bool conjugate = false;  // and for its conjugate
+
+  // Lets the plan multiply by a copy of the values, which only update_values renews. `automatic` may then choose
+  // `blocked`, and a transpose or a conjugate is not gathered anew for each product. Naming `blocked` implies it.
+  bool copy_values = false;
 };
 
-namespace detail {
-struct plan_access;
-}
-
-// It validates the matrix and borrows it: the arrays must outlive the plan, and the offsets and columns must not
-// change. Any number of threads may multiply through it at once. Move-only; one that was moved from is 0 by 0.
+// It validates the matrix and borrows it. Products use the values as they are then, unless a copy was asked for; the
+// offsets and columns must not change. Once a tensor or matrix that held the arrays is destroyed or assigned to,
+// products throw. Any number of threads may multiply through it at once. Move-only; one that was moved from is 0 by 0.
 template <class T, class Index = std::int32_t, class Offset = Index>
 class spmv_plan {
   static_assert(detail::is_blas_number<T> || detail::is_16_bit_float<T>,
@@ -46,6 +48,8 @@ class spmv_plan {
   explicit spmv_plan(const Matrix& a, const spmv_plan_options& options = {}) {
     const detail::site<Unit> at("spmv_plan", a.where());
     s_.source = s_.matrix = {a.rows(), a.cols(), a.offsets(), a.columns(), a.values(), a.base()};
+    s_.loans = {detail::loan(a.offsets()), detail::loan(a.columns()), detail::loan(a.values())};
+    s_.copies_values = options.copy_values || options.kernel == spmv_kernel::blocked;
     s_.conjugates = options.conjugate && detail::is_complex<T>;
     index_t longest = detail::validate_pattern(at, s_.source);
     if (options.transpose || s_.conjugates) s_.values = {at.where, a.nonzeros()};
@@ -70,21 +74,32 @@ class spmv_plan {
     return *this;
   }
 
-  // Call it after the matrix's values change, while no product is running.
+  // Renews a copy of the values. No product may be running.
   template <class Unit = detail::this_unit>
   void update_values() {
     if (nonzeros() == 0) return;
     const detail::site<Unit> at("spmv_plan::update_values", where());
-    detail::take(at, detail::as_numbers(s_.source.values().data()), s_.turned.sources.data(), s_.values.size(),
-                 detail::as_numbers(s_.values.data()), s_.conjugates);
+    s_.check_loans(at.operation);
+    if (!s_.copies_values) return;
+    s_.take_values(at, detail::as_numbers(s_.values.data()));
     s_.blocks.take_values(at, detail::as_numbers(s_.matrix.values().data()));
   }
 
   // Never `automatic`.
   spmv_kernel kernel() const { return s_.kernel; }
 
-  // The matrix that the plan stands for: after any transposition and conjugation.
-  matrix_view view() const { return s_.matrix; }
+  // The matrix that the plan stands for. A transpose's or a conjugate's values are the plan's own, as of this call.
+  template <class Unit = detail::this_unit>
+  matrix_view view() const& {
+    s_.check_loans("spmv_plan::view");
+    if (s_.gathers_values())
+      s_.take_values(detail::site<Unit>("spmv_plan::view", where()), detail::as_numbers(s_.values.data()));
+    return s_.matrix;
+  }
+
+  template <class Unit = detail::this_unit>
+  matrix_view view() const&& = delete;  // it would outlive a temporary plan: give that a name
+
   index_t rows() const { return s_.matrix.rows(); }
   index_t cols() const { return s_.matrix.cols(); }
   index_t nonzeros() const { return s_.matrix.nonzeros(); }
@@ -117,7 +132,8 @@ class spmv_plan {
       s_.repeats = {at.where, a.rows};
       repeated = detail::find_repeats(at, a, s_.repeats.data());
     }
-    if (chooses) s_.kernel = choose(at, is_regular, repeated, fits_blocks ? detail::entries_per_block(at, a) : 0);
+    const bool may_block = fits_blocks && s_.copies_values;
+    if (chooses) s_.kernel = choose(at, is_regular, repeated, may_block ? detail::entries_per_block(at, a) : 0);
     if (s_.kernel != spmv_kernel::patterns) s_.repeats = {};
     if (s_.kernel == spmv_kernel::blocked) s_.blocks = {at, a};
   }
@@ -139,10 +155,26 @@ class spmv_plan {
     matrix_view matrix;
     spmv_kernel kernel = spmv_kernel::rows;
     bool conjugates = false;
+    bool copies_values = false;
+    std::array<detail::loan, 3> loans;
     detail::transposed_pattern<Index, Offset> turned;
-    tensor<T, 1> values;  // if they are not the source's
+    mutable tensor<T, 1> values;  // if they are not the source's
     tensor<detail::row_repeat, 1> repeats;
     detail::blocked_matrix<number> blocks;
+
+    bool gathers_values() const { return values.size() > 0 && !copies_values; }
+
+    template <class Unit>
+    void take_values(const detail::site<Unit>& at, number* to) const {
+      detail::take(at, detail::as_numbers(source.values().data()), turned.sources.data(), values.size(), to,
+                   conjugates);
+    }
+
+    void check_loans(const char* operation) const {
+      if (loans[0].has_expired() || loans[1].has_expired() || loans[2].has_expired()) {
+        detail::fail(operation, ": the plan's matrix has been destroyed or assigned to; make a new plan");
+      }
+    }
   } s_;
 };
 
@@ -150,22 +182,4 @@ template <class Matrix, detail::if_csr<Matrix> = 0>
 spmv_plan(const Matrix&, const spmv_plan_options& = {})
     -> spmv_plan<typename Matrix::value_type, typename Matrix::index_type, typename Matrix::offset_type>;
 
-namespace detail {
-
-struct plan_access {
-  template <class Plan>
-  static const auto& state(const Plan& plan) {
-    return plan.s_;
-  }
-};
-
-template <class Matrix>
-inline constexpr bool is_plan = false;
-template <class T, class Index, class Offset>
-inline constexpr bool is_plan<spmv_plan<T, Index, Offset>> = true;
-
-template <class Matrix>
-using if_sparse = std::enable_if_t<is_csr<Matrix> || is_plan<Matrix>, int>;
-
-}  // namespace detail
 }  // namespace league

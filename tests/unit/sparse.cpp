@@ -1,6 +1,7 @@
 // csr_view, csr_matrix and spmv.
 #include <league/sparse.hpp>
 
+#include "support/line.hpp"
 #include "support/operand.hpp"
 
 namespace league::test {
@@ -139,6 +140,61 @@ TEST_CASE("sparse arguments that do not fit are refused, with the reason") {
   CHECK_THROWS_AS(csr_matrix(2, 2, std::move(offsets), std::move(columns), std::move(values)), argument_error);
   spmv(1, a, x, 0, y);  // the refused arrays are still the caller's
   CHECK(to_vector(y) == std::vector<double>{5, 6});
+}
+
+TEST_CASE("spmv names a bad column or offset, and does not follow it") {
+  const auto values = uploaded<double>({1, 10, 100});
+  auto y = uploaded<double>({7, 7, 7});
+  const auto offsets = uploaded<int>({0, 1, 2});
+  const auto columns = uploaded<int>({1, 2});
+  const csr_view beyond(2, 2, offsets, columns, values.slice(0, 0, 2));
+  const csr_matrix owned(2, 2, uploaded<int>({0, 1, 2}), uploaded<int>({1, 2}), uploaded<double>({1, 1}));
+  const char* const message = "spmv: columns[1], in row 1, is 2, but the columns are 0 to 1";
+  CHECK_THROWS_WITH(spmv(1, beyond, uploaded<double>({1, 1}), 1, y.slice(0, 0, 2)), message);
+  for (int turn = 0; turn < 2; ++turn)
+    CHECK_THROWS_WITH(spmv(1, owned, uploaded<double>({1, 1}), 1, y.slice(0, 0, 2)), message);
+  const csr_matrix falling(3, 3, uploaded<int>({0, 2, 0, 3}), uploaded<int>({0, 1, 2}), uploaded<double>({1, 10, 100}));
+  CHECK_THROWS_WITH(spmv(1, falling, uploaded<double>({1, 1, 1}), 0, y), contains("spmv: offsets[2] is 0"));
+  CHECK(to_vector(y) == std::vector<double>{7, 7, 7});
+}
+
+TEST_CASE("spmv finds one bad number anywhere in a matrix of many tiles") {
+  constexpr int rows = 2500;
+  constexpr int cols = 40;
+  const std::vector<int> good_offsets = generate(rows + 1, [](index_t i) { return static_cast<int>(1 + 3 * i); });
+  const std::vector<int> good_columns = generate(index_t{3} * rows, [](index_t) { return 1 + random_below(cols); });
+  const auto values = uploaded(std::vector<double>(good_columns.size(), 1));
+  const auto x = uploaded(std::vector<double>(cols, 1));
+  auto offsets = uploaded(good_offsets);
+  auto columns = uploaded(good_columns);
+  const csr_view a(rows, cols, offsets, columns, values, index_base::one);
+  line<double> y(rows);
+  for (const int bad : {0, -1, 70'000, std::numeric_limits<int>::max(), std::numeric_limits<int>::min()}) {
+    for (const int place : {1, 1 + random_below(rows - 1), rows - 1}) {
+      CAPTURE(bad, place);
+      fill(offsets.slice(0, place, place + 1), bad);
+      CHECK_THROWS_WITH(spmv(1, a, x, 0, y.there()), contains(detail::join("offsets[", place, "] is ", bad)));
+      copy(view_of(good_offsets), offsets);
+      const int entry = 3 * place + 2;
+      fill(columns.slice(0, entry, entry + 1), bad);
+      CHECK_THROWS_WITH(spmv(1, a, x, 0, y.there()),
+                        contains(detail::join("columns[", entry, "], in row ", place + 1)));
+      copy(view_of(good_columns), columns);
+    }
+  }
+  spmv(1, a, x, 0, y.there());
+  CHECK(y.result() == std::vector<double>(rows, 3));
+}
+
+TEST_CASE("spmv's real alpha and beta scale each part of a complex number alone") {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const index_t length = GENERATE(1, 9000);
+  const csr_matrix a(1, 1, uploaded<index_t>({0, length}), uploaded(std::vector<index_t>(length, 0)),
+                     uploaded(std::vector<complex_double>(length, 1)));
+  auto y = uploaded<complex_double>({{infinity, 2}});
+  spmv(1, a, uploaded<complex_double>({1}), 1, y);
+  spmv(0, a, uploaded<complex_double>({1}), 2, y);
+  CHECK(to_vector(y)[0] == complex_double(infinity, 4));
 }
 
 TEST_CASE("spmv is right when it fills a GPU", "[.large]") {

@@ -85,6 +85,30 @@ TEST_CASE("spmm only scales c where there is nothing to multiply, and refuses wh
   CHECK(c.result() == std::vector<double>{6, 12, 18, 24});
 }
 
+TEST_CASE("spmm names a bad column or offset before it touches c", "[spmm]") {
+  const index_t rows = GENERATE(2, 3000);
+  std::vector<int> starts = generate(rows + 1, [](index_t i) { return static_cast<int>(i); });
+  std::vector<int> places(static_cast<std::size_t>(rows));
+  line<float> values(rows);
+  line<double> b(10);
+  line<double> c(5 * rows);
+  const auto multiply = [&] {
+    line<int> offsets(starts);
+    line<int> columns(places);
+    spmm(1, csr_view(rows, 2, offsets.there(), columns.there(), values.there()), reshaped(b.there(), 2, 5), 0,
+         reshaped(c.there(), rows, 5));
+  };
+  places.back() = 2;
+  CHECK_THROWS_WITH(multiply(), contains(detail::join("spmm: columns[", rows - 1, "]")));
+  places.back() = 1;
+  starts[1] = -1;
+  CHECK_THROWS_WITH(multiply(), contains("spmm: offsets[1] is -1"));
+  starts[1] = 1;
+  starts[0] = 1;
+  CHECK_THROWS_WITH(multiply(), contains("spmm: the first offset is 1"));
+  c.require_untouched();
+}
+
 TEST_CASE("spmm is right when it fills a GPU", "[spmm][.large]") {
   const sparse_operand<float> a(scattered(100000, std::vector<index_t>(200000, 11)));
   check_spmm<types<float, double>>(a, a.matrix, 40, 0);

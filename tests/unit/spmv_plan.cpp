@@ -65,8 +65,10 @@ TEST_CASE("a plan transposes and conjugates, and takes new values", "[plan]") {
         spmv_plan plan = std::move(made);
         CHECK(plan.rows() == (transposes ? a.matrix.cols() : a.matrix.rows()));
         a.draw_values();
-        plan.update_values();
+        if (kernel == spmv_kernel::blocked) plan.update_values();
         check_product<complex_double>(a, plan, rows_odd, options);
+        a.draw_values();
+        if (kernel != spmv_kernel::blocked) check_product<complex_double>(a, plan.view(), rows_odd, options);
       }
     }
   }
@@ -75,7 +77,7 @@ TEST_CASE("a plan transposes and conjugates, and takes new values", "[plan]") {
 TEST_CASE("a plan picks its kernel from the matrix", "[plan]") {
   const auto choice = [](const row_lists& pattern) {
     const sparse_operand<double> a(pattern);
-    const spmv_plan plan(a.matrix);
+    const spmv_plan plan(a.matrix, {spmv_kernel::automatic, false, false, true});
     const bool holds_nothing = plan.kernel() == spmv_kernel::rows || plan.kernel() == spmv_kernel::merge_path;
     CHECK((plan.bytes() == 0) == holds_nothing);
     return plan.kernel();
@@ -198,6 +200,41 @@ TEST_CASE("every kernel matches the known products of the public matrices", "[pl
       check_public_matrix<double, std::int32_t>(stem);
     }
   }
+}
+
+TEST_CASE("a plan follows its matrix's values unless it was asked for a copy", "[plan]") {
+  const bool transposes = GENERATE(false, true);
+  sparse_operand<double> a(where_holds(64, 64, [](index_t, index_t) { return random_below(10) != 0; }));
+  const spmv_plan_options options{spmv_kernel::automatic, transposes};
+  const spmv_plan following(a.matrix, options);
+  spmv_plan copying(a.matrix, {spmv_kernel::automatic, transposes, false, true});
+  CHECK(copying.kernel() == spmv_kernel::blocked);
+  const std::vector<double> old_values = a.values;
+  a.draw_values();
+  check_product<double>(a, following, rows_aligned, options);
+  const std::vector<double> new_values = std::exchange(a.values, old_values);
+  check_product<double>(a, copying, rows_aligned, options);
+  a.values = new_values;
+  copying.update_values();
+  check_product<double>(a, copying, rows_aligned, options);
+}
+
+TEST_CASE("a plan outlives a move of its matrix, and throws once the arrays are gone", "[plan]") {
+  sparse_operand<double> a(banded(40, 2));
+  spmv_plan of_matrix(a.matrix);
+  const spmv_plan of_view(a.matrix.view(), {spmv_kernel::blocked, true});
+  csr_matrix<double> moved = std::move(a.matrix);
+  a.matrix = std::move(moved);
+  check_product<double>(a, of_matrix, rows_aligned);
+  a.matrix = sparse_operand<double>(banded(40, 3)).matrix;
+  line<double> x(40);
+  line<double> y(40);
+  const char* const message = "spmv: the plan's matrix has been destroyed or assigned to; make a new plan";
+  CHECK_THROWS_WITH(spmv(1, of_matrix, x.there(), 0, y.there()), message);
+  CHECK_THROWS_WITH(spmv(1, of_view, x.there(), 0, y.there()), message);
+  CHECK_THROWS_AS(of_matrix.update_values(), argument_error);
+  CHECK_THROWS_AS(of_view.view(), argument_error);
+  y.require_untouched();
 }
 
 TEST_CASE("plans are right when they fill a GPU", "[plan][.large]") {

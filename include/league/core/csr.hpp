@@ -1,6 +1,8 @@
 // Sparse matrices in compressed rows: csr_view borrows its arrays, and csr_matrix owns them.
 #pragma once
 
+#include <atomic>
+
 #include <league/core/check.hpp>
 #include <league/core/tensor.hpp>
 
@@ -23,8 +25,8 @@ class csr_view {
   // 0 by 0, on the host.
   csr_view() = default;
 
-  // The arrays are contiguous and on one device. A matrix with no entries may have no offsets either. Only their
-  // lengths are checked here, not their contents.
+  // The arrays are contiguous and on one device. A matrix with no entries may have no offsets either. Their lengths
+  // are checked here, and their contents by each operation.
   csr_view(index_t rows, index_t cols, view<const Offset, 1> offsets, view<const Index, 1> columns,
            view<const T, 1> values, index_base base = index_base::zero)
       : rows_(rows), cols_(cols), offsets_(offsets), columns_(columns), values_(values), base_(base) {
@@ -75,6 +77,8 @@ csr_view(index_t, index_t, Offsets&&, Columns&&, Values&&, Base...)
 
 namespace detail {
 
+struct csr_access;
+
 // Catches the usual mistakes, a wrong base and arrays longer than the matrix, for two reads from the device.
 template <class T, class Index, class Offset>
 csr_view<T, Index, Offset> check_offset_ends(const char* operation, const csr_view<T, Index, Offset>& a) {
@@ -114,33 +118,65 @@ class csr_matrix {
 
   csr_matrix& operator=(csr_matrix&& other) noexcept {
     view_ = std::exchange(other.view_, {});
+    is_known_valid_ = other.is_known_valid_.exchange(false);
     offsets_ = std::move(other.offsets_);
     columns_ = std::move(other.columns_);
     values_ = std::move(other.values_);
     return *this;
   }
 
-  csr_view<T, Index, Offset> view() const { return view_; }
-  operator csr_view<T, Index, Offset>() const { return view_; }
+  csr_view<T, Index, Offset> view() const& { return view_; }
+  operator csr_view<T, Index, Offset>() const& { return view_; }
+  csr_view<T, Index, Offset> view() const&& = delete;  // it would outlive a temporary matrix: give that a name
+  operator csr_view<T, Index, Offset>() const&& = delete;
 
   index_t rows() const { return view_.rows(); }
   index_t cols() const { return view_.cols(); }
   index_t nonzeros() const { return view_.nonzeros(); }
-  league::view<const Offset, 1> offsets() const { return offsets_; }
-  league::view<const Index, 1> columns() const { return columns_; }
-  league::view<const T, 1> values() const { return values_; }
-  league::view<T, 1> values() { return values_; }
+  league::view<const Offset, 1> offsets() const& { return offsets_; }
+  league::view<const Index, 1> columns() const& { return columns_; }
+  league::view<const T, 1> values() const& { return values_; }
+  league::view<T, 1> values() & { return values_; }
   index_base base() const { return view_.base(); }
   device where() const { return view_.where(); }
 
+  // Of a temporary, they share the ownership of their elements.
+  auto offsets() const&& { return std::move(offsets_).view(); }
+  auto columns() const&& { return std::move(columns_).view(); }
+  auto values() const&& { return std::move(values_).view(); }
+
  private:
+  friend struct detail::csr_access;
+
   csr_view<T, Index, Offset> view_;
   tensor<Offset, 1> offsets_;
   tensor<Index, 1> columns_;
   tensor<T, 1> values_;
+  mutable std::atomic<bool> is_known_valid_{false};  // the offsets and columns cannot change, so one check serves
 };
 
 namespace detail {
+
+// A csr_view's arrays are the caller's to change, so nothing is remembered of it.
+struct csr_access {
+  template <class Matrix>
+  static bool is_known_valid(const Matrix& /*a*/) {
+    return false;
+  }
+
+  template <class T, class Index, class Offset>
+  static bool is_known_valid(const csr_matrix<T, Index, Offset>& a) {
+    return a.is_known_valid_.load(std::memory_order_relaxed);
+  }
+
+  template <class Matrix>
+  static void mark_valid(const Matrix& /*a*/) {}
+
+  template <class T, class Index, class Offset>
+  static void mark_valid(const csr_matrix<T, Index, Offset>& a) {
+    a.is_known_valid_.store(true, std::memory_order_relaxed);
+  }
+};
 
 template <class Matrix>
 inline constexpr bool is_csr_view = false;
@@ -161,7 +197,7 @@ constexpr void check_sparse_value() {
                 "league: a sparse matrix's values are half, bfloat16, float, double, or std::complex of the last two");
 }
 
-// Of a csr_view, a csr_matrix or a plan.
+// Of a csr_view or a csr_matrix.
 template <class Matrix>
 auto csr_view_of(const Matrix& a) {
   if constexpr (is_csr_view<Matrix>) {

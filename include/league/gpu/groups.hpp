@@ -47,6 +47,9 @@ struct lane_group {
   // Atomic.
   void add(index_t* counter, index_t count) const { atomic_ref(t.global(counter)).fetch_add(count); }
 
+  // Of a host_flag.
+  void signal(int* flag) const { *t.global(flag) = 1; }
+
   void raise(index_t* word, index_t value) const {
     for (index_t seen = atomic_ref(t.global(word)).load_relaxed(); seen < value;) {
       const index_t old = atomic_ref(t.global(word)).compare_and_swap(seen, value);

@@ -92,8 +92,8 @@ struct cpu_spmm_kernel {
   template <bool IsContiguous, bool IsWhole>
   [[gnu::always_inline]] static void write(const product& p, index_t row, index_t col, int count, cpu::vec<sum> total) {
     const cpu::sequence<Out, IsContiguous> y{p.y + row * p.y_stride, p.y_vector_stride};
-    total = cpu::factor<sum>(p.alpha).times(total);
-    if (!is_zero(p.beta)) total = cpu::factor<sum>(p.beta).times_plus(IsWhole ? y.get(col) : y.get(col, count), total);
+    total = cpu::scalar<sum>(p.alpha).times(total);
+    if (!is_zero(p.beta)) total = cpu::scalar<sum>(p.beta).times_plus(IsWhole ? y.get(col) : y.get(col, count), total);
     IsWhole ? y.set(col, total) : y.set(col, total, count);
   }
 };

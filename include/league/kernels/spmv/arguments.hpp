@@ -2,7 +2,7 @@
 #pragma once
 
 #include <league/kernels/rows/run.hpp>
-#include <league/kernels/spmv/problem.hpp>
+#include <league/kernels/spmv/current_matrix.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
@@ -16,7 +16,7 @@ struct scale_elements {
   void operator()(Group g, index_t row, index_t col) const {
     Out* const place = g.global(y.data) + y.offset(row, col);
     using sum = accumulator_t<Out>;
-    if (g.leads()) *place = convert<Out>(is_zero(beta) ? sum{} : beta * convert<sum>(*place));
+    if (g.leads()) *place = convert<Out>(is_zero(beta) ? sum{} : scaled(beta, convert<sum>(*place)));
   }
 };
 
@@ -37,16 +37,19 @@ struct product_names {
 // x and y have a column for each vector, and their rows are known to match the matrix. Returns whether that is all: y
 // is empty, or was scaled.
 template <class Unit, class Matrix, class In, class Out, class Sum>
-bool settles_without_matrix(product_names names, const Matrix& a, bool are_offsets_checked, const view<const In, 2>& x,
-                            const view<Out, 2>& y, Sum alpha, Sum beta) {
+bool settles_without_matrix(product_names names, const Matrix& given, const view<const In, 2>& x, const view<Out, 2>& y,
+                            Sum alpha, Sum beta) {
+  const auto a = detail::source_of(names.operation, given);
   if (y.size() == 0) return true;
   if (x.size() > 0) check_same_device(names.operation, names.x, x.where(), names.y, y.where());
   if (a.nonzeros() > 0) check_same_device(names.operation, "a", a.where(), names.y, y.where());
   detail::check_distinct_elements(names.operation, names.y, y);
   detail::check_no_overlap(names.operation, names.y, y, names.x, x);
   detail::check_no_overlap(names.operation, names.y, y, "the values of a", a.values());
-  if (!are_offsets_checked && !is_zero(alpha)) detail::check_offset_ends(names.operation, a);
+  detail::check_no_overlap(names.operation, names.y, y, "the columns of a", a.columns());
+  detail::check_no_overlap(names.operation, names.y, y, "the offsets of a", a.offsets());
   if (!is_zero(alpha) && a.nonzeros() > 0) return false;
+  if (!is_zero(alpha) && a.offsets().size() > 0) detail::validate_once(site<Unit>(names.operation, a.where()), given);
   detail::for_each_row(site<Unit>(names.operation, y.where()), y.extent(0), y.extent(1), 1,
                        scale_elements<number_t<Out>>{{detail::as_numbers(y.data()), y.stride(0), y.stride(1)}, beta});
   return true;
@@ -59,7 +62,7 @@ auto product_of(const Matrix& a, const view<const In, 2>& x, const view<Out, 2>&
                                                                               x.stride(0), detail::as_numbers(y.data()),
                                                                               y.stride(0), alpha,
                                                                               beta,        y.extent(1),
-                                                                              y.stride(1)};
+                                                                              y.stride(1), a.cols()};
 }
 
 }  // namespace league::detail

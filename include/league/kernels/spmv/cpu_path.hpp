@@ -1,9 +1,11 @@
 // CSR times a vector on the CPU, balanced by merge path (problem.hpp). It streams the matrix once.
 //
 // The size alone cuts the path into parts. A row that crosses a cut is summed in pieces, which are added in a fixed
-// order once all parts are done.
+// order once all parts are done. A matrix that is not known to be valid has its offsets checked first, and each part's
+// columns just before they are used.
 #pragma once
 
+#include <league/core/flag.hpp>
 #include <league/core/scratch.hpp>
 #include <league/cpu/launch.hpp>
 #include <league/kernels/spmv/cpu_walk.hpp>
@@ -17,20 +19,46 @@ struct cpu_spmv_kernel {
   index_t part_steps;
   index_t parts;
   spmv_part_ends<T>* all_ends;  // null if there is one part, and so one thread
+  int* fault;                   // a host_flag; null if the matrix is valid
 
   void operator()(cpu::team t) const {
     spmv_part_ends<T> only{};
     spmv_part_ends<T>* const ends = all_ends != nullptr ? all_ends : &only;
+    if (fault != nullptr && !has_sound_offsets(t)) return;
     const index_t run = run_length(t);
     for (index_t first = t.thread * run; first < parts; first = t.next_task() * run) {
       path_point at = p.locate(first * part_steps);
       for (index_t part = first; part < min(parts, first + run); ++part) {
+        if (fault != nullptr && !has_sound_columns(at.entry)) break;
         at = walk(at, min(p.rows + p.entries, (part + 1) * part_steps), ends[part]);
       }
     }
     t.barrier();
+    if (fault != nullptr && has_met_fault()) return;
     const cpu::range mine = t.share(parts);
     for (index_t part = mine.first; part < mine.last; ++part) finish_first_row(ends, part);
+  }
+
+  bool has_met_fault() const { return __atomic_load_n(fault, __ATOMIC_RELAXED) != 0; }
+
+  // All threads get the same answer: the second barrier keeps a later fault out of it.
+  bool has_sound_offsets(cpu::team t) const {
+    const cpu::range mine = t.share(p.rows);
+    const typename Matrix::offset* const offsets = p.offsets;
+    unsigned falls = p.has_sound_ends() ? 0 : 1;
+    for (index_t row = mine.first; row < mine.last; ++row) falls |= offsets[row + 1] < offsets[row] ? 1 : 0;
+    if (falls != 0) __atomic_store_n(fault, 1, __ATOMIC_RELAXED);
+    t.barrier();
+    const bool is_sound = !has_met_fault();
+    t.barrier();
+    return is_sound;
+  }
+
+  bool has_sound_columns(index_t first) const {
+    const auto range = column_range<typename Matrix::index>::of(p.base, p.cols);
+    if (detail::holds_all(range, p.columns, first, min(first + part_steps, p.entries))) return true;
+    __atomic_store_n(fault, 1, __ATOMIC_RELAXED);
+    return false;
   }
 
   index_t run_length(cpu::team t) const {
@@ -58,7 +86,7 @@ struct cpu_spmv_kernel {
 };
 
 template <class Unit, class T, class Matrix>
-void cpu_spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) {
+bool cpu_spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p, bool is_known_valid) {
   namespace tuning = cpu_spmv_tuning;
   const index_t steps = p.rows + p.entries;
   const index_t wanted = max(min(steps / tuning::least_steps, tuning::enough_parts), steps / tuning::enough_steps);
@@ -66,7 +94,11 @@ void cpu_spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) 
   const index_t parts = ceil_div(steps, part_steps);
   const scratch<spmv_part_ends<T>> ends(at, parts > 1 ? parts : 0);
   const int threads = cpu::threads_for(static_cast<double>(parts), 1);
-  cpu::launch(at, threads, cpu_spmv_kernel<T, Matrix>{p, part_steps, parts, ends.data()});
+  const host_flag is_faulty(at);
+  cpu::launch(
+      at, threads,
+      cpu_spmv_kernel<T, Matrix>{p, part_steps, parts, ends.data(), is_known_valid ? nullptr : is_faulty.word()});
+  return !is_faulty.is_raised();
 }
 
 }  // namespace LEAGUE_SIMD

@@ -2,6 +2,9 @@
 //
 // A team walks a span of the path, a tile at a time. It stores every row that ends in its span, and leaves what it has
 // of the row that does not as a carry. A second kernel adds each row's carries in order. Scratch is one carry a team.
+//
+// It checks the matrix as it goes. Whatever the offsets hold, a search ends within the arrays, so the tiles cover every
+// row unless one runs backward. A team stops before it stores a tile that has a fault.
 #pragma once
 
 #include <league/gpu/launch.hpp>
@@ -42,6 +45,7 @@ struct merge_spmv {
     std::uint16_t row_ends[tile + 1];  // counted from the tile's first entry
     path_point bounds[most_tiles + 1];
     warp_totals<open_row<T>, threads> totals;
+    int is_faulty;
   };
 
   struct path_part {
@@ -51,25 +55,30 @@ struct merge_spmv {
 
   problem whole;
   row_carry<T>* carries;
-  int tiles;  // of each team
+  int tiles;   // of each team
+  int* fault;  // a host_flag
 
   void operator()(team t, shared& s) const {
     local<problem> p = whole.in(t);
     find_bounds(t, s, p);
+    if (t.thread() == threads - 1) s.is_faulty = p.has_sound_ends() ? 0 : 1;
     t.barrier();
     T carry{};
     for (int i = 0; i < tiles && s.bounds[i].row < p.rows; ++i) {
       const path_point first = s.bounds[i];
-      const path_part size{static_cast<int>(s.bounds[i + 1].row - first.row),
-                           static_cast<int>(s.bounds[i + 1].entry - first.entry)};
-      load_tile(t, s, p, first, size);
+      const path_point last = s.bounds[i + 1];
+      const path_part size{static_cast<int>(last.row - first.row), static_cast<int>(last.entry - first.entry)};
+      if (last.row < first.row || last.entry < first.entry || !load_tile(t, s, p, first, size)) s.is_faulty = 1;
       t.barrier();
+      if (s.is_faulty != 0) break;
       carry = sum_rows(t, s, size, carry);
       t.barrier();
       store_rows(t, s, p, first, size);
       t.barrier();
     }
-    if (t.thread() == 0) t.global(carries)[t.index()] = {s.bounds[tiles].row, carry};
+    if (t.thread() != 0) return;
+    t.global(carries)[t.index()] = {s.bounds[tiles].row, carry};
+    if (s.is_faulty != 0) *t.global(fault) = 1;
   }
 
   // With few tiles a warp makes each search.
@@ -94,7 +103,8 @@ struct merge_spmv {
     return i == steps - 1 && e >= tile ? e - tile : e;
   }
 
-  static void load_tile(team t, shared& s, const problem& p, path_point first, path_part size) {
+  // Returns whether this thread's offsets and columns are sound.
+  static bool load_tile(team t, shared& s, const problem& p, path_point first, path_part size) {
     const auto lead = static_cast<int>(-first.entry & (spmv_tuning::sector_entries - 1));
     local<vec<typename Matrix::index, steps>> columns{};
     local<vec<typename Matrix::value, steps>> terms{};
@@ -105,17 +115,25 @@ struct merge_spmv {
         terms.v[i] = p.values[first.entry + e];
       }
     }
-    for (int r = t.thread(); r <= size.rows; r += threads) {
-      s.row_ends[r] = static_cast<std::uint16_t>(r < size.rows ? p.row_end(first.row + r) - first.entry : tile);
+    bool is_sound = true;
+    if (t.thread() == 0) s.row_ends[size.rows] = tile;
+    for (int r = t.thread(); r < size.rows; r += threads) {
+      const typename Matrix::offset start = p.offsets[first.row + r];
+      const typename Matrix::offset end = p.offsets[first.row + r + 1];
+      is_sound = is_sound && start <= end;
+      s.row_ends[r] = static_cast<std::uint16_t>(static_cast<std::uint16_t>(end) - (p.base + first.entry));
     }
+    const auto range = column_range<typename Matrix::index>::of(p.base, p.cols);
     local<vec<T, steps>> factors{};
     LEAGUE_UNROLL
     for (int i = 0; i < steps; ++i) {
-      if (place(t, lead, i) < size.entries)
-        factors.v[i] = p.x[(static_cast<index_t>(columns.v[i]) - p.base) * p.x_stride];
+      if (place(t, lead, i) >= size.entries) continue;
+      is_sound = is_sound && range.holds(columns.v[i]);
+      factors.v[i] = p.x[static_cast<index_t>(min(range.place(columns.v[i]), range.last)) * p.x_stride];
     }
     LEAGUE_UNROLL
     for (int i = 0; i < steps; ++i) s.terms[place(t, lead, i)] = convert<T>(terms.v[i]) * factors.v[i];
+    return is_sound;
   }
 
   // The rows that have ended after `step` steps of the tile.
@@ -181,24 +199,27 @@ struct add_carries {
     LEAGUE_UNROLL_BY(4)
     for (index_t i = first + t.lane(); i < ending_team; i += team::lanes) sum = sum + all[i].sum;
     sum = t.warp_reduce(sum, plus{});
-    if (t.lane() == 0) p.y[row * p.y_stride] = multiply_add(p.alpha, sum, p.y[row * p.y_stride]);
+    if (t.lane() == 0) p.y[row * p.y_stride] = scaled_plus(p.alpha, sum, p.y[row * p.y_stride]);
   }
 };
 
 template <class Unit, class T, class Matrix, int Steps = spmv_tuning::steps_per_thread<T>>
-void spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) {
+bool spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) {
   using kernel = merge_spmv<T, Matrix, Steps>;
   const index_t all_tiles = ceil_div<index_t>(p.rows + p.entries, kernel::tile);
   const index_t wanted_teams = index_t{at.facts.processors} * spmv_tuning::teams_per_processor;
   const index_t tiles = min<index_t>(ceil_div(all_tiles, wanted_teams), kernel::most_tiles);
   const index_t teams = ceil_div(all_tiles, tiles);
   const scratch<row_carry<T>> carries(at, teams);
-  launch(at, teams, kernel{p, carries.data(), static_cast<int>(tiles)});
+  const host_flag is_faulty(at);
+  launch(at, teams, kernel{p, carries.data(), static_cast<int>(tiles), is_faulty.word()});
+  if (is_faulty.is_raised()) return false;
 
   // The last team ends the last row, and carries nothing.
   using adder = add_carries<T, Matrix>;
   launch(at, ceil_div<index_t>(teams - 1, adder::threads / at.facts.lanes),
          adder{p, carries.data(), teams - 1, tiles * kernel::tile});
+  return true;
 }
 
 LEAGUE_END_INLINE

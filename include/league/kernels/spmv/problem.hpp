@@ -5,6 +5,8 @@
 // lengths.
 #pragma once
 
+#include <limits>
+
 #include <league/core/csr.hpp>
 #include <league/core/number.hpp>
 #include <league/core/search.hpp>
@@ -36,8 +38,36 @@ struct ends_within {
   const Offset* row_ends;
   Index steps;
 
-  bool operator()(Index row) const { return static_cast<Index>(row_ends[row]) + row < steps; }
+  bool operator()(Index row) const { return static_cast<Index>(row_ends[row]) < steps - row; }
 };
+
+// Tells the columns that are in range, by one comparison in their own width.
+template <class Index>
+struct column_range {
+  using word = std::make_unsigned_t<Index>;
+
+  word base;
+  word last;
+
+  // There is at least one column.
+  static column_range of(index_t base, index_t cols) {
+    constexpr auto most = static_cast<std::uint64_t>(std::numeric_limits<Index>::max());
+    return {static_cast<word>(base),
+            static_cast<word>(min(static_cast<std::uint64_t>(cols - 1), most - static_cast<std::uint64_t>(base)))};
+  }
+
+  // From zero. One below the base wraps around to above `last`.
+  word place(Index column) const { return static_cast<word>(column) - base; }
+  bool holds(Index column) const { return place(column) <= last; }
+};
+
+// Without a branch, so that a CPU's loop is in vectors.
+template <class Index>
+bool holds_all(column_range<Index> range, const Index* columns, index_t first, index_t end, index_t step = 1) {
+  typename column_range<Index>::word greatest = 0;
+  for (index_t e = first; e < end; e += step) greatest = max(greatest, range.place(columns[e]));
+  return greatest <= range.last;
+}
 
 // Where a matrix's entries are. offsets[0] is base, and offsets[rows] is entries + base.
 template <class Index, class Offset>
@@ -60,6 +90,10 @@ struct sparse_pattern {
   index_t row_start(index_t row) const { return static_cast<index_t>(offsets[row]) - base; }
   index_t row_end(index_t row) const { return row_start(row + 1); }
   index_t column(index_t entry) const { return static_cast<index_t>(columns[entry]) - base; }
+
+  bool has_sound_ends() const {
+    return static_cast<index_t>(offsets[0]) == base && static_cast<index_t>(offsets[rows]) == entries + base;
+  }
 
   // Where the path is after `steps` steps.
   path_point locate(index_t steps) const {
@@ -91,6 +125,7 @@ struct sparse_product : Matrix {
   sum beta;
   index_t width;
   index_t y_vector_stride;
+  index_t cols;
 
   template <class Memory>
   sparse_product in(Memory memory) const {
@@ -102,7 +137,8 @@ struct sparse_product : Matrix {
             alpha,
             beta,
             width,
-            y_vector_stride};
+            y_vector_stride,
+            cols};
   }
 
   void write(index_t row, index_t vector, sum total) const {

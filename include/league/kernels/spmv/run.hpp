@@ -11,9 +11,10 @@
 
 namespace league::detail {
 
+// Returns false if it met an offset or a column that is out of order or range, which it did not follow.
 template <class Unit, class T, class Matrix>
-void spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) {
-  at.is_gpu() ? gpu::spmv_by_path(at, p) : detail::cpu_spmv_by_path(at, p);
+bool spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p, bool is_known_valid = false) {
+  return at.is_gpu() ? gpu::spmv_by_path(at, p) : detail::cpu_spmv_by_path(at, p, is_known_valid);
 }
 
 // `repeats` may be null.

@@ -1,6 +1,7 @@
 // Checks all of a matrix's offsets and columns, on its device.
 #pragma once
 
+#include <league/core/flag.hpp>
 #include <league/kernels/rows/run.hpp>
 #include <league/kernels/spmv/problem.hpp>
 
@@ -21,9 +22,11 @@ struct inspect_pattern {
 
   Pattern pattern;
   index_t cols;
-  pattern_report* report;
+  pattern_report* report;  // or null
+  int* flag;               // in its place: a host_flag for any fault
 
   index_t offset_stretches() const { return ceil_div(pattern.rows, stretch); }
+  index_t stretches() const { return offset_stretches() + ceil_div(pattern.entries, stretch); }
 
   template <class Group>
   void operator()(Group g, index_t /*none*/, index_t number) const {
@@ -41,10 +44,17 @@ struct inspect_pattern {
       }
     } else {
       const index_t first = (number - offset_stretches()) * stretch;
-      for (index_t e = first + g.first; e < min(a.entries, first + stretch); e += g.step) {
-        const auto column = static_cast<std::uint64_t>(a.columns[e]) - static_cast<std::uint64_t>(a.base);
-        if (column >= static_cast<std::uint64_t>(cols)) fault = max(fault, a.entries - e);
+      const index_t end = min(a.entries, first + stretch);
+      const auto range = column_range<typename Pattern::index>::of(a.base, cols);
+      if (!detail::holds_all(range, a.columns, first + g.first, end, g.step)) {
+        for (index_t e = first + g.first; e < end; e += g.step) {
+          if (!range.holds(a.columns[e])) fault = max(fault, a.entries - e);
+        }
       }
+    }
+    if (report == nullptr) {
+      if (fault != 0 || (number == 0 && !a.has_sound_ends())) g.signal(flag);
+      return;
     }
     fault = g.reduce(fault, greater_of{});
     longest = g.reduce(longest, greater_of{});
@@ -65,9 +75,8 @@ index_t validate_pattern(const site<Unit>& at, const csr_view<T, Index, Offset>&
   const pattern a = detail::sparse_rows_of(matrix);
   const scratch<pattern_report> report(at, 1);
   detail::upload(at, std::vector<pattern_report>(1), report.data());
-  const inspect_pattern<pattern> inspect{a, matrix.cols(), report.data()};
-  detail::for_each_row(at, 1, inspect.offset_stretches() + ceil_div(a.entries, inspect.stretch), inspect.stretch,
-                       inspect);
+  const inspect_pattern<pattern> inspect{a, matrix.cols(), report.data(), nullptr};
+  detail::for_each_row(at, 1, inspect.stretches(), inspect.stretch, inspect);
 
   const pattern_report found = detail::fetch(at.operation, at.where, report.data());
   const auto read = [&](const auto* place) { return detail::fetch(at.operation, at.where, place); };
@@ -84,6 +93,24 @@ index_t validate_pattern(const site<Unit>& at, const csr_view<T, Index, Offset>&
          ", but the columns are ", a.base, " to ", matrix.cols() - 1 + a.base);
   }
   return found.longest_row;
+}
+
+// For a matrix in which a kernel has met a fault.
+template <class Unit, class Matrix>
+[[noreturn]] void name_fault(const site<Unit>& at, const Matrix& matrix) {
+  detail::validate_pattern(at, matrix);
+  fail(at.operation, ": the matrix's offsets or columns changed during the call");
+}
+
+// validate_pattern's check, in one launch and no transfer.
+template <class Unit, class Matrix>
+void check_pattern(const site<Unit>& at, const Matrix& matrix) {
+  if (matrix.offsets().size() <= 1) return static_cast<void>(detail::check_offset_ends(at.operation, matrix));
+  using pattern = sparse_pattern<typename Matrix::index_type, typename Matrix::offset_type>;
+  const host_flag is_faulty(at);
+  const inspect_pattern<pattern> inspect{detail::sparse_rows_of(matrix), matrix.cols(), nullptr, is_faulty.word()};
+  detail::for_each_row(at, 1, inspect.stretches(), inspect.stretch, inspect);
+  if (is_faulty.is_raised()) detail::name_fault(at, matrix);
 }
 
 }  // namespace league::detail
