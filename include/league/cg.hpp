@@ -10,13 +10,15 @@ namespace league {
 template <class T>
 struct jacobi_preconditioner {
   view<const T, 1> diagonal;
+  std::shared_ptr<const void> owner = nullptr;  // of a diagonal that was a temporary
+  detail::loan loan{diagonal};
 };
 
-// The preconditioner that divides by a given diagonal, which it borrows.
+// The preconditioner that divides by a given diagonal, which it borrows, or owns if it is a temporary.
 template <class Diagonal, detail::if_any_operand<Diagonal> = 0>
 jacobi_preconditioner<detail::value_of<Diagonal>> jacobi(Diagonal&& diagonal) {
   static_assert(detail::rank_of<Diagonal> == 1, "league: jacobi's diagonal has rank 1");
-  return {detail::stored_view(diagonal)};
+  return {detail::stored_view(diagonal), detail::owner_of<Diagonal>(diagonal)};
 }
 
 namespace detail {
@@ -41,13 +43,15 @@ void check_cg_arguments(const site<Unit>& at, const A& a, const view<const T, 1>
   detail::check_distinct_elements("cg", "x", x);
   detail::check_beside("cg", "x", x, "b", b);
   if constexpr (is_stored_matrix<A>) {
-    const auto matrix = detail::csr_view_of(a);
+    const auto matrix = detail::source_of("cg", a);
     if (a.rows() != a.cols()) fail("cg: a is ", a.rows(), "x", a.cols(), ", but must be square");
     if (a.rows() != x.size()) fail("cg: a is ", a.rows(), "x", a.cols(), " but b and x have ", x.size(), " elements");
     if (x.size() == 0) return;
     if (matrix.offsets().size() > 0) check_same_device("cg", "a", a.where(), "x", x.where());
     detail::check_no_overlap("cg", "x", x, "the values of a", matrix.values());
-    if constexpr (!is_plan<A>) detail::validate_pattern(at, matrix);
+    detail::check_no_overlap("cg", "x", x, "the columns of a", matrix.columns());
+    detail::check_no_overlap("cg", "x", x, "the offsets of a", matrix.offsets());
+    detail::validate_once(at, a);
   }
 }
 
@@ -57,8 +61,10 @@ void apply_operator(const site<Unit>& at, F& f, const view<const T, 1>& from, vi
   if constexpr (is_csr<plain_t<F>>) {
     if (f.nonzeros() == 0) return detail::set_all(at, detail::as_numbers(to.data()), to.size(), number_t<T>{});
     const auto column = [](const auto& v) { return transposed(detail::as_batch<2>(v)); };
-    detail::spmv_by_path(at, detail::product_of(detail::csr_view_of(f), column(from), column(to),
-                                                convert<number_t<T>>(1), number_t<T>{}));
+    detail::spmv_by_path(
+        at,
+        detail::product_of(detail::csr_view_of(f), column(from), column(to), convert<number_t<T>>(1), number_t<T>{}),
+        true);
   } else if constexpr (is_plan<plain_t<F>>) {
     league::spmv(1, f, from, 0, to);
   } else if constexpr (is_operator_on<F, T>) {
@@ -99,6 +105,8 @@ cg_result run_cg(A& a, B& b_given, X& x_given, M&& preconditioner, const cg_opti
   detail::check_cg_arguments(at, a, b, x, options);
   if constexpr (has_given_diagonal) {
     const view<const T, 1> diagonal = preconditioner.diagonal;
+    if (preconditioner.loan.has_expired())
+      fail("cg: the tensor of jacobi's diagonal has been destroyed or assigned to");
     if (diagonal.size() != n) fail("cg: the diagonal has ", diagonal.size(), " elements but x has ", n);
     if (n > 0) check_same_device("cg", "the diagonal", diagonal.where(), "x", x.where());
   }
@@ -114,11 +122,11 @@ cg_result run_cg(A& a, B& b_given, X& x_given, M&& preconditioner, const cg_opti
   cg_solver<Unit, number, kind, decltype(multiply), decltype(precondition)> solver(
       at, n, {detail::as_numbers(b.data()), b.stride(0)}, {detail::as_numbers(x.data()), x.stride(0)}, multiply,
       precondition, options);
-  if constexpr (has_own_diagonal) {
-    detail::find_diagonal(at, detail::csr_view_of(a), solver.spare_vector());
-    solver.take_diagonal({solver.spare_vector(), 1});
-  } else if constexpr (has_given_diagonal) {
+  if constexpr (has_given_diagonal) {
     solver.take_diagonal({detail::as_numbers(preconditioner.diagonal.data()), preconditioner.diagonal.stride(0)});
+  } else if constexpr (is_stored_matrix<plain_t<A>>) {
+    detail::find_diagonal(at, current_matrix<plain_t<A>>(at, a).view(), solver.spare_vector());
+    solver.take_diagonal({solver.spare_vector(), 1});
   }
   return solver.solve();
 }

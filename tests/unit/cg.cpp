@@ -286,7 +286,8 @@ TEST_CASE("cg refuses bad arguments before it touches x", "[cg]") {
   CHECK_THROWS_WITH(cg(a, longer, x), "cg: b has 3 elements but x has 2");
   CHECK_THROWS_WITH(cg(diagonal_matrix({1}), b, x), "cg: a is 1x1 but b and x have 2 elements");
   CHECK_THROWS_WITH(cg(csr_view(2, 3, a.offsets(), a.columns(), a.values()), b, x), contains("must be square"));
-  CHECK_THROWS_WITH(cg(csr_view(2, 2, a.offsets(), on_device<int>({0, 2}), a.values()), b, x),
+  const auto beyond = on_device<int>({0, 2});
+  CHECK_THROWS_WITH(cg(csr_view(2, 2, a.offsets(), beyond, a.values()), b, x),
                     contains("cg: columns[1], in row 1, is 2"));
   CHECK_THROWS_WITH(cg(a, x, x), "cg: x overlaps b");
   CHECK_THROWS_WITH(cg(a, b, x, {-1e-9}), contains("cg: tolerance is -1e-09"));
@@ -416,6 +417,79 @@ TEST_CASE("cg solves the public matrices in about SciPy's iterations", "[cg]") {
   if (is_slow_device()) return;
   check_public_matrix<double>(*folder + "/bcsstk13.mtx", 1361);
   check_public_matrix<complex_double>(*folder + "/mhd1280b.mtx", 47);
+}
+
+TEST_CASE("cg is not misled by rows that a penalty has scaled", "[cg]") {
+  const int n = GENERATE(5, 41);
+  const double penalty = GENERATE(1e12, 1e30);
+  CAPTURE(n, penalty);
+  const csr_matrix<double> a = band_matrix<double>(
+      n, 1, [&](int row, int col) { return row != col ? -1 : (row == 0 || row == n - 1 ? penalty : 2); });
+  std::vector<double> b(static_cast<std::size_t>(n));
+  b.front() = penalty;
+  b.back() = 2 * penalty;
+  const auto error_of = [&](const solution<double>& got) {
+    double error = 0;
+    for (int i = 0; i < n; ++i) error = std::max(error, std::fabs(got.x[i] - (1 + i / (n - 1.0))));
+    return error;
+  };
+  const auto multiply = [&](auto from, auto to) { spmv(1, a, from, 0, to); };
+  const auto divisors = on_device(generate(n, [&](index_t i) { return i == 0 || i == n - 1 ? penalty : 2; }));
+  const auto divide = [&](auto r, auto z) {
+    const std::vector<double> given = to_vector(r);
+    const std::vector<double> d = to_vector(divisors);
+    copy(view_of(generate(n, [&](index_t i) { return given[i] / d[i]; })), z);
+  };
+  for (const auto& got :
+       {solve(a, b, cg_options{1e-8, 300, true}), solve(multiply, b, jacobi(divisors)), solve(multiply, b, divide)}) {
+    CHECK(got.result.converged);
+    CHECK(error_of(got) < 1e-6);
+  }
+  // Without a preconditioner rounding may win, but then it must say so.
+  const cg_options brief{1e-8, n == 5 ? 60 : 5};
+  for (const auto& got : {solve(a, b, brief), solve(multiply, b, brief)}) {
+    CHECK(got.result.converged == (error_of(got) < 1e-4));
+  }
+}
+
+TEST_CASE("cg names a matrix that is not symmetric", "[cg]") {
+  const int n = GENERATE(5, 60);
+  const auto tridiagonal = [&](double below, double above) {
+    return band_matrix<double>(n, 1, [&](int row, int col) { return row == col ? 2 : (col < row ? below : above); });
+  };
+  const std::vector<double> b(static_cast<std::size_t>(n), 1);
+  const csr_matrix<double> skewed = tridiagonal(-1.9, -0.1);
+  const csr_matrix<double> symmetric = tridiagonal(-1, -1);
+  const auto multiply = [&](auto from, auto to) { spmv(1, skewed, from, 0, to); };
+  const cg_options options{1e-8, is_slow_device() ? 20 : 10000};
+  CHECK(solve(skewed, b, options).result.stop == cg_stop::not_symmetric);
+  CHECK(solve(multiply, b, options).result.stop == cg_stop::not_symmetric);
+  CHECK(solve(skewed, b, cg_options{1e-8, 3, true}).result.stop == cg_stop::not_symmetric);
+  CHECK(solve(symmetric, b, cg_options{1e-8, 2}).result.stop == cg_stop::iteration_limit);
+  CHECK(std::string(to_string(cg_stop::not_symmetric)) == "not symmetric");
+
+  const csr_matrix<complex_double> not_hermitian = band_matrix<complex_double>(
+      n, 1, [](int row, int col) { return row == col ? complex_double(2) : complex_double(-0.5, 0.9); });
+  CHECK(solve(not_hermitian, random_vector<complex_double>(n), options).result.stop == cg_stop::not_symmetric);
+}
+
+TEST_CASE("cg at its limit does not blame boundary rows that its directions never meet", "[cg]") {
+  constexpr int n = 30;
+  const csr_matrix<double> a =
+      band_matrix<double>(n, 1, [](int row, int col) { return row == 0 ? (col == 0 ? 1 : 0) : (row == col ? 2 : -1); });
+  std::vector<double> b(n, 1);
+  b[0] = 0;
+  CHECK(solve(a, b, cg_options{1e-8, 4}).result.stop == cg_stop::iteration_limit);
+}
+
+TEST_CASE("jacobi owns a temporary diagonal, and refuses one that is gone", "[cg]") {
+  const csr_matrix<double> a = diagonal_matrix({2, 4});
+  auto named = on_device<double>({2, 4});
+  const auto owning = jacobi(on_device<double>({2, 4}));
+  const auto borrowing = jacobi(named);
+  named = on_device<double>({-1, -1});
+  CHECK(solve(a, std::vector<double>{2, 8}, owning).x == std::vector<double>{1, 2});
+  CHECK_THROWS_WITH(solve(a, std::vector<double>{2, 8}, borrowing), contains("destroyed or assigned to"));
 }
 
 }  // namespace

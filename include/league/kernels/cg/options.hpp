@@ -13,12 +13,13 @@ enum class cg_stop {
   stagnation,             // rounding keeps the true residual above the tolerance
   not_positive_definite,  // a breakdown: the matrix, or the preconditioner, is not
   not_finite,             // a breakdown: a NaN or an infinity was met
-  callback                // `progress` returned false
+  callback,               // `progress` returned false
+  not_symmetric           // it did not converge, and the matrix, or the preconditioner, is not symmetric or Hermitian
 };
 
 inline const char* to_string(cg_stop stop) {
-  constexpr const char* names[] = {"converged",  "iteration limit",        "stagnation", "not positive definite",
-                                   "not finite", "stopped by the callback"};
+  constexpr const char* names[] = {"converged",  "iteration limit",         "stagnation",   "not positive definite",
+                                   "not finite", "stopped by the callback", "not symmetric"};
   return names[static_cast<int>(stop)];
 }
 

@@ -102,7 +102,7 @@ struct cg_inner_product {
   }
 };
 
-// to = from - less, and its squares. `less` may be null.
+// to = weights (from - less), and its squares. All but `from` may be null.
 template <class T>
 struct cg_difference {
   using element = T;
@@ -111,12 +111,14 @@ struct cg_difference {
   cg_vector<const T> from;
   const T* less;
   T* to;
+  const real_t<T>* weights;
 
   template <class Memory>
   sum operator()(Memory m, index_t i) const {
     T value = from.at(m, i);
     if (less != nullptr) value = value + detail::times(-1, m.global(less)[i]);
-    m.global(to)[i] = value;
+    if (weights != nullptr) value = detail::times(m.global(weights)[i], value);
+    if (to != nullptr) m.global(to)[i] = value;
     local<sum> squares{};
     detail::add_square(squares, value);
     return squares;
@@ -166,7 +168,7 @@ struct cg_invert_diagonal {
   sum operator()(Memory m, index_t i) const {
     const real_t<T> value = diagonal.at(m, i);
     const bool is_positive = value > 0;
-    m.global(inverse)[i] = 1 / (is_positive ? value : 1);
+    m.global(inverse)[i] = is_positive ? 1 / value : 0;
     return {is_finite(value) ? 0.0 : 1.0, is_positive ? 0.0 : 1.0};
   }
 };

@@ -3,6 +3,9 @@
 //
 // The recurrence's residual drifts from the true one, so it only says when to look. Every decision follows from global
 // sums alone, so all processes take the same ones.
+//
+// A few rows that are scaled up, as by a penalty, can be all of both norms in |r| / |b|. So the scaled residual, in
+// which each row is divided by its size, must be small too.
 #pragma once
 
 #include <array>
@@ -10,7 +13,7 @@
 #include <optional>
 
 #include <league/kernels/cg/options.hpp>
-#include <league/kernels/cg/passes.hpp>
+#include <league/kernels/cg/probes.hpp>
 #include <league/kernels/cg/sum.hpp>
 #include <league/kernels/rows/run.hpp>
 
@@ -40,7 +43,7 @@ struct wide_norm {
   double over(wide_norm other) const { return __builtin_ldexp(fraction / other.fraction, exponent - other.exponent); }
 };
 
-// Multiply and Precondition are called as f(from, to), on work vectors. Under Jacobi, `take_diagonal` comes first.
+// Multiply and Precondition are called as f(from, to), on work vectors. `take_diagonal` comes first if there is one.
 template <class Unit, class T, preconditioning Kind, class Multiply, class Precondition>
 class cg_solver {
   using real = real_t<T>;
@@ -56,11 +59,11 @@ class cg_solver {
         precondition_(precondition),
         options_(options),
         memory_(at, (Kind == preconditioning::none ? 4 : 5) * pitch()),
-        inverse_diagonal_(at, Kind == preconditioning::jacobi ? n : 0) {
+        inverse_sizes_(at, n) {
     const auto vector = [&](int number) { return memory_.data() + number * pitch(); };
     v_ = {vector(0), vector(Kind == preconditioning::none ? 0 : 4),
           vector(1), vector(2),
-          vector(3), inverse_diagonal_.data()};
+          vector(3), Kind == preconditioning::jacobi ? inverse_sizes_.data() : nullptr};
   }
 
   // Room for a diagonal, until `take_diagonal`.
@@ -69,40 +72,59 @@ class cg_solver {
   void take_diagonal(cg_vector<const T> diagonal) {
     const cg_vector<const real> real_parts{reinterpret_cast<const real*>(diagonal.data),
                                            diagonal.stride * (is_complex<T> ? 2 : 1)};
-    const diagonal_faults mine = run(cg_invert_diagonal<T>{real_parts, v_.inverse_diagonal});
+    const diagonal_faults mine = run(cg_invert_diagonal<T>{real_parts, inverse_sizes_.data()});
+    has_sizes_ = true;
+    if constexpr (Kind != preconditioning::jacobi) return;
     const auto [not_finite, not_positive] = global(mine.not_finite, mine.not_positive);
     if (not_positive > 0) stop_ = cg_stop::not_positive_definite;
     if (not_finite > 0) stop_ = cg_stop::not_finite;
   }
 
   cg_result solve() {
-    b_norm_ = global_norm(run(cg_difference<T>{b_, nullptr, v_.r}));
+    b_norm_ = global_norm(run(cg_difference<T>{b_, nullptr, v_.r, nullptr}));
     if (is_zero(b_norm_.fraction)) {
       detail::for_each_row(at_, 1, n_, 1, set_elements<T>{{x_.data, 0, x_.stride}, T{}});
       return {0, 0, true, cg_stop::converged};
     }
     std::optional<wide_norm> least;
+    double least_scaled = std::numeric_limits<double>::max();
     for (int futile = 0;;) {
       const wide_norm norm = true_residual();
       const double residual = norm.over(b_norm_);
-      futile = !least || norm.over(*least) < 1 ? 0 : futile + 1;
-      if (futile == 0) least = norm;
-      if (!is_finite(norm.fraction) || !is_finite(b_norm_.fraction)) {
+      const bool is_number = is_finite(norm.fraction) && is_finite(b_norm_.fraction);
+      const bool is_small = is_number && residual <= options_.tolerance;
+      if (is_small && !has_sizes_) {
+        is_symmetric_ = probe(multiply_, inverse_sizes_.data());
+        has_sizes_ = true;
+      }
+      const double scaled = is_small ? scaled_residual(0) : least_scaled;
+      const bool is_least = !least || norm.over(*least) < 1;
+      futile = is_least || scaled < least_scaled ? 0 : futile + 1;
+      if (is_least) least = norm;
+      least_scaled = min(least_scaled, scaled);
+      if (!is_number) {
         stop_ = cg_stop::not_finite;
-      } else if (residual <= options_.tolerance) {
-        stop_ = cg_stop::converged;
       } else if (!stop_ && iterations_ == options_.max_iterations) {
         stop_ = cg_stop::iteration_limit;
       } else if (!stop_ && futile == most_futile_restarts) {
         stop_ = cg_stop::stagnation;
       }
-      if (stop_) return {iterations_, residual, *stop_ == cg_stop::converged, *stop_};
+      if (is_small && (stop_ ? scaled <= scaled_bound() : !needs_more(scaled))) {
+        return {iterations_, residual, true, cg_stop::converged};
+      }
+      if (stop_) return {iterations_, residual, false, is_due_to_asymmetry(*stop_) ? cg_stop::not_symmetric : *stop_};
       stop_ = iterate_from(norm);
     }
   }
 
  private:
   static constexpr int most_futile_restarts = 3;  // chosen: in a row, with no new least residual
+
+  // Measured: in stiffness and power-network matrices the scaled residual ends at 100 to 1,000 times the plain one.
+  static constexpr double scaled_slack = 1024;
+
+  // Chosen: some hundred times the rounding of float.
+  static constexpr double least_asymmetry = 1e-5;
 
   // Keeps each vector aligned, and an odd number of cache lines from the next, so that they share no cache sets.
   index_t pitch() const {
@@ -131,9 +153,64 @@ class cg_solver {
 
   // Leaves it in r. x is copied, so that an operator sees only contiguous vectors.
   wide_norm true_residual() const {
-    run(cg_difference<T>{{x_.data, x_.stride}, nullptr, v_.p});
+    run(cg_difference<T>{{x_.data, x_.stride}, nullptr, v_.p, nullptr});
     multiply_(v_.p, v_.w);
-    return global_norm(run(cg_difference<T>{b_, v_.w, v_.r}));
+    return global_norm(run(cg_difference<T>{b_, v_.w, v_.r, nullptr}));
+  }
+
+  wide_norm scaled_norm(cg_vector<const T> v) const {
+    return global_norm(run(cg_difference<T>{v, nullptr, nullptr, inverse_sizes_.data()}));
+  }
+
+  // Of r, which stands for r 2^exponent. Zero if the rows' sizes are out of range, and so say nothing.
+  double scaled_residual(int exponent) {
+    if (!scaled_b_norm_) scaled_b_norm_ = scaled_norm(b_);
+    if (is_zero(scaled_b_norm_->fraction) || !is_finite(scaled_b_norm_->fraction)) return 0;
+    wide_norm norm = scaled_norm({v_.r, 1});
+    norm.exponent += exponent;
+    return is_finite(norm.fraction) ? norm.over(*scaled_b_norm_) : 0;
+  }
+
+  double scaled_bound() const {
+    const double tolerance = options_.tolerance;
+    return max(tolerance, min(scaled_slack * tolerance, __builtin_sqrt(tolerance)));
+  }
+
+  // For a plain residual that meets the tolerance. Once that has proved misleading, the scaled one must meet it too.
+  bool needs_more(double scaled) {
+    is_misled_ = is_misled_ || scaled > scaled_bound();
+    return is_misled_ && scaled > options_.tolerance;
+  }
+
+  // Returns whether f may be symmetric. It overwrites p, w and s.
+  template <class F>
+  bool probe(const F& f, real* inverse_sizes) const {
+    for (const bool is_second : {false, true}) {
+      detail::for_each_row(at_, 1, n_, 1, write_probe<T>{v_.p, is_second});
+      f(v_.p, is_second ? v_.s : v_.w);
+    }
+    const probe_sums mine = run(cg_read_probes<T>{v_.w, v_.s, inverse_sizes});
+    const auto [asymmetry, small, middle, big] =
+        global(mine.asymmetry, mine.sizes.small, mine.sizes.middle, mine.sizes.big);
+    const double size = square_sum<double>{small, middle, big}.root();
+    return !is_finite(asymmetry) || !is_finite(size) || __builtin_fabs(asymmetry) <= least_asymmetry * size;
+  }
+
+  // A caller may set a low limit and go on, with a matrix that is symmetric where it matters, as when boundary rows are
+  // those of the identity. So at the limit the search directions themselves must show the asymmetry.
+  bool is_due_to_asymmetry(cg_stop stop) {
+    if (stop == cg_stop::callback || (stop == cg_stop::iteration_limit && !met_asymmetry_)) return false;
+    if (stop != cg_stop::stagnation && iterations_ == 0) return false;
+    if (!is_symmetric_) is_symmetric_ = probe(multiply_, nullptr);
+    if constexpr (Kind == preconditioning::custom) {
+      if (*is_symmetric_) return !probe(precondition_, nullptr);
+    }
+    return !*is_symmetric_;
+  }
+
+  // Whether u' a p differs from p' a u. `scale` is the geometric mean of u' a u and p' a p.
+  bool directions_show_asymmetry(double scale) const {
+    return __builtin_fabs(global(inner_product(v_.u, v_.s) - inner_product(v_.p, v_.w))[0]) > least_asymmetry * scale;
   }
 
   // Until it must stop, or the true residual is worth a look.
@@ -144,7 +221,8 @@ class cg_solver {
     const double first = __builtin_ldexp(start.fraction, start.exponent - exponent);
     // A restart must gain something; and below epsilon the recurrence says nothing about the true residual.
     const double wanted = min(options_.tolerance * b_norm_.over(start), iterations_ == 0 ? 1 : 0.5);
-    const double goal = first * max<double>(wanted, std::numeric_limits<real>::epsilon());
+    const double lowest_goal = first * std::numeric_limits<real>::epsilon();
+    double goal = max(first * wanted, lowest_goal);
 
     residual_sums mine = run(cg_restart<T>{v_, static_cast<real>(__builtin_ldexp(1, -exponent))});
     double alpha = 0;
@@ -162,7 +240,15 @@ class cg_solver {
         const double norm = __builtin_sqrt(rr);
         wants_stop_ = options_.progress && !options_.progress({iterations_, norm / first * start.over(b_norm_)});
         if (wants_stop_ && !options_.global_sum) return cg_stop::callback;  // other processes hear in the next sum
-        if (norm <= goal || iterations_ == options_.max_iterations) return std::nullopt;
+        if (iterations_ == options_.max_iterations) {
+          met_asymmetry_ =
+              directions_show_asymmetry(__builtin_sqrt(__builtin_fabs(uw)) * __builtin_sqrt(old_ru / alpha));
+          return std::nullopt;
+        }
+        if (norm <= goal) {
+          if (norm <= lowest_goal || !has_sizes_ || !needs_more(scaled_residual(exponent))) return std::nullopt;
+          goal = max(norm / 4, lowest_goal);
+        }
         // A sum that has underflowed is no sign of a breakdown, and a restart scales the vectors up again.
         if (min(__builtin_fabs(ru), __builtin_fabs(uw)) < std::numeric_limits<double>::min()) return std::nullopt;
       }
@@ -195,9 +281,14 @@ class cg_solver {
   const Precondition& precondition_;
   const cg_options& options_;
   scratch<T> memory_;
-  scratch<real> inverse_diagonal_;
+  scratch<real> inverse_sizes_;  // of the rows: of the diagonal, where that is known
   cg_work<T> v_{};
   wide_norm b_norm_;
+  std::optional<wide_norm> scaled_b_norm_;
+  bool has_sizes_ = false;
+  bool is_misled_ = false;
+  bool met_asymmetry_ = false;
+  std::optional<bool> is_symmetric_;
   index_t iterations_ = 0;
   bool wants_stop_ = false;
   std::optional<cg_stop> stop_;
