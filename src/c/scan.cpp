@@ -37,15 +37,27 @@ void with_operator(league_type type, league_operation operation, const Visit& vi
   });
 }
 
+template <class T>
+void sum_words(device where, index_t n, const void* in, void* result) {
+  const auto total = league::reduce(array_of<T>("in", where, in, n), T{}, std::plus<>{});
+  const auto stored = static_cast<T>(total);
+  if (stored != total) refuse("the sum is ", total, ", which its type cannot hold");
+  std::memcpy(result, &stored, sizeof stored);
+}
+
 }  // namespace
 
 league_status league_reduce(int device, league_type type, league_operation operation, int64_t n, const void* in,
                             void* result) {
   return call(__func__, [&] {
     if (result == nullptr) refuse("result is null");
+    if (operation == LEAGUE_SUM && type == LEAGUE_INT32)
+      return sum_words<std::int32_t>(device_of(device), n, in, result);
+    if (operation == LEAGUE_SUM && type == LEAGUE_UINT32)
+      return sum_words<std::uint32_t>(device_of(device), n, in, result);
     with_operator(type, operation, [&](auto identity, auto combine) {
-      const auto total =
-          league::reduce(array_of<decltype(identity)>("in", device_of(device), in, n), identity, combine);
+      using T = decltype(identity);
+      const auto total = static_cast<T>(league::reduce(array_of<T>("in", device_of(device), in, n), identity, combine));
       std::memcpy(result, &total, sizeof total);
     });
   });

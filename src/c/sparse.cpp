@@ -15,11 +15,19 @@ void with_operations(const char* name, league_type type, const Visit& visit) {
 template <class Solve>
 league_status solve(const char* function, const league_cg_options* options, league_cg_result* result,
                     const Solve& run) {
-  static_assert(static_cast<int>(cg_stop::callback) == LEAGUE_CG_CALLBACK);
+  static_assert(static_cast<int>(cg_stop::not_symmetric) == LEAGUE_CG_NOT_SYMMETRIC);
   return call(function, [&] {
     league_cg_result& out = required("result", result);
     const cg_result found = run(options != nullptr ? *options : league_cg_defaults());
     out = {found.iterations, found.relative_residual, found.converged ? 1 : 0, static_cast<int>(found.stop)};
+  });
+}
+
+league_status create_plan(const char* function, char trans, bool copies, const league_csr* a, league_spmv_plan** plan) {
+  return call(function, [&] {
+    required("plan", plan) = nullptr;
+    with_operations("value_type", required("a", a).value_type,
+                    [&](auto of) { *plan = of.plan(trans_of("trans", trans), copies, *a).release(); });
   });
 }
 
@@ -32,11 +40,11 @@ league_status league_spmv(double alpha, const league_csr* a, const void* x, doub
 }
 
 league_status league_spmv_plan_create(char trans, const league_csr* a, league_spmv_plan** plan) {
-  return call(__func__, [&] {
-    required("plan", plan) = nullptr;
-    with_operations("value_type", required("a", a).value_type,
-                    [&](auto of) { *plan = of.plan(trans_of("trans", trans), *a).release(); });
-  });
+  return create_plan(__func__, trans, false, a, plan);
+}
+
+league_status league_spmv_plan_create_copy(char trans, const league_csr* a, league_spmv_plan** plan) {
+  return create_plan(__func__, trans, true, a, plan);
 }
 
 league_status league_spmv_plan_multiply(double alpha, const league_spmv_plan* plan, const void* x, double beta,

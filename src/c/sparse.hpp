@@ -20,7 +20,7 @@ namespace league::c {
 template <class T>
 struct sparse_operations {
   static void multiply(double alpha, const league_csr& a, const void* x, double beta, void* y);
-  static std::unique_ptr<league_spmv_plan> plan(char trans, const league_csr& a);
+  static std::unique_ptr<league_spmv_plan> plan(char trans, bool copies, const league_csr& a);
   static cg_result solve(device where, index_t n, league_operator a, const void* b, void* x,
                          const league_cg_options& options);
 };

@@ -63,8 +63,7 @@ void multiply_by(double alpha, const Matrix& a, const void* x, double beta, void
 template <class T, class Index>
 class typed_plan final : public league_spmv_plan {
  public:
-  typed_plan(const csr_view<T, Index>& a, char trans)
-      : plan_(a, {spmv_kernel::automatic, trans != 'N', trans == 'C'}) {}
+  typed_plan(const csr_view<T, Index>& a, const spmv_plan_options& options) : plan_(a, options) {}
 
   void multiply(double alpha, const void* x, double beta, void* y) const override {
     multiply_by<T>(alpha, plan_, x, beta, y);
@@ -75,8 +74,8 @@ class typed_plan final : public league_spmv_plan {
   cg_result solve(const void* b, void* x, const league_cg_options& options) const override {
     if (plan_.rows() != plan_.cols()) refuse("a is ", plan_.rows(), "x", plan_.cols(), ", but must be square");
     const auto product = [this](view<const T, 1> from, view<T, 1> to) { spmv(1, plan_, from, 0, to); };
-    return solve_with<T>(plan_.where(), plan_.rows(), product,
-                         options.jacobi != 0 ? diagonal(plan_.view()) : tensor<T, 1>{}, b, x, options);
+    const tensor<T, 1> divisors = options.jacobi != 0 ? diagonal(plan_.view()) : tensor<T, 1>{};
+    return solve_with<T>(plan_.where(), plan_.rows(), product, divisors, b, x, options);
   }
 
  private:
@@ -89,10 +88,11 @@ void sparse_operations<T>::multiply(double alpha, const league_csr& a, const voi
 }
 
 template <class T>
-std::unique_ptr<league_spmv_plan> sparse_operations<T>::plan(char trans, const league_csr& a) {
+std::unique_ptr<league_spmv_plan> sparse_operations<T>::plan(char trans, bool copies, const league_csr& a) {
   std::unique_ptr<league_spmv_plan> made;
+  const spmv_plan_options options{spmv_kernel::automatic, trans != 'N', trans == 'C', copies};
   with_matrix<T>(a, [&](auto matrix) {
-    made = std::make_unique<typed_plan<T, typename decltype(matrix)::index_type>>(matrix, trans);
+    made = std::make_unique<typed_plan<T, typename decltype(matrix)::index_type>>(matrix, options);
   });
   return made;
 }

@@ -17,7 +17,8 @@ module league
       LEAGUE_BFLOAT16 = 10
   integer(c_int), parameter :: LEAGUE_HOST = -1
   integer(c_int), parameter :: LEAGUE_CG_CONVERGED = 0, LEAGUE_CG_ITERATION_LIMIT = 1, LEAGUE_CG_STAGNATION = 2, &
-      LEAGUE_CG_NOT_POSITIVE_DEFINITE = 3, LEAGUE_CG_NOT_FINITE = 4, LEAGUE_CG_CALLBACK = 5
+      LEAGUE_CG_NOT_POSITIVE_DEFINITE = 3, LEAGUE_CG_NOT_FINITE = 4, LEAGUE_CG_CALLBACK = 5, &
+      LEAGUE_CG_NOT_SYMMETRIC = 6
   integer(c_int), parameter :: LEAGUE_SUM = 1, LEAGUE_MIN = 2, LEAGUE_MAX = 3
   integer(c_int), parameter :: LEAGUE_CAUSAL_NONE = 0, LEAGUE_CAUSAL_TOP_LEFT = 1, LEAGUE_CAUSAL_BOTTOM_RIGHT = 2
   integer(c_int), parameter :: LEAGUE_INIT_PLUS_PLUS = 0, LEAGUE_INIT_RANDOM = 1, LEAGUE_INIT_GIVEN = 2
@@ -219,6 +220,13 @@ module league
     end function
 
     integer(c_int) function league_spmv_plan_create(trans, a, plan) bind(c)
+      import
+      character(kind=c_char), value :: trans
+      type(league_csr), intent(in) :: a
+      type(c_ptr), intent(out) :: plan
+    end function
+
+    integer(c_int) function league_spmv_plan_create_copy(trans, a, plan) bind(c)
       import
       character(kind=c_char), value :: trans
       type(league_csr), intent(in) :: a

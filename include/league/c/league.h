@@ -125,13 +125,16 @@ typedef struct league_csr {
   const void* values;
 } league_csr;
 
-/* y = alpha a x + beta y. Only the first and last offset are checked; making a plan checks all of the matrix. */
+/* y = alpha a x + beta y. A bad offset or column is an argument error, after which y may be partly written. */
 league_status league_spmv(double alpha, const league_csr* a, const void* x, double beta, void* y);
 
-/* It borrows the matrix's arrays, and stands for the matrix, or with 'T' or 'C' for its (conjugate) transpose. */
+/* It borrows the matrix's arrays, and stands for the matrix, or with 'T' or 'C' for its (conjugate) transpose. It
+ * follows the values as they change. One from _create_copy multiplies by a copy of them, which only _update_values
+ * renews; that is faster for a transpose, and for dense blocks. */
 typedef struct league_spmv_plan league_spmv_plan;
 
 league_status league_spmv_plan_create(char trans, const league_csr* a, league_spmv_plan** plan);
+league_status league_spmv_plan_create_copy(char trans, const league_csr* a, league_spmv_plan** plan);
 league_status league_spmv_plan_multiply(double alpha, const league_spmv_plan* plan, const void* x, double beta,
                                         void* y);
 league_status league_spmv_plan_update_values(league_spmv_plan* plan);
@@ -159,7 +162,8 @@ enum {
   LEAGUE_CG_STAGNATION = 2,
   LEAGUE_CG_NOT_POSITIVE_DEFINITE = 3,
   LEAGUE_CG_NOT_FINITE = 4,
-  LEAGUE_CG_CALLBACK = 5
+  LEAGUE_CG_CALLBACK = 5,
+  LEAGUE_CG_NOT_SYMMETRIC = 6
 };
 
 typedef struct league_cg_result {
@@ -185,8 +189,9 @@ league_status league_sort(int device, league_type type, int64_t n, void* keys, i
 league_status league_sort_pairs(int device, league_type key_type, league_type value_type, int64_t n, void* keys,
                                 void* values, int descending);
 
-/* Integer sums wrap. The least and the greatest are by the sort's order, in which NaN is the greatest. So for
- * floats the identity of LEAGUE_MIN is NaN, and that of LEAGUE_MAX is minus infinity. */
+/* league_reduce refuses a sum that 32-bit integers cannot hold; other integer sums wrap. The least and the greatest
+ * are by the sort's order, in which NaN is the greatest. So for floats the identity of LEAGUE_MIN is NaN, and that of
+ * LEAGUE_MAX is minus infinity. */
 typedef int league_operation;
 enum { LEAGUE_SUM = 1, LEAGUE_MIN = 2, LEAGUE_MAX = 3 };
 

@@ -126,11 +126,20 @@ static void test_spmv(void) {
   HOLDS(y, float, 403, 61, 1);
   OK(league_spmv_plan_create('T', &a, &plan));
   OK(league_copy(LEAGUE_HOST, &(float){5}, dev, values, sizeof(float)));
-  OK(league_spmv_plan_update_values(plan));
   OK(league_spmv_plan_multiply(1, plan, x, 0, y));
   HOLDS(y, float, 5, 30, 2);
+  league_spmv_plan_destroy(plan);
+  OK(league_spmv_plan_create_copy('T', &a, &plan));
+  OK(league_copy(LEAGUE_HOST, &(float){6}, dev, values, sizeof(float)));
+  OK(league_spmv_plan_multiply(1, plan, x, 0, y));
+  HOLDS(y, float, 5, 30, 2);
+  OK(league_spmv_plan_update_values(plan));
+  OK(league_spmv_plan_multiply(1, plan, x, 0, y));
+  HOLDS(y, float, 6, 30, 2);
   REFUSED(league_cg(plan, x, y, NULL, &(league_cg_result){0}), "must be square");
   league_spmv_plan_destroy(plan);
+  --a.cols;
+  REFUSED(league_spmv(1, &a, x, 0, y), "columns[");
   a.base = 0;
   REFUSED(league_spmv_plan_create('N', &a, &plan), "offset");
   CHECK(plan == NULL);
@@ -251,6 +260,7 @@ static void test_scans(void) {
   HOLDS(out, float, -INFINITY, -3, 2);
   OK(league_exclusive_scan(dev, LEAGUE_FLOAT, LEAGUE_SUM, 3, real, real, &(float){1}));
   HOLDS(real, float, 1, -2, 0);
+  REFUSED(league_reduce(dev, LEAGUE_INT32, LEAGUE_SUM, 2, PUT(int32_t, INT32_MAX, 1), &total), "sum is 2147483648");
   REFUSED(league_reduce(dev, LEAGUE_FLOAT, 4, 4, real, &extreme), "operation is 4");
 }
 

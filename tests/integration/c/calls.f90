@@ -114,7 +114,7 @@ contains
     a = league_csr(host, LEAGUE_DOUBLE, LEAGUE_INT64, 1, 3, 3, 5, c_loc(offsets), c_loc(columns), c_loc(values))
     call league_check(league_spmv(1d0, a, [1d0, 2d0, 3d0], 0d0, y))
     call check(all(y == [7, 4, 16]), 'spmv')
-    call league_check(league_spmv_plan_create('N', a, plan))
+    call league_check(league_spmv_plan_create_copy('N', a, plan))
     values(3) = 3
     call league_check(league_spmv_plan_update_values(plan))
     call league_check(league_spmv_plan_multiply(2d0, plan, [1d0, 2d0, 3d0], -1d0, y))
