@@ -11,7 +11,8 @@
 namespace league {
 
 struct index_options {
-  // A pass over the indices first, so that a bad one throws. Without it, a bad one is undefined behaviour.
+  // A pass over the indices first, and one after a scatter, so that a bad one throws. Without it, a bad one is
+  // undefined behaviour.
   bool check_indices = true;
 };
 
@@ -80,7 +81,8 @@ struct iota_function {
     static_assert(std::is_arithmetic_v<accumulator_t<element>>, "league: iota fills a view of real numbers");
     using T = std::conditional_t<std::is_integral_v<element> && all_integers<First, Step>, element, double>;
     if (to.size() == 0) return;
-    const counting_sequence<T> numbers{detail::convert<T>(first), detail::convert<T>(step), to.size(), to.where()};
+    const counting_sequence<T> numbers{detail::checked_cast<T>("iota", "first", first),
+                                       detail::checked_cast<T>("iota", "step", step), to.size(), to.where()};
     detail::run_map(site<Unit>("iota", to.where()), numbers, to.items);
   }
 };
@@ -146,6 +148,7 @@ void gather(Indices&& indices, From&& from, To&& to, const index_options& option
   const auto source = detail::input("gather", "from", from);
   const auto target = detail::output("gather", "to", to);
   detail::check_same_size("gather", places, target);
+  detail::check_moves("gather", source, target);
   detail::check_aliasing("gather", target, places, detail::aliasing::in_place);
   detail::check_aliasing("gather", target, source, detail::aliasing::none);
   if (places.size() == 0) return;
@@ -154,8 +157,8 @@ void gather(Indices&& indices, From&& from, To&& to, const index_options& option
   detail::run_map(at, detail::gathered(places.items, source.items), target.items);
 }
 
-// to(indices(i)) becomes from(i). No index may occur twice, unless with equal elements. `to` shares no element with an
-// input.
+// to(indices(i)) becomes from(i). An index that occurs twice with unequal elements throws, when `to` has been written.
+// `to` shares no element with an input.
 template <class From, class Indices, class To, class Unit = detail::this_unit,
           detail::if_any_operand<From, Indices, To> = 0>
 void scatter(From&& from, Indices&& indices, To&& to, const index_options& options = {}) {
@@ -165,6 +168,7 @@ void scatter(From&& from, Indices&& indices, To&& to, const index_options& optio
   const auto places = detail::input("scatter", "indices", indices);
   const auto target = detail::output("scatter", "to", to);
   detail::check_same_size("scatter", source, places);
+  detail::check_moves("scatter", source, target);
   detail::check_aliasing("scatter", target, places, detail::aliasing::none);
   detail::check_aliasing("scatter", target, source, detail::aliasing::none);
   if (places.size() == 0) return;
@@ -172,6 +176,7 @@ void scatter(From&& from, Indices&& indices, To&& to, const index_options& optio
   if (options.check_indices) detail::check_indices(at, places, "to", target.size());
   detail::run_map(at, detail::zip(places.items, source.items),
                   detail::scattered_output<decltype(target.items)>{target.items});
+  if (options.check_indices) detail::check_scattered(at, places, source.items, target.items);
 }
 
 }  // namespace league

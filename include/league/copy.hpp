@@ -29,7 +29,7 @@ struct fill_function {
 // first. A strided side takes scratch of the copy's size on its own device.
 inline constexpr detail::copy_function copy{};
 
-// fill(to, value) sets every element to `value`, converted to the element type.
+// fill(to, value) sets every element to `value`, converted to the element type. It throws if integers cannot hold it.
 inline constexpr detail::fill_function fill{};
 
 // A new row-major tensor on `where`, with the elements of `from`.

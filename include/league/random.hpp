@@ -65,8 +65,8 @@ class random_engine {
     return detail::convert<T>(detail::unit_normals<detail::accumulator_t<T>>(for_radius, bits<T>()).first);
   }
 
-  // From low to high, both included, each equally likely, in the type named or else their common one; high is not below
-  // low. By Lemire's method (ACM TOMACS 29(1), 2019), which rarely divides and rarely draws again.
+  // From low to high, both included, each equally likely, in the type named or else their common one. The two may come
+  // in either order. By Lemire's method (ACM TOMACS 29(1), 2019), which rarely divides and rarely draws again.
   template <class Wanted = void, class Low, class High,
             class Integer = std::conditional_t<std::is_void_v<Wanted>, std::common_type_t<Low, High>, Wanted>>
   Integer uniform_int(Low low, High high) {
@@ -74,14 +74,16 @@ class random_engine {
                   "league: uniform_int takes two integers");
     using word = detail::random_bits_t<Integer>;
     using wide = std::conditional_t<sizeof(word) == 8, __uint128_t, std::uint64_t>;
-    const word count = static_cast<word>(high) - static_cast<word>(low) + 1;
+    const bool is_reversed = static_cast<__int128_t>(high) < static_cast<__int128_t>(low);
+    const word least = is_reversed ? static_cast<word>(high) : static_cast<word>(low);
+    const word count = (is_reversed ? static_cast<word>(low) : static_cast<word>(high)) - least + 1;
     if (count == 0) return static_cast<Integer>(bits<word>());  // the whole range
     wide scaled = static_cast<wide>(bits<word>()) * count;
     if (static_cast<word>(scaled) < count) {
       const word surplus = (word{0} - count) % count;
       while (static_cast<word>(scaled) < surplus) scaled = static_cast<wide>(bits<word>()) * count;
     }
-    return static_cast<Integer>(static_cast<word>(low) + static_cast<word>(scaled >> (8 * sizeof(word))));
+    return static_cast<Integer>(least + static_cast<word>(scaled >> (8 * sizeof(word))));
   }
 
  private:

@@ -26,15 +26,47 @@ template <class Element, class Init>
 struct reduce_result<Element, Init, std::void_t<std::common_type_t<accumulator_t<Element>, accumulator_t<Init>>>>
     : std::common_type<accumulator_t<Element>, accumulator_t<Init>> {};
 
-template <class Unit, class Sequence, class Init, class Op>
-auto reduce_sequence(const char* operation, const Sequence& in, const Init& init, const Op& op) {
-  using T = typename reduce_result<typename Sequence::value_type, Init>::type;
-  check_operator<T, Op>();
-  const T first = detail::value_cast<T>(init);
-  return in.size() == 0 ? first : detail::run_reduce(site<Unit>(operation, in.where()), in, first, op);
+template <class Op>
+inline constexpr bool is_plus = false;
+template <class T>
+inline constexpr bool is_plus<std::plus<T>> = true;
+
+// The common type of the elements and init. A sum of integers has 64 bits, and an operator may return a wider number.
+template <class Element, class Init, class Op>
+constexpr auto reduction_type() {
+  using common = typename reduce_result<Element, Init>::type;
+  if constexpr (std::is_integral_v<common> && is_plus<Op>) {
+    return type_tag<std::common_type_t<wide_t<Element>, Init>>{};
+  } else if constexpr (std::is_arithmetic_v<common> && std::is_invocable_v<const Op&, common, common>) {
+    using result = plain_t<std::invoke_result_t<const Op&, common, common>>;
+    constexpr bool is_wider = std::is_arithmetic_v<result> && sizeof(result) > max(sizeof(common), sizeof(int));
+    return type_tag<std::conditional_t<is_wider && (std::is_floating_point_v<result> || std::is_integral_v<common>),
+                                       result, common>>{};
+  } else {
+    return type_tag<common>{};
+  }
 }
 
-// As with an init of 0, narrow integers and bools are summed in int.
+// std::plus<int> would cut a wider sum back.
+template <class T, class Op>
+auto operator_for(const Op& op) {
+  if constexpr (is_plus<Op> && std::is_arithmetic_v<T>) {
+    return std::plus<>{};
+  } else {
+    return op;
+  }
+}
+
+template <class Unit, class Sequence, class Init, class Op>
+auto reduce_sequence(const char* operation, const Sequence& in, const Init& init, const Op& op) {
+  using T = typename decltype(detail::reduction_type<typename Sequence::value_type, Init, Op>())::type;
+  check_operator<T, Op>();
+  const T first = detail::value_cast<T>(init);
+  return in.size() == 0 ? first
+                        : detail::run_reduce(site<Unit>(operation, in.where()), in, first, detail::operator_for<T>(op));
+}
+
+// As with an init of 0, narrow integers and bools are combined in at least int.
 template <class T>
 using default_init_t = std::conditional_t<std::is_integral_v<T> && sizeof(T) < sizeof(int), int, accumulator_t<T>>;
 
@@ -91,7 +123,7 @@ struct extreme_function {
 }  // namespace detail
 
 // reduce(in, init = 0, op = plus) returns init and all the elements, combined. It accumulates in the common type of the
-// elements and init, with float for 16-bit floats.
+// elements and init, with float for 16-bit floats. A sum of integers has 64 bits.
 inline constexpr detail::reduce_function reduce{};
 
 // transform_reduce(in, init, op, f) is reduce(transformed(in, f), init, op).
@@ -106,7 +138,7 @@ inline constexpr detail::count_if_function count_if{};
 inline constexpr detail::extreme_function<false> min_element{};
 inline constexpr detail::extreme_function<true> max_element{};
 
-// out(s) becomes init and the elements from offsets(s) up to offsets(s + 1), combined in out's type. The offsets, one
+// out(s) becomes init and the elements from offsets(s) up to offsets(s + 1), combined as by a scan. The offsets, one
 // more than `out` has elements, do not decrease and lie from 0 to in.size(). `out` shares no element with an input.
 template <class In, class Offsets, class Out, class Init = detail::accumulator_t<detail::input_element_t<Out>>,
           class Op = std::plus<>, class Unit = detail::this_unit, detail::if_any_operand<In, Offsets, Out> = 0>
@@ -115,7 +147,7 @@ void segmented_reduce(In&& in, Offsets&& offsets, Out&& out, Init init = {}, Op 
   const auto terms = detail::input(operation, "in", in);
   const auto bounds = detail::input(operation, "offsets", offsets);
   const auto results = detail::output(operation, "out", out);
-  using T = detail::accumulator_t<detail::input_element_t<Out>>;
+  using T = detail::combined_t<detail::input_element_t<In>, detail::input_element_t<Out>, Op>;
   detail::check_operator<T, Op>();
   if (results.size() == 0 && bounds.size() == 0) return;
   if (bounds.size() != results.size() + 1) {
@@ -129,12 +161,14 @@ void segmented_reduce(In&& in, Offsets&& offsets, Out&& out, Init init = {}, Op 
   const bool has_empty = detail::check_offsets(at, bounds, "in", terms.size());
   using problem = detail::segmented_problem<detail::fold<decltype(terms.items), T, Op>, decltype(bounds.items),
                                             decltype(results.items)>;
-  detail::run_segmented(
-      at,
-      problem{{terms.items, op}, bounds.items, results.items, detail::hold(detail::value_cast<T>(init)), has_empty});
+  detail::run_segmented(at, problem{{terms.items, op},
+                                    bounds.items,
+                                    results.items,
+                                    detail::hold(detail::checked_cast<T>(operation, "init", init)),
+                                    has_empty});
 }
 
-// For each run of consecutive equal keys, writes its first key and its values combined, in the type of values_out, and
+// For each run of consecutive equal keys, writes its first key and its values combined as by a scan, and
 // returns the number of runs. By default the two zeros are equal, and so are all NaNs. Outputs shorter than the inputs
 // cost a pass that counts the runs first. An output shares no element with another argument.
 template <class Keys, class Values, class KeysOut, class ValuesOut, class Op = std::plus<>,
@@ -147,10 +181,11 @@ index_t reduce_by_key(Keys&& keys, Values&& values, KeysOut&& keys_out, ValuesOu
   const auto terms = detail::input(operation, "values", values);
   const auto run_keys = detail::output(operation, "keys_out", keys_out);
   const auto results = detail::output(operation, "values_out", values_out);
-  using T = detail::accumulator_t<detail::input_element_t<ValuesOut>>;
+  using T = detail::combined_t<detail::input_element_t<Values>, detail::input_element_t<ValuesOut>, Op>;
   detail::check_operator<T, Op>();
   detail::check_callable<Equal>();
   detail::check_same_size(operation, labels, terms);
+  detail::check_moves(operation, labels, run_keys);
   detail::check_aliasing(operation, run_keys, labels, detail::aliasing::none);
   detail::check_aliasing(operation, run_keys, terms, detail::aliasing::none);
   detail::check_aliasing(operation, results, labels, detail::aliasing::none);

@@ -13,14 +13,14 @@ template <bool Inclusive, class Unit, class In, class Out, class Init, class Op>
 void scan(const char* operation, In&& in, Out&& out, [[maybe_unused]] const Init& init, const Op& op) {
   const auto terms = detail::input(operation, "in", in);
   const auto results = detail::output(operation, "out", out);
-  using T = accumulator_t<input_element_t<Out>>;
+  using T = combined_t<input_element_t<In>, input_element_t<Out>, Op>;
   check_operator<T, Op>();
   detail::check_same_size(operation, terms, results);
   detail::check_aliasing(operation, results, terms, aliasing::in_place);
   if (terms.size() == 0) return;
   scan_problem<fold<decltype(terms.items), T, Op>, scan_output<T, decltype(results.items), Inclusive>, !Inclusive> p{
       {terms.items, op}, {results.items}, {}};
-  if constexpr (!Inclusive) p.init = detail::hold(detail::value_cast<T>(init));
+  if constexpr (!Inclusive) p.init = detail::hold(detail::checked_cast<T>(operation, "init", init));
   detail::run_scan(site<Unit>(operation, terms.where()), p);
 }
 
@@ -88,6 +88,7 @@ struct copy_if_function {
     check_callable<Predicate>();
     const auto from = detail::input("copy_if", "in", in);
     const auto to = detail::output("copy_if", "out", out);
+    detail::check_moves("copy_if", from, to);
     const bool in_place = detail::check_aliasing("copy_if", to, from, aliasing::in_place);
     return detail::select<Unit>("copy_if", detail::derive(from.items, mark_if<Predicate>{predicate}), to, in_place);
   }
@@ -97,6 +98,7 @@ struct copy_if_function {
     const auto from = detail::input("copy_if", "in", in);
     const auto tested = detail::input("copy_if", "stencil", stencil);
     const auto to = detail::output("copy_if", "out", out);
+    detail::check_moves("copy_if", from, to);
     detail::check_same_size("copy_if", from, tested);
     const bool over_in = detail::check_aliasing("copy_if", to, from, aliasing::in_place);
     const bool over_stencil = detail::check_aliasing("copy_if", to, tested, aliasing::in_place);
@@ -123,6 +125,7 @@ struct partition_function {
     const auto from = detail::input("partition", "in", in);
     const auto to = detail::output("partition", "out", out);
     detail::check_same_size("partition", from, to);
+    detail::check_moves("partition", from, to);
     const bool in_place = detail::check_aliasing("partition", to, from, aliasing::in_place);
     if (from.size() == 0) return 0;
     const site<Unit> at("partition", from.where());
@@ -142,6 +145,7 @@ struct unique_function {
     check_callable<Equal>();
     const auto from = detail::input("unique", "in", in);
     const auto to = detail::output("unique", "out", out);
+    detail::check_moves("unique", from, to);
     const bool in_place = detail::check_aliasing("unique", to, from, aliasing::in_place);
     // A unique in place reads elements that it may have stored already, which is right only if storing changes nothing.
     if (in_place && !detail::is_same_memory(to.items, from.items)) {
@@ -156,7 +160,8 @@ struct unique_function {
 
 // inclusive_scan(in, out, op = plus): out(i) becomes elements 0 to i, combined.
 // exclusive_scan(in, out, init = 0, op = plus): out(i) becomes init and elements 0 to i - 1, combined.
-// Both accumulate in out's type, or in float if that is a 16-bit float.
+// Both accumulate in the wider of in's and out's types, which is at least float for 16-bit floats, and double between
+// integers and floats. Each result then converts to out's type.
 inline constexpr detail::inclusive_scan_function inclusive_scan{};
 inline constexpr detail::exclusive_scan_function exclusive_scan{};
 

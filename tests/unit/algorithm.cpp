@@ -183,5 +183,34 @@ TEST_CASE("a histogram refuses bad bins, and touches nothing", "[algorithm]") {
                       "histogram: counts may have to hold 2147483648, but its type ends at 2147483647");
 }
 
+TEST_CASE("scatter names an index that comes twice with different elements", "[algorithm]") {
+  const int n = GENERATE(2, 5000);
+  std::vector<int> places = generate(n, [](index_t i) { return static_cast<int>(i); });
+  places.back() = 0;
+  line<int> indices(places);
+  line<int> to(n);
+  scatter(indices.there(), indices.there(), to.there());
+  CHECK(to.result(n - 1) == std::vector(places.begin(), places.end() - 1));
+  line<int> from(generate(n, [](index_t i) { return static_cast<int>(i); }));
+  CHECK_THROWS_WITH(scatter(from.there(), indices.there(), to.there()), contains("which is 0, occurs again"));
+}
+
+TEST_CASE("a scalar or a count that the output's integers cannot hold is refused", "[algorithm]") {
+  line<int> out(3);
+  line<int> places({0, 1, 2});
+  CHECK_THROWS_WITH(fill(out.there(), 0.5), "fill: the value is 0.5, which an integer of 32 bits cannot hold");
+  CHECK_THROWS_AS(fill(out.there(), 3e9), argument_error);
+  CHECK_THROWS_AS(fill(out.there(), not_a_number<double>()), argument_error);
+  CHECK_THROWS_AS(fill(out.there(), -3'000'000'000), argument_error);
+  CHECK_THROWS_WITH(iota(out.there(), 5'000'000'000), contains("iota: first is 5000000000"));
+  CHECK_THROWS_WITH(gather(places.there(), counting(device::preferred(), 2'147'483'646L, 2'147'483'649L), out.there()),
+                    "gather: to may have to hold 2147483648, but its type cannot");
+  out.require_untouched();
+  fill(out.there(), 0xffffffffL);
+  CHECK(out.result() == std::vector{-1, -1, -1});
+  fill(out.there(), 2.0);
+  CHECK(out.result() == std::vector{2, 2, 2});
+}
+
 }  // namespace
 }  // namespace league::test

@@ -142,6 +142,7 @@ TEST_CASE("uniform_int covers its range without bias") {
   CHECK(*std::min_element(small.begin(), small.end()) == -2);
   CHECK(*std::max_element(small.begin(), small.end()) == 3);
   CHECK(engine.uniform_int(9, 9) == 9);
+  CHECK(random_engine(3).uniform_int(5, -2) == random_engine(3).uniform_int(-2, 5));
   // With three quarters of the words as the range, scaling alone would make the multiples of 3 a half of the draws.
   const auto share = [](auto is_hit) {
     const auto hits = drawn([&] { return is_hit() ? 1 : 0; });

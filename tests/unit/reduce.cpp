@@ -4,6 +4,7 @@
 #include <numeric>
 #include <thread>
 
+#include "support/devices.hpp"
 #include "support/line.hpp"
 #include "support/spans.hpp"
 
@@ -249,6 +250,33 @@ TEST_CASE("reductions refuse bad arguments, and touch nothing", "[reduce]") {
                       contains("in is 4x3 with strides 1x4, but its elements must be evenly"));
   REQUIRE_THROWS_WITH(zipped(offsets.there(), in), "zipped: the first input has 3 elements but another has 6");
   REQUIRE_THROWS_WITH(counting(where, 5, 4), "counting: cannot count from 5 up to 4");
+}
+
+TEST_CASE("a sum of integers has 64 bits, whatever the elements and init have", "[reduce]") {
+  const auto repeated = [](auto& one, index_t count) {
+    return strided(device::preferred(), one.there().data(), {count}, {0});
+  };
+  line<std::uint8_t> byte({200});
+  line<int> large({-2'000'000'000});
+  if (!is_slow) CHECK(reduce(repeated(byte, 24'883'200)) == 4'976'640'000);
+  CHECK(reduce(repeated(byte, 3000), std::numeric_limits<int>::max()) == 2'148'083'647);
+  CHECK(reduce(repeated(large, 3000)) == -6'000'000'000'000);
+  CHECK(reduce(repeated(large, 3000), 0U, std::plus<int>{}) ==
+        -6'000'000'000'000);  // NOLINT(modernize-use-transparent-functors)
+  CHECK(reduce(repeated(large, 3000), 0, [](std::int64_t a, std::int64_t b) { return a + b; }) == -6'000'000'000'000);
+}
+
+TEST_CASE("segments and runs of floats are summed before they become integers", "[reduce]") {
+  line<float> halves(std::vector<float>(5000, 0.5));
+  line<int> offsets({0, 3, 5000});
+  line<int> keys(generate(5000, [](index_t i) { return i < 3 ? 0 : 1; }));
+  line<int> run_keys(2);
+  line<int> out(2);
+  segmented_reduce(halves.there(), offsets.there(), out.there());
+  CHECK(out.result() == std::vector{1, 2498});
+  line<int> totals(2);
+  reduce_by_key(keys.there(), halves.there(), run_keys.there(), totals.there());
+  CHECK(totals.result() == std::vector{1, 2498});
 }
 
 }  // namespace

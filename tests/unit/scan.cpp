@@ -103,6 +103,22 @@ void check_float_scan(index_t n) {
 }
 
 TEST_CASE("a scan of floats is accurate, and gives the same bits each time", "[scan]") { check_float_scan(220'003); }
+TEST_CASE("a scan accumulates in a type that holds its input", "[scan]") {
+  const index_t n = GENERATE(4, 9001);
+  line<float> halves(std::vector<float>(static_cast<std::size_t>(n), 0.5));
+  line<int> out(n);
+  inclusive_scan(halves.there(), out.there());
+  CHECK(out.result() == generate(n, [](index_t i) { return static_cast<int>((i + 1) / 2); }));
+
+  line<double> small(generate(n, [&](index_t i) { return i == 0 ? 0x1p30 : (i == n - 1 ? -0x1p30 : 1.0); }));
+  line<float> rounded(n);
+  inclusive_scan(small.there(), rounded.there());
+  CHECK(rounded.result().back() == static_cast<float>(n - 2));
+
+  CHECK_THROWS_WITH(exclusive_scan(out.there(), out.there(), 5'000'000'000),
+                    "exclusive_scan: init is 5000000000, which an integer of 32 bits cannot hold");
+}
+
 TEST_CASE("a scan fills a GPU", "[scan][.large]") { check_float_scan(20'000'003); }
 
 struct is_below {

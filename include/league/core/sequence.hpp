@@ -138,6 +138,11 @@ struct counting_sequence {
   void for_each_view(Visit /*visit*/) const {}
 };
 
+template <class Sequence>
+inline constexpr bool is_counting = false;
+template <class T>
+inline constexpr bool is_counting<counting_sequence<T>> = true;
+
 // Element i is step(access, i, element i of `in`).
 template <class In, class Step>
 struct derived_sequence {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <league/core/check.hpp>
+#include <league/core/narrowing.hpp>
 #include <league/core/sequence.hpp>
 
 namespace league::detail {
@@ -36,7 +37,7 @@ struct conjugate_step {
 template <class V>
 auto as_sequence(const char* operation, const char* name, V&& v) {
   if constexpr (is_sequence<plain_t<V>>) {
-    return v;
+    return static_cast<const borrowed_t<V>&>(v);
   } else if constexpr (is_conjugated<plain_t<V>>) {
     return detail::derive(detail::as_sequence(operation, name, v.base()), conjugate_step{});
   } else {
@@ -141,6 +142,29 @@ void check_holds(const char* operation, const argument<Out>& out, index_t most) 
   if (most > 0 && static_cast<std::uint64_t>(most) > static_cast<std::uint64_t>(std::numeric_limits<T>::max())) {
     fail(operation, ": ", out.name, " may have to hold ", most, ", but its type ends at ",
          +std::numeric_limits<T>::max());
+  }
+}
+
+// For an operation that only moves elements. A callable's result converts as in an assignment, which is how a caller
+// asks for less.
+template <class In, class Out>
+void check_moves(const char* /*operation*/, const argument<In>& /*in*/, const argument<Out>& /*out*/) {
+  static_assert(!In::is_stored || !truncates<typename In::value_type, typename Out::value_type>,
+                "league: the output's integers cannot hold the input's elements; widen the output, or convert with "
+                "transformed()");
+}
+
+template <class T, class Out>
+void check_moves(const char* operation, const argument<counting_sequence<T>>& in, const argument<Out>& out) {
+  using element = typename Out::value_type;
+  if constexpr (std::is_integral_v<element> && !std::is_same_v<element, bool>) {
+    if (in.size() == 0) return;
+    for (const T end : {in.items.first, detail::read(in.items, strided_access{}, in.size() - 1)}) {
+      const auto stored = static_cast<element>(end);
+      if (static_cast<T>(stored) != end || (stored > 0) != (end > 0)) {
+        fail(operation, ": ", out.name, " may have to hold ", +end, ", but its type cannot");
+      }
+    }
   }
 }
 

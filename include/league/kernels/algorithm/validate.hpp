@@ -1,8 +1,10 @@
-// The checks that must read data on a device. Each is one pass, which runs before any output is touched.
+// The checks that must read data on a device. Each is one pass, and all but check_scattered run before any output is
+// touched.
 #pragma once
 
 #include <league/kernels/algorithm/arguments.hpp>
 #include <league/kernels/algorithm/compare.hpp>
+#include <league/kernels/algorithm/indirect.hpp>
 #include <league/kernels/algorithm/run.hpp>
 
 namespace league::detail {
@@ -43,6 +45,55 @@ void check_indices(const site<Unit>& at, const argument<Sequence>& indices, cons
   if (worst.rank == 0) {
     fail(at.operation, ": ", detail::describe_element(at, indices, worst.index), " is outside the ", size,
          " elements of ", name);
+  }
+}
+
+// Whether equal values of T can be told by the default comparison or by their bytes. Padding cannot.
+template <class T>
+inline constexpr bool is_comparable = is_real_number<T> || is_complex<T> || std::has_unique_object_representations_v<T>;
+template <class... T>
+inline constexpr bool is_comparable<std::tuple<T...>> = (is_comparable<T> && ...);
+
+template <class T>
+bool are_alike(const T& a, const T& b) {
+  if constexpr (is_tuple<T>) {
+    return std::apply(
+        [&](const auto&... x) {
+          return std::apply([&](const auto&... y) { return (detail::are_alike(x, y) && ...); }, b);
+        },
+        a);
+  } else if constexpr (is_complex<T>) {
+    return key_equal{}(a.real(), b.real()) && key_equal{}(a.imag(), b.imag());
+  } else if constexpr (is_real_number<T>) {
+    return key_equal{}(a, b);
+  } else {
+    const auto& x = reinterpret_cast<const raw_t<T>&>(a);
+    const auto& y = reinterpret_cast<const raw_t<T>&>(b);
+    bool same = true;
+    for (std::size_t w = 0; w < std::extent_v<decltype(x.words)>; ++w) same = same && x.words[w] == y.words[w];
+    return same;
+  }
+}
+
+struct arrival_verdict {
+  template <class Access, class Sent, class Found>
+  std::uint32_t operator()(Access /*a*/, index_t /*i*/, const std::tuple<Sent, Found>& pair) const {
+    return detail::are_alike(detail::element_cast<Found>(std::get<0>(pair)), std::get<1>(pair)) ? 1 : 0;
+  }
+};
+
+// Reads back what a scatter wrote. Which of two rivals for a place it keeps would differ between devices and runs. A
+// callable may round differently in a second kernel, so its results are not compared.
+template <class Unit, class Indices, class From, class To>
+void check_scattered([[maybe_unused]] const site<Unit>& at, [[maybe_unused]] const argument<Indices>& indices,
+                     [[maybe_unused]] const From& from, [[maybe_unused]] const To& to) {
+  if constexpr ((From::is_stored || is_counting<From>) && is_comparable<typename To::value_type>) {
+    const auto found = detail::gathered(indices.items, detail::read_only(to));
+    const auto worst = detail::run_least(at, detail::derive(detail::zip(from, found), arrival_verdict{}));
+    if (worst.rank == 0) {
+      fail(at.operation, ": ", detail::describe_element(at, indices, worst.index),
+           " occurs again with another element");
+    }
   }
 }
 

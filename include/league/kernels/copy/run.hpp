@@ -2,6 +2,7 @@
 #pragma once
 
 #include <league/core/check.hpp>
+#include <league/core/narrowing.hpp>
 #include <league/kernels/copy/cpu.hpp>
 #include <league/kernels/copy/gpu.hpp>
 
@@ -82,7 +83,7 @@ void run_fill(To&& to, const Value& value) {
   }
   const auto plan = detail::plan_copy(extents, {}, out.strides());
   auto* const target = reinterpret_cast<element*>(out.data());
-  const auto bytes = detail::bit_cast<element>(detail::hold(detail::value_cast<T>(value)));
+  const auto bytes = detail::bit_cast<element>(detail::hold(detail::checked_cast<T>("fill", "the value", value)));
   if constexpr (sizeof(T) <= largest_fill_argument) {
     detail::copy_within(at, constant_source<element>{bytes}, target, plan);
   } else {
