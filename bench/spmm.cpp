@@ -42,7 +42,7 @@ void measure_spmm(const context& on, const csr_matrix<double>& pattern, int widt
   const auto entries = static_cast<double>(a.nonzeros());
   const double written = static_cast<double>(c.size()) * sizeof(sum);
   const double read = entries * (sizeof(T) + 4) + static_cast<double>(b.size()) * sizeof(T);
-  const spmv_plan plan(a);
+  const spmv_plan plan(a, {spmv_kernel::automatic, false, false, true});
   workload work{sizeof(T) == 2 ? arithmetic::f16 : arithmetic::f64,
                 2 * entries * width,
                 read + written,

@@ -83,6 +83,8 @@ void measure_spmv(const context& on, const csr_matrix<T>& host_a, const measure&
     work.contenders.push_back({name_of(plan.kernel()), [&] { spmv(1, plan, x, 0, y); }});
     work.contenders.back().is_peer = false;
   }
+  work.contenders.push_back({"no plan", [&] { spmv(1, a.view(), x, 0, y); }});
+  work.contenders.back().is_peer = false;
   work.contenders.push_back({"loop", [&] { plain_loop(a.view(), x.data(), y.data()); }});
   if (on.mkl) work.contenders.push_back(mkl_spmv(*on.mkl, a.view(), x.data(), y.data()));
   if (on.cusparse) {
@@ -100,7 +102,7 @@ void measure_spmv(const context& on, const csr_matrix<T>& host_a, const measure&
     return seconds_per_call([&] { const spmv_plan made(a, options); }, 0.1) / product;
   };
   std::printf("  making it takes %.1f products; a blocked one %.1f, and a transposed one %.1f\n", cost({}),
-              cost({spmv_kernel::blocked}), cost({spmv_kernel::automatic, true}));
+              cost({spmv_kernel::blocked}), cost({spmv_kernel::automatic, true, false, true}));
 }
 
 bool is_complex_file(const std::string& path) {

@@ -115,9 +115,14 @@ struct bound_function {
     detail::check_aliasing(operation, places, list, aliasing::none);
     detail::check_holds(operation, places, list.size());
     if (wanted.size() == 0) return;
+    const site<Unit> at(operation, wanted.where());
+    // Reading a list that is much longer than the needles would cost more than the searches.
+    if constexpr (std::is_same_v<Less, key_less> && is_real_number<input_element_t<Sorted>>) {
+      if (list.size() > 1 && list.size() <= max<index_t>(wanted.size(), 4096)) detail::check_ascending(at, list);
+    }
     using problem = search_problem<decltype(list.items), decltype(wanted.items), decltype(places.items),
                                    precedes_needle<Upper, Less>>;
-    detail::run_search(site<Unit>(operation, wanted.where()), problem{list.items, wanted.items, places.items, {less}});
+    detail::run_search(at, problem{list.items, wanted.items, places.items, {less}});
   }
 };
 

@@ -123,7 +123,9 @@ TEST_CASE("a histogram counts each bin number, with few bins or many", "[algorit
   for (const int bins : {0, 1, 256, 3000, 8192, 8193}) {
     for (const index_t n : {0, 100, 60'001}) {
       CAPTURE(bins, n);
-      const std::vector<int> values = random_ints(n, -2, bins + 2);
+      std::vector<int> values = random_ints(n, -2, bins + 2);
+      std::sort(values.begin() + n / 2, values.end());
+      std::fill(values.begin(), values.begin() + n / 10, bins - 1);
       std::vector<int> wanted(static_cast<std::size_t>(bins));
       for (const int v : values) {
         if (v >= 0 && v < bins) ++wanted[v];
@@ -193,6 +195,14 @@ TEST_CASE("scatter names an index that comes twice with different elements", "[a
   CHECK(to.result(n - 1) == std::vector(places.begin(), places.end() - 1));
   line<int> from(generate(n, [](index_t i) { return static_cast<int>(i); }));
   CHECK_THROWS_WITH(scatter(from.there(), indices.there(), to.there()), contains("which is 0, occurs again"));
+}
+
+TEST_CASE("a search names an element that is out of order", "[algorithm]") {
+  line<int> unsorted({1, 5, 3});
+  line<int> out(3);
+  CHECK_THROWS_WITH(lower_bound(unsorted.there(), unsorted.there(), out.there()),
+                    "lower_bound: sorted(2) is less than the element before it");
+  out.require_untouched();
 }
 
 TEST_CASE("a scalar or a count that the output's integers cannot hold is refused", "[algorithm]") {

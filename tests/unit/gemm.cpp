@@ -192,7 +192,7 @@ TEST_CASE("gemm takes a batch stride above 2^31") {
 }
 
 TEMPLATE_LIST_TEST_CASE("gemm's real alpha and beta scale each part of a complex number alone", "", complex_types) {
-  using T = typename TestType::in;
+  using T = TestType;
   const product_shape shape =
       GENERATE(product_shape{1, 1, 1, 1}, product_shape{1, 128, 130, 3}, product_shape{1, 3, 2, 1100});
   const T start(std::numeric_limits<typename T::value_type>::infinity(), 2);

@@ -92,8 +92,9 @@ bool uses_hopper(const site<Unit>& at) {
   return text == "1";
 }
 
-// What a kernel writes to `report` in an image that lacks its instructions. The machine-code check looks for it.
-inline constexpr int kernel_is_missing = 0x1ea6e0ff;
+// What a kernel writes to `report` in an image that lacks its instructions. The machine-code check looks for it;
+// its halves are NaNs, so that ptxas cannot spell it as a pair of 16-bit floats.
+inline constexpr int kernel_is_missing = 0x7fe17fe3;
 
 // As `first_team`: do not run, but write the runtime's share of team memory to `report`.
 inline constexpr index_t measure_shared = -1;

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ENTRY = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l\d+(?:_\d+)?$")
-KERNEL_IS_MISSING = "0x1ea6e0ff"
+KERNEL_IS_MISSING = "0x7fe17fe3"
 PACKAGERS = ("llvm-offload-binary", "clang-offload-packager")  # its names in LLVM 22 and 19
 
 

@@ -26,8 +26,8 @@ struct histogram_kernel {
     const int bins = copies > 0 ? static_cast<int>(p.counts.size()) : 0;
     for (int i = t.thread(); i < bins * copies; i += threads) s.v[i] = 0;
     t.barrier();
-    for (index_t first = t.index() * tile + t.thread(); first < p.in.size(); first += teams * tile) {
-      count_tile(s.v + (copies > 0 ? t.thread() & (copies - 1) : 0), first);
+    for (index_t first = t.index() * tile; first < p.in.size(); first += teams * tile) {
+      count_tile(t, s.v + (copies > 0 ? t.thread() & (copies - 1) : 0), first + t.thread());
     }
     t.barrier();
     for (int bin = t.thread(); bin < bins; bin += threads) {
@@ -37,20 +37,28 @@ struct histogram_kernel {
     }
   }
 
-  void count_tile(std::uint32_t* my_copy, index_t first) const {
+  void count_tile(team t, std::uint32_t* my_copy, index_t first) const {
     const auto& in = named.value.in;
     const auto left = static_cast<int>(min<index_t>(in.size() - first, tile));
     const auto& batch = gpu::load_spaced<items, threads>(in, first, left);
     LEAGUE_UNROLL
     for (int k = 0; k < items; ++k) {
       const index_t bin = k * threads < left ? in.finish(device_access{}, first + k * threads, batch.v[k]) : -1;
-      if (bin < 0) continue;
-      if (copies > 0) {
+      if (copies == 0) {
+        add_runs(t, bin);
+      } else if (bin >= 0) {
         atomic_ref(my_copy + static_cast<int>(bin) * copies).fetch_add(1);
-      } else {
-        add(bin, 1);
       }
     }
+  }
+
+  // Atomics on one address take turns, so neighbouring lanes with one bin, as in sorted input, add once.
+  void add_runs(team t, index_t bin) const {
+    const index_t next = t.shuffle(bin, (t.lane() + 1) % team::lanes);
+    const bool ends_run = t.lane() == team::lanes - 1 || next != bin;
+    const std::uint64_t earlier_ends = t.ballot(ends_run) & ((std::uint64_t{1} << t.lane()) - 1);
+    if (!ends_run || bin < 0) return;
+    add(bin, static_cast<std::uint32_t>(t.lane() - (earlier_ends != 0 ? t.last_lane(earlier_ends) : -1)));
   }
 
   void add(index_t bin, std::uint32_t count) const {

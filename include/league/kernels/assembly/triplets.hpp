@@ -78,7 +78,7 @@ struct mark_new_places {
   }
 };
 
-// The first triplet of each place adds up the rest.
+// The first triplet of each place adds up the rest. It finds their end first, so that their loads overlap.
 template <class Index, class Number, class T>
 struct sum_places {
   sorted_triplets<Index, Number> t;
@@ -95,7 +95,12 @@ struct sum_places {
     const Number place = places[i];
     if (!g.leads() || (i > 0 && places[i - 1] == place)) return;
     sum total = convert<sum>(g.global(given)[static_cast<index_t>(order[i]) * stride]);
-    for (index_t next = i + 1; next < t.count && places[next] == place; ++next)
+    index_t reach = 1;
+    while (i + reach < t.count && places[i + reach] == place) reach *= 2;
+    const index_t end = first_not(i + reach / 2 + 1, min(i + reach, t.count),
+                                  is_below<Number>{places, static_cast<index_t>(place) + 1});
+    LEAGUE_UNROLL_BY(8)
+    for (index_t next = i + 1; next < end; ++next)
       total = total + convert<sum>(g.global(given)[static_cast<index_t>(order[next]) * stride]);
     g.global(values)[place - 1] = convert<T>(total);
     g.global(columns)[place - 1] = static_cast<Index>(static_cast<index_t>(t.column(g, i)) + t.cols.base);

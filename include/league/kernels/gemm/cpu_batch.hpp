@@ -56,7 +56,10 @@ struct cpu_small_kernel {
     constexpr index_t pitch = round_up<index_t>(cpu_gemm_tuning::small_side, cpu::line_of<T>);
     alignas(cpu::cache_line) T sums[cpu_gemm_tuning::small_side * pitch];
     const cpu::strided_block<T> c{block.c, block.c_row_stride, 1, block.rows, block.cols};
-    if (!is_zero(block.beta)) cpu::unpack<T>(c.data, c.row_stride, {sums, pitch, 1, c.rows, c.cols});
+    if (!is_zero(block.beta)) {
+      cpu::pack<T>({c.data, c.row_stride, 1, c.rows, c.cols},
+                   cpu::panels<T, cpu::tile_cols<T>>{sums, pitch, cpu::tile_cols<T>});
+    }
     block.c = sums;
     block.c_row_stride = pitch;
     cpu::multiply_widest(block, cpu::multiply_whole<T>);

@@ -120,8 +120,9 @@ struct merge_spmv {
     for (int r = t.thread(); r < size.rows; r += threads) {
       const typename Matrix::offset start = p.offsets[first.row + r];
       const typename Matrix::offset end = p.offsets[first.row + r + 1];
-      is_sound = is_sound && start <= end;
-      s.row_ends[r] = static_cast<std::uint16_t>(static_cast<std::uint16_t>(end) - (p.base + first.entry));
+      const auto in_tile = static_cast<std::uint64_t>(end) - static_cast<std::uint64_t>(p.base + first.entry);
+      is_sound = is_sound && start <= end && in_tile <= static_cast<std::uint64_t>(size.entries);
+      s.row_ends[r] = static_cast<std::uint16_t>(in_tile);
     }
     const auto range = column_range<typename Matrix::index>::of(p.base, p.cols);
     local<vec<T, steps>> factors{};
