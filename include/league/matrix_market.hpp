@@ -16,8 +16,9 @@ struct matrix_market_options {
   index_t max_empty_rows = index_t{1} << 26;
 };
 
-// Coordinate or array; real, integer, complex or pattern (each entry is 1); any symmetry, which is expanded. The result
-// is zero-based, with each row's columns in rising order. Duplicates are summed in file order, and explicit zeros stay.
+// A matrix, or a vector as one column; coordinate or array; real, integer, complex or pattern (each entry is 1); any
+// symmetry, which is expanded. The result is zero-based, with each row's columns in rising order. Duplicates are summed
+// in file order, and explicit zeros stay.
 //
 // T is float, double or a complex number of either. Throws parse_error, with the path and line, for a file that is
 // malformed or does not fit T, Index or Offset, and memory_error if it does not fit in memory.

@@ -90,6 +90,32 @@ TEST_CASE("Matrix Market: an array is read by columns", "[matrix_market]") {
                        {{1, 1, 1}, {1, 2, {2, -7}}, {2, 1, {2, 7}}, {2, 2, 3}});
 }
 
+TEST_CASE("Matrix Market: a vector is one column", "[matrix_market]") {
+  const std::string banner = "%%MatrixMarket vector ";
+  for (const char* size : {"3\n", "3 % one size\n", "3 1\n"}) {
+    const auto a = parse(banner + "array real general\n" + size + "6\n0\n9\n");
+    CHECK((a.rows() == 3 && a.cols() == 1));
+    CHECK(entries_of(a) == entry_list<double>{{1, 1, 6}, {2, 1, 0}, {3, 1, 9}});
+  }
+  check_reads(banner + "coordinate integer general\n5 2\n4 1\n2 7\n", {{2, 1, 7}, {4, 1, 1}});
+  check_reads(banner + "coordinate real general\n5 1 2\n4 1 1\n2 1 7\n", {{2, 1, 7}, {4, 1, 1}});
+  check_reads(banner + "coordinate pattern general\n5 2\n4\n2", {{2, 1, 1}, {4, 1, 1}});
+  check_reads<complex>(banner + "coordinate complex general\n2 1\n2 1 3\n", {{2, 1, {1, 3}}});
+  check_refuses(banner + "array real symmetric\n3\n6\n0\n9\n", 2, "not square");
+  check_refuses(banner + "coordinate real general\n3 1\n4 1\n", 3, "the row is 4, outside 1 to 3");
+}
+
+TEST_CASE("Matrix Market: entries that are shorter than the banner says are not called truncated", "[matrix_market]") {
+  check_refuses(general("2 2 2\n1 1\n2 2\n"), 3, "field should be pattern");
+  check_refuses(general("2 2 1\n1 1\n"), 3, "field should be pattern");
+  check_refuses(general("2000 2000 2\n1000 1000\n2000 2000\n"), 3, "field should be pattern");
+  check_refuses(general("3 3 3\n1 1 1\n2 2\n3 3\n"), 4, "has no value");
+  check_refuses(general("2 1 2\n5\n6\n"), 3, "format should be array");
+  check_refuses<complex>(file("coordinate complex general", "2 2 2\n1 1 1\n2 2 1\n"), 3, "field should be real");
+  check_refuses<complex>(file("array complex general", "2 1\n1\n2\n"), 3, "field should be real");
+  check_refuses(general("3 3 3\n1 1 1\n2 2"), 2, "truncated");
+}
+
 TEST_CASE("Matrix Market: columns are sorted, duplicates are summed in file order, and zeros stay", "[matrix_market]") {
   check_reads(general("3 4 6\n3 4 1\n1 2 0\n3 1 2\n3 4 -1\n1 1 7\n3 2 5\n"),
               {{1, 1, 7}, {1, 2, 0}, {3, 1, 2}, {3, 2, 5}, {3, 4, 0}});
@@ -189,7 +215,7 @@ TEST_CASE("Matrix Market: a file of another kind is named for what it is", "[mat
 }
 
 TEST_CASE("Matrix Market: a bad header is refused at its line", "[matrix_market]") {
-  check_refuses("%%MatrixMarket vector array real general\n", 1, "'vector'");
+  check_refuses("%%MatrixMarket tensor array real general\n", 1, "'tensor'");
   check_refuses(file("coordinate real", "1 1 0\n"), 1, "symmetry is missing");
   check_refuses(file("coordinate quaternion general", "1 1 0\n"), 1, "'quaternion'");
   check_refuses(file("array pattern general", "1 1\n"), 1, "cannot be a pattern");

@@ -71,7 +71,7 @@ std::vector<triplet<Number, Index>> read_entries(text_reader& text, const market
   plain_lines<Number, Index> fast;
   index_t refused_block = 0;
   for (index_t e = 0; e < header.entries; e = static_cast<index_t>(entries.size())) {
-    if (!header.is_array && text.bytes_read() != refused_block) {
+    if (header.indices() == 2 && text.bytes_read() != refused_block) {
       if (fast.take(text, header, entries, first_line_in_triangle)) continue;
       refused_block = text.bytes_read();
     }
@@ -80,8 +80,9 @@ std::vector<triplet<Number, Index>> read_entries(text_reader& text, const market
                      " claims");
     }
     if (!header.is_array) {
+      check_has_numbers(text, header);
       row = read_index(text, "the row", header.rows);
-      col = read_index(text, "the column", header.cols);
+      col = header.is_vector ? 0 : read_index(text, "the column", header.cols);
     } else if (++row == header.rows) {
       row = first_listed_row(header.symmetry, ++col);
     }

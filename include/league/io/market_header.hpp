@@ -12,6 +12,7 @@ enum class market_field { real, complex, pattern };
 enum class market_symmetry { general, symmetric, skew, hermitian };
 
 struct market_header {
+  bool is_vector;  // with one size and one index, where a matrix has two
   bool is_array;
   market_field field;
   market_symmetry symmetry;
@@ -21,6 +22,8 @@ struct market_header {
   index_t size_line;  // for messages
 
   bool is_mirrored() const { return symmetry != market_symmetry::general; }
+  int indices() const { return is_array ? 0 : (is_vector ? 1 : 2); }
+  int numbers() const { return field == market_field::complex ? 2 : (field == market_field::real ? 1 : 0); }
 };
 
 // What the caller's types and options can hold.
@@ -71,7 +74,7 @@ inline void read_banner(text_reader& text, market_header& header) {
     text.fail_here("a Matrix Market file starts with %%MatrixMarket, but this one starts with ",
                    text_reader::quoted(first));
   }
-  keyword<bool>(text, "object", {{"matrix", true}});
+  header.is_vector = keyword<bool>(text, "object", {{"matrix", false}, {"vector", true}});
   header.is_array = keyword<bool>(text, "format", {{"coordinate", false}, {"array", true}});
   header.field = keyword<market_field>(text, "field",
                                        {{"real", market_field::real},
@@ -107,8 +110,10 @@ inline index_t array_entries(const text_reader& text, const market_header& heade
 inline void read_sizes(text_reader& text, market_header& header) {
   if (!next_data_line(text)) text.fail_here("the file ends before its line of sizes");
   header.size_line = text.line();
+  // Some programs write a vector as they would a matrix of one column.
+  header.is_vector = header.is_vector && text.fields_left() <= (header.is_array ? 1 : 2);
   header.rows = read_count(text, "the number of rows");
-  header.cols = read_count(text, "the number of columns");
+  header.cols = header.is_vector ? 1 : read_count(text, "the number of columns");
   if (header.is_mirrored() && header.rows != header.cols) {
     text.fail_here("a matrix of ", header.rows, "x", header.cols, " is not square, so its symmetry must be general");
   }
@@ -124,13 +129,37 @@ inline void check_offsets(const text_reader& text, const market_header& header, 
   }
 }
 
+// For a data line that has not been read yet. It names the banner if that is the likely cause.
+inline void check_has_numbers(const text_reader& text, const market_header& header) {
+  const int numbers = text.fields_left() - header.indices();
+  if (numbers == 0 && header.numbers() > 0) {
+    text.fail_here("the value is due, but the entry has no value; if none has, the banner's field should be pattern");
+  }
+  if (numbers == 1 && header.numbers() == 2) {
+    text.fail_here("the imaginary part is due, but the entry has none; if none has, the banner's field should be real");
+  }
+  if (numbers < 0) {
+    text.fail_here(
+        "the entry has too few fields for a row and a column; if the lines hold only values, the banner's "
+        "format should be array");
+  }
+}
+
+// A file that is too short for its claim may be whole, and have entries that are shorter than the banner says.
+[[noreturn]] inline void fail_too_short(text_reader& text, const market_header& header, index_t bytes, index_t most) {
+  for (index_t e = 0; next_data_line(text); ++e) {
+    const bool may_be_cut = e + 1 < header.entries && text.is_last_line();
+    if (!may_be_cut) check_has_numbers(text, header);
+  }
+  text.fail_at(header.size_line, "the header claims ", header.entries, " entries, but the ", bytes,
+               " bytes after it hold at most ", most, "; is the file truncated?");
+}
+
 // Nothing is allocated on the header's word until this has passed.
-inline void check_claims(const text_reader& text, const market_header& header, const market_limits& limits) {
-  const int numbers = header.field == market_field::complex ? 2 : (header.field == market_field::real ? 1 : 0);
-  const int shortest_entry = 2 * (numbers + (header.is_array ? 0 : 2));  // a digit and a separator for each field
+inline void check_claims(text_reader& text, const market_header& header, const market_limits& limits) {
+  const int shortest_entry = 2 * (header.indices() + header.numbers());  // a digit and a separator for each field
   if (const auto bytes = text.bytes_left(); bytes && header.entries > *bytes / shortest_entry) {
-    text.fail_here("the header claims ", header.entries, " entries, but the ", *bytes, " bytes after it hold at most ",
-                   *bytes / shortest_entry, "; is the file truncated?");
+    fail_too_short(text, header, *bytes, *bytes / shortest_entry);
   }
   if (max(header.rows, header.cols) > limits.largest_index) {
     text.fail_here("a matrix of ", header.rows, "x", header.cols, " is too large for indices of at most ",

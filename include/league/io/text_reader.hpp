@@ -1,6 +1,7 @@
 // Reads a text file as lines of blank-separated fields, a block at a time, in any locale. Its errors name the line.
 #pragma once
 
+#include <algorithm>
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
@@ -78,6 +79,23 @@ class text_reader {
   // The first character of the next field, or the line's end.
   char peek() const { return *at_; }
   bool at_line_end() const { return ends_line(*at_); }
+
+  // On this line, before any comment.
+  int fields_left() const {
+    int count = 0;
+    for (const char* at = at_; !ends_line(*at) && *at != '%'; ++count) {
+      while (!ends_field(*at)) ++at;
+      while (is_blank(*at)) ++at;
+    }
+    return count;
+  }
+
+  // Whether the file ends in this line, or with its terminator.
+  bool is_last_line() const {
+    const char* at = at_;
+    while (!ends_line(*at)) ++at;
+    return std::feof(file_) != 0 && std::all_of(at, static_cast<const char*>(lines_end_), ends_line);
+  }
 
   // Empty at the line's end. Valid until next_line.
   std::string_view word() {
