@@ -10,7 +10,7 @@ namespace league {
 LEAGUE_BEGIN_INLINE
 
 // For one thread at a time, in your own regions on the map's device. Any number of threads may make any of these calls
-// at once, and none waits for another. A ref is valid until the map grows, is destroyed or is assigned to.
+// at once, and none waits for another. A ref is valid for as long as the map lives.
 //
 // A key appears just before its value does. So use a value only after the insert that answered `inserted` has
 // returned: in the same thread, or in a later region.
@@ -19,36 +19,47 @@ class hash_map_ref {
   using lent = detail::lent_table<detail::probing_table<Key, Value, Hash>>;
 
  public:
-  explicit hash_map_ref(const lent& table) : lent_(table) {}
+  explicit hash_map_ref(detail::ref_link<lent> link) : link_(link) {}
 
   // A key that is present keeps its value. Of the threads that bring one key, exactly one gets `inserted`.
-  insert_result insert(Key key, Value value) const {
+  template <class K = Key, class V = Value>
+  insert_result insert(K key, V value) const {
     static_assert(Writable, "league: the ref of a const table cannot insert");
-    const detail::placement place = lent_.claim(key);
-    if (place.is_new) *lent_.table.template value_at<detail::own_atomics>(place.slot) = detail::hold(value);
+    const lent& now = *link_;
+    const detail::placement place = now.claim(detail::as_key<Key>(key));
+    if (place.is_new)
+      *now.table.template value_at<detail::own_atomics>(place.slot) = detail::hold(detail::as_value<Value>(value));
     return lent::result_of(place);
   }
 
   // Atomic. It must not meet an `insert` of the same key.
-  insert_result insert_or_add(Key key, Value amount = 1) const {
+  template <class K = Key, class V = Value>
+  insert_result insert_or_add(K key, V amount = 1) const {
     static_assert(Writable, "league: the ref of a const table cannot insert");
     detail::check_addable<Value>();
-    const detail::placement place = lent_.claim(key);
-    if (place.slot != detail::no_slot) lent_.table.template add<detail::own_atomics>(place.slot, amount);
+    const lent& now = *link_;
+    const detail::placement place = now.claim(detail::as_key<Key>(key));
+    if (place.slot != detail::no_slot)
+      now.table.template add<detail::own_atomics>(place.slot, detail::as_value<Value>(amount));
     return lent::result_of(place);
   }
 
   // The key's value, or null. The pointer holds until the next bulk call that is not const.
-  std::conditional_t<Writable, Value, const Value>* find(Key key) const {
-    const index_t slot = lent_.locate(key);
+  template <class K = Key>
+  std::conditional_t<Writable, Value, const Value>* find(K key) const {
+    const lent& now = *link_;
+    const index_t slot = now.locate(detail::as_key<Key>(key));
     if (slot == detail::no_slot) return nullptr;
-    return reinterpret_cast<Value*>(lent_.table.template value_at<detail::own_atomics>(slot));
+    return reinterpret_cast<Value*>(now.table.template value_at<detail::own_atomics>(slot));
   }
 
-  bool contains(Key key) const { return lent_.locate(key) != detail::no_slot; }
+  template <class K = Key>
+  bool contains(K key) const {
+    return link_->locate(detail::as_key<Key>(key)) != detail::no_slot;
+  }
 
  private:
-  lent lent_;
+  detail::ref_link<lent> link_;
 };
 
 LEAGUE_END_INLINE
@@ -87,9 +98,9 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
     const auto steps = this->checked_values(operation, "amounts", amounts, in);
     if (in.size() == 0) return 0;
     const auto call = this->template call<Unit>(operation);
-    return this->store_.insert(call, in.items, [&](bool /*is_empty*/) {
+    return this->store_.insert(call, in.items, [&](index_t first, index_t last, bool /*is_empty*/) {
       using job = detail::add_job<table_type, decltype(in.items), decltype(steps.items)>;
-      return call.run(job{{this->store_.table(), in.items}, steps.items}, in.size());
+      return call.run(job{{this->store_.table(), in.items}, steps.items}, first, last);
     });
   }
 
@@ -127,15 +138,11 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
     return this->template retrieve_pairs<Unit>(keys_out, values_out);
   }
 
-  hash_map_ref<Key, Value, Hash> ref() {
-    this->require_memory("ref");
-    return hash_map_ref<Key, Value, Hash>(this->store_.lend());
+  hash_map_ref<Key, Value, Hash> ref() & { return hash_map_ref<Key, Value, Hash>(this->lend(true)); }
+  hash_map_ref<Key, Value, Hash, false> ref() const& {
+    return hash_map_ref<Key, Value, Hash, false>(this->lend(false));
   }
-
-  hash_map_ref<Key, Value, Hash, false> ref() const {
-    this->require_memory("ref");
-    return hash_map_ref<Key, Value, Hash, false>(this->store_.lend());
-  }
+  void ref() const&& = delete;  // it would outlive a temporary map
 
  private:
   template <class Unit, class Keys, class Values>

@@ -11,31 +11,43 @@ namespace league {
 LEAGUE_BEGIN_INLINE
 
 // For one thread at a time, in your own regions on the multimap's device. Any number of threads may make any of these
-// calls at once, and none waits for another. A ref is valid until the multimap grows, is destroyed or is assigned to.
+// calls at once, and none waits for another. A ref is valid for as long as the multimap lives.
 //
 // A pair is counted just before its value appears. So use a key's values only when its inserts have returned.
 template <class Key, class Value, class Hash = hash<Key>, bool Writable = true>
 class hash_multimap_ref {
+  using link = detail::ref_link<detail::multi_tables<Key, Value, Hash>>;
+
  public:
-  explicit hash_multimap_ref(const detail::multi_tables<Key, Value, Hash>& tables) : tables_(tables) {}
+  explicit hash_multimap_ref(link tables) : tables_(tables) {}
 
   // `inserted`, or `full`.
-  insert_result insert(Key key, Value value) const {
+  template <class K = Key, class V = Value>
+  insert_result insert(K key, V value) const {
     static_assert(Writable, "league: the ref of a const table cannot insert");
-    return tables_.insert(key, value) ? insert_result::inserted : insert_result::full;
+    const bool has_room = tables_->insert(detail::as_key<Key>(key), detail::as_value<Value>(value));
+    return has_room ? insert_result::inserted : insert_result::full;
   }
 
   // That one of the key's values, from 0 to count(key) - 1, or null. The pointer holds until the next bulk call that is
   // not const.
-  std::conditional_t<Writable, Value, const Value>* find(Key key, index_t rank = 0) const {
-    return reinterpret_cast<Value*>(tables_.find(key, rank));
+  template <class K = Key>
+  std::conditional_t<Writable, Value, const Value>* find(K key, index_t rank = 0) const {
+    return reinterpret_cast<Value*>(tables_->find(detail::as_key<Key>(key), rank));
   }
 
-  index_t count(Key key) const { return tables_.count(key); }
-  bool contains(Key key) const { return count(key) > 0; }
+  template <class K = Key>
+  index_t count(K key) const {
+    return tables_->count(detail::as_key<Key>(key));
+  }
+
+  template <class K = Key>
+  bool contains(K key) const {
+    return count(key) > 0;
+  }
 
  private:
-  detail::multi_tables<Key, Value, Hash> tables_;
+  link tables_;
 };
 
 LEAGUE_END_INLINE
@@ -110,15 +122,11 @@ class hash_multimap
     return this->template retrieve_pairs<Unit>(keys_out, values_out);
   }
 
-  hash_multimap_ref<Key, Value, Hash> ref() {
-    this->require_memory("ref");
-    return hash_multimap_ref<Key, Value, Hash>(this->store_.lend());
+  hash_multimap_ref<Key, Value, Hash> ref() & { return hash_multimap_ref<Key, Value, Hash>(this->lend(true)); }
+  hash_multimap_ref<Key, Value, Hash, false> ref() const& {
+    return hash_multimap_ref<Key, Value, Hash, false>(this->lend(false));
   }
-
-  hash_multimap_ref<Key, Value, Hash, false> ref() const {
-    this->require_memory("ref");
-    return hash_multimap_ref<Key, Value, Hash, false>(this->store_.lend());
-  }
+  void ref() const&& = delete;  // it would outlive a temporary multimap
 };
 
 }  // namespace league

@@ -10,24 +10,28 @@ namespace league {
 LEAGUE_BEGIN_INLINE
 
 // For one thread at a time, in your own regions on the set's device. Any number of threads may insert and look up at
-// once, and none waits for another. A ref is valid until the set grows, is destroyed or is assigned to.
+// once, and none waits for another. A ref is valid for as long as the set lives.
 template <class Key, class Hash = hash<Key>, bool Writable = true>
 class hash_set_ref {
   using lent = detail::lent_table<detail::probing_table<Key, detail::keys_only, Hash>>;
 
  public:
-  explicit hash_set_ref(const lent& table) : lent_(table) {}
+  explicit hash_set_ref(detail::ref_link<lent> link) : link_(link) {}
 
   // Of the threads that bring one key, exactly one gets `inserted`.
-  insert_result insert(Key key) const {
+  template <class K = Key>
+  insert_result insert(K key) const {
     static_assert(Writable, "league: the ref of a const table cannot insert");
-    return lent::result_of(lent_.claim(key));
+    return lent::result_of(link_->claim(detail::as_key<Key>(key)));
   }
 
-  bool contains(Key key) const { return lent_.locate(key) != detail::no_slot; }
+  template <class K = Key>
+  bool contains(K key) const {
+    return link_->locate(detail::as_key<Key>(key)) != detail::no_slot;
+  }
 
  private:
-  lent lent_;
+  detail::ref_link<lent> link_;
 };
 
 LEAGUE_END_INLINE
@@ -49,9 +53,9 @@ class hash_set : public detail::hash_table<hash_set<Key, Hash>, detail::unique_s
     const auto in = this->checked_keys(operation, keys);
     if (in.size() == 0) return 0;
     const auto call = this->template call<Unit>(operation);
-    return this->store_.insert(call, in.items, [&](bool /*is_empty*/) {
+    return this->store_.insert(call, in.items, [&](index_t first, index_t last, bool /*is_empty*/) {
       using job = detail::claim_job<typename store_type::table_type, decltype(in.items)>;
-      return call.run(job{{this->store_.table(), in.items}}, in.size());
+      return call.run(job{{this->store_.table(), in.items}}, first, last);
     });
   }
 
@@ -66,15 +70,9 @@ class hash_set : public detail::hash_table<hash_set<Key, Hash>, detail::unique_s
                      : 0;
   }
 
-  hash_set_ref<Key, Hash> ref() {
-    this->require_memory("ref");
-    return hash_set_ref<Key, Hash>(this->store_.lend());
-  }
-
-  hash_set_ref<Key, Hash, false> ref() const {
-    this->require_memory("ref");
-    return hash_set_ref<Key, Hash, false>(this->store_.lend());
-  }
+  hash_set_ref<Key, Hash> ref() & { return hash_set_ref<Key, Hash>(this->lend(true)); }
+  hash_set_ref<Key, Hash, false> ref() const& { return hash_set_ref<Key, Hash, false>(this->lend(false)); }
+  void ref() const&& = delete;  // it would outlive a temporary set
 };
 
 }  // namespace league

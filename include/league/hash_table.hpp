@@ -5,6 +5,9 @@
 // another argument. The const members may run beside each other and beside a ref's lookups; any other bulk call needs
 // the table to itself. A call that throws memory_error leaves the entries as they were.
 //
+// A ref stays right whatever happens to its table's size. It follows the entries when the table is moved, and sees the
+// new ones when it is assigned to. It must not outlive the table.
+//
 // A table is move-only. One that was moved from is empty, and throws argument_error if it is used for anything but its
 // sizes and clear. The template parameter Unit is not for callers.
 #pragma once
@@ -12,6 +15,7 @@
 #include <league/copy.hpp>
 #include <league/hash.hpp>
 #include <league/kernels/algorithm/arguments.hpp>
+#include <league/kernels/hash/lossless.hpp>
 #include <league/kernels/hash/memory.hpp>
 
 namespace league {
@@ -74,7 +78,7 @@ class hash_table {
                                            stored_sequence<std::uint8_t>{});
   }
 
-  // Removes every entry with one of the keys, and returns their number. The slots are used again, and refs stay valid.
+  // Removes every entry with one of the keys, and returns their number. The slots are used again.
   template <class Keys, class Unit = this_unit>
   index_t erase(Keys&& keys) {
     const std::string operation = begin_call("erase");
@@ -89,7 +93,7 @@ class hash_table {
     store_.reserve(call<Unit>(operation), checked_count(operation.c_str(), entries));
   }
 
-  // Keeps the capacity, and refs stay valid.
+  // Keeps the capacity.
   template <class Unit = this_unit>
   void clear() {
     if (bytes() > 0) store_.clear(call<Unit>(begin_call("clear")));
@@ -98,8 +102,8 @@ class hash_table {
   // The entries, with those that refs have inserted.
   index_t size() const { return bytes() > 0 ? store_.size(Derived::name) : 0; }
 
-  // A bulk insert grows the table if the size and its keys that are absent, copies included, exceed this. Refs
-  // stay valid unless the call leaves it changed. A ref's inserts can go on until every slot is taken.
+  // A bulk insert grows the table if the size and its keys that are absent, copies included, exceed this. A ref's
+  // inserts can go on until every slot is taken.
   index_t capacity() const { return store_.capacity(); }
   index_t slots() const { return store_.slots(); }
 
@@ -109,6 +113,11 @@ class hash_table {
  protected:
   void require_memory(const char* member) const {
     if (bytes() == 0) fail(Derived::name, "::", member, ": the table was moved from");
+  }
+
+  auto lend(bool writes) const {
+    require_memory("ref");
+    return store_.lend(Derived::name, writes);
   }
 
   // Returns the operation's whole name.
@@ -124,15 +133,14 @@ class hash_table {
 
   template <class Keys>
   auto checked_keys(const std::string& operation, Keys& keys) const {
-    using T = input_element_t<Keys>;
-    static_assert(std::is_same_v<T, Key> || (all_integers<T, Key> && sizeof(T) <= sizeof(Key)),
-                  "league: the keys must have the table's key type, or be integers that are no wider");
+    check_key_type<input_element_t<Keys>, Key>();
     return here(operation, detail::input(operation.c_str(), "keys", keys));
   }
 
   template <class Values, class Keys>
   static auto checked_values(const std::string& operation, const char* name, Values& values,
                              const argument<Keys>& keys) {
+    check_value_type<input_element_t<Values>, Value>();
     const auto in = detail::input(operation.c_str(), name, values);
     detail::check_same_size(operation.c_str(), keys, in);
     return in;

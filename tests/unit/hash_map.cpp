@@ -149,16 +149,22 @@ TEST_CASE("of many copies in one call the first wins, or the last when assigning
   }
 }
 
+using store_type = detail::unique_store<key, value, masked_hash>;
+
+template <class T>
+auto sequence_of(line<T>& whole) {
+  return detail::input("test", "line", whole.there()).items;
+}
+
 TEST_CASE("a GPU keeps the order of copies across the pieces of a long call", "[hash]") {
   if (device::preferred().kind() == device_kind::cpu) return;
   const detail::table_call<detail::this_unit> call("test", device::preferred());
   const std::vector<key> keys = generate(1000, [](index_t i) { return static_cast<key>(i % 400 / 2); });
   line<key> in(keys);
   line<value> numbers(make_keys(pattern::sequential, 0, 1000));
-  const auto sequence = [](auto& whole) { return detail::input("test", "line", whole.there()).items; };
   for (const bool assigns : {false, true}) {
-    detail::unique_store<key, value, masked_hash> store(call, 1000, {"test", 0.8}, {});
-    REQUIRE(store.store(call, sequence(in), sequence(numbers), assigns, 301) == 200);
+    store_type store(call, 1000, {"test", 0.8}, {});
+    REQUIRE(store.store(call, sequence_of(in), sequence_of(numbers), assigns, 301) == 200);
     line<key> held(200);
     line<value> values(200);
     store.retrieve_all(call.at, {held.there()}, {values.there()});
@@ -168,6 +174,82 @@ TEST_CASE("a GPU keeps the order of copies across the pieces of a long call", "[
             }));
   }
 }
+
+std::unordered_map<key, value> entries_of(const detail::table_call<detail::this_unit>& call, const store_type& store) {
+  const index_t size = store.size("test");
+  line<key> keys(size);
+  line<value> values(size);
+  store.retrieve_all(call.at, {keys.there()}, {values.there()});
+  const std::vector<value> their_values = values.result();
+  std::unordered_map<key, value> entries;
+  for (const key k : keys.result()) entries.emplace(k, their_values[entries.size()]);
+  return entries;
+}
+
+TEST_CASE("a table that grows piece by piece keeps the order of copies, and is whole if memory runs out", "[hash]") {
+  const bool assigns = GENERATE(false, true);
+  const thread_count setting(assigns ? thread_counts().back() : thread_counts().front());
+  const detail::table_call<detail::this_unit> call("test", device::preferred());
+  // One frequent key makes the sample's estimate far too low.
+  const int count = test_size(1200, 400'000);
+  const std::vector<key> keys =
+      generate(count, [&](index_t i) { return i % 3 == 0 ? key{9} : random_below(count / 2); });
+  line<key> in(keys, 2);
+  line<value> numbers(make_keys(pattern::sequential, 0, count));
+  line<key> old{9, 1 << 30};
+  store_type store(call, 0, {"test", 0.8}, {});
+  store.store(call, sequence_of(old), sequence_of(old), false);
+  std::unordered_map<key, value> model{{9, 9}, {1 << 30, 1 << 30}};
+  const auto insert = [&] { store.store(call, sequence_of(in), sequence_of(numbers), assigns, 1 << 24, 50); };
+#ifdef LEAGUE_GPU_EMULATOR
+  if (!call.at.where.is_host())
+    REQUIRE(fail_each_allocation(insert, [&] { REQUIRE(entries_of(call, store) == model); }) > 6);
+#endif
+  insert();
+  for (index_t i = 0; i < count; ++i) {
+    if (assigns || model.count(keys[i]) == 0) model[keys[i]] = i;
+  }
+  const bool are_equal = entries_of(call, store) == model;
+  REQUIRE(are_equal);
+}
+
+TEST_CASE("an insert's memory follows its distinct keys, in any order", "[hash]") {
+  const detail::table_call<detail::this_unit> call("test", device::preferred());
+  const index_t count = test_size(12'000, 3'000'000);
+  const index_t piece = count / 40;
+  for (const index_t run : {index_t{1}, count / 256}) {
+    line<key> in(generate(count, [=](index_t i) { return static_cast<key>(i / run % 256); }));
+    store_type store(call, 0, {"test", 0.8}, {});
+    index_t most = 0;
+    const auto change = [&](index_t first, index_t last, bool /*is_empty*/) {
+      most = std::max(most, store.capacity());
+      using keys = decltype(sequence_of(in));
+      return call.run(
+          detail::add_job<store_type::table_type, keys, keys>{{store.table(), sequence_of(in)}, sequence_of(in)}, first,
+          last);
+    };
+    REQUIRE(store.insert(call, sequence_of(in), change, piece) == 256);
+    REQUIRE(most < 2 * (256 + piece));
+    REQUIRE(store.capacity() < 1100);
+  }
+}
+
+TEST_CASE("distinct keys are not taken for copies, so their table grows once", "[hash]") {
+  const detail::site<detail::this_unit> at("test", device::preferred());
+  line<key> in(make_keys(pattern::sequential, 0, 20'000), 3);
+  REQUIRE(detail::estimate_distinct<key>(at, sequence_of(in)) == 20'000);
+}
+
+template <class From, class To>
+constexpr bool keeps = detail::keeps_value<From, To>();
+static_assert(keeps<int, std::int64_t> && keeps<unsigned, std::int64_t> && keeps<int, double> && keeps<bool, int> &&
+              keeps<half, float> && keeps<std::uint8_t, bfloat16>);
+static_assert(!keeps<std::int64_t, int> && !keeps<unsigned, int> && !keeps<int, std::uint64_t> && !keeps<int, bool>);
+static_assert(!keeps<float, std::int64_t> && !keeps<double, float> && !keeps<int, float> && !keeps<half, int>);
+static_assert(!keeps<float, half> && !keeps<half, bfloat16> && !keeps<bfloat16, half> && !keeps<std::int64_t, double>);
+static_assert(keeps<float, detail::complex<double>> && !keeps<detail::complex<double>, detail::complex<float>>);
+static_assert(keeps<std::tuple<int, float>, std::pair<int, double>> &&
+              !keeps<std::tuple<int, double>, std::pair<int, float>>);
 
 TEST_CASE("with one hash for all keys, a key beyond an erased slot is not inserted again", "[hash]") {
   for (const index_t padding : {0, 3, 150}) {
@@ -204,19 +286,9 @@ TEST_CASE("empty calls change nothing", "[hash]") {
   twins.compare_entries();
 }
 
-// Counts the buckets that the walks for absent keys meet.
-struct counting_memory : detail::atomic_memory<detail::cpu_atomics> {
-  static inline index_t looks = 0;
-
-  static detail::sighting look(const key* keys, key word) {
-    ++looks;
-    return atomic_memory::look(keys, word);
-  }
-};
-
 TEST_CASE("endless churn does not lengthen the walks", "[hash]") {
   const detail::table_call<detail::this_unit> call("test", device::host());
-  detail::unique_store<key, value, masked_hash> store(call, 4000, {"test", 0.8}, {});
+  store_type store(call, 4000, {"test", 0.8}, {});
   const auto keys = [](const std::vector<key>& list) { return detail::input("test", "keys", view_of(list)).items; };
   const auto mean_walk = [&] {
     counting_memory::looks = 0;

@@ -110,6 +110,93 @@ TEST_CASE("a ref outlives a bulk insert that gives back all the room it took for
   REQUIRE(find_in_region(reader, {0, 5, 6, 7, 8, 9}) == std::vector<index_t>{1, 10, 11, 0, 1, -1});
 }
 
+TEST_CASE("a ref that was taken before its table grew inserts into the table", "[hash]") {
+  map_type map(users_device());
+  const auto ref = map.ref();
+  const auto reader = std::as_const(map).ref();
+  index_t count = 0;
+  for (const index_t more : {40, 3000}) {
+    const index_t capacity = map.capacity();
+    const std::vector<key> keys = make_keys(pattern::random, count, more);
+    map.insert(upload(map.where(), keys), upload(map.where(), std::vector<index_t>(more, 7)));
+    REQUIRE(map.capacity() > capacity);
+    count += more + 1;
+    const std::vector<key> late{make_key(pattern::random, count - 1)};
+    REQUIRE(insert_in_region(ref, late) == results{insert_result::inserted});
+    REQUIRE(map.contains(upload(map.where(), late)) == 1);
+    map.reserve(map.capacity() + 1);
+    REQUIRE(map.size() == count);
+    REQUIRE(find_in_region(reader, keys) == std::vector<index_t>(more, 7));
+  }
+}
+
+TEST_CASE("a ref follows entries that are moved, and sees those that are assigned", "[hash]") {
+  map_type first(users_device(), 10);
+  const auto early = first.ref();
+  first = map_type(users_device(), 1000, masked_hash{0xff});  // which lent no ref
+  REQUIRE(count_of(insert_in_region(early, make_keys(pattern::random, 0, 100)), insert_result::inserted) == 100);
+  REQUIRE(first.size() == 100);
+  REQUIRE(first.contains(upload(first.where(), make_keys(pattern::random, 0, 100))) == 100);
+
+  std::vector refs{early};
+  for (key round = 0; round < 6; ++round) {
+    map_type next(users_device(), 20);
+    refs.push_back(next.ref());
+    if (round % 3 == 2) next = std::move(first);
+    first = std::move(next);
+    first.reserve(first.capacity() + 1);
+    first.clear();
+    for (key k = 0; k < refs.size(); ++k) REQUIRE(insert_in_region(refs[k], {k}) == results{insert_result::inserted});
+    REQUIRE(first.size() == static_cast<index_t>(refs.size()));
+  }
+  map_type other(users_device());
+  std::swap(first, other);
+  REQUIRE(insert_in_region(early, {99}) == results{insert_result::inserted});
+  REQUIRE((other.size() == 8 && first.size() == 0));
+}
+
+TEST_CASE("a multimap's ref outlives growth and assignment", "[hash]") {
+  hash_multimap<int, int> map(users_device());
+  const auto ref = map.ref();
+  const auto fives = upload(map.where(), std::vector<int>(600, 5));
+  for (const index_t before : {600, 0}) {
+    if (before > 0) map.insert(fives, fives);
+    if (before == 0) map = hash_multimap<int, int>(users_device(), 10);
+    USERS_LOOP(firstprivate(ref))
+    for (int i = 0; i < 4; ++i) ref.insert(5, i);
+    REQUIRE(map.count(upload(map.where(), std::vector{5})) == before + 4);
+  }
+}
+
+static_assert(lends_refs<map_type&> && lends_refs<const map_type&> && !lends_refs<map_type> &&
+              !lends_refs<const map_type>);
+static_assert(!lends_refs<hash_set<int>> && !lends_refs<hash_multimap<int, int>>);
+
+TEST_CASE("a ref reads few buckets to learn that a table is full, or that a key is not in it", "[hash]") {
+  const detail::table_call<detail::this_unit> call("test", device::host());
+  detail::unique_store<key, index_t, masked_hash> store(call, is_slow ? 10'000 : 100'000, {"test", 0.8}, {});
+  const std::vector<key> early = make_keys(pattern::sequential, -1, 500);  // with both keys that look like marks
+  const auto keys = detail::input("test", "keys", view_of(early)).items;
+  const auto link = store.lend("test", true);
+  store.store(call, keys, detail::counting_sequence<index_t>{0, 1, 500, device::host()}, false);
+  const index_t slots = store.slots();
+  index_t inserted = 497 + (link->claim(499).is_new ? 2 : 0);
+  for (key k = 500; link->claim(k).is_new; ++k) ++inserted;
+  REQUIRE(inserted == slots);
+
+  constexpr index_t tries = 20'000;
+  index_t right = 0;
+  counting_memory::looks = 0;
+  for (key k = 1; k <= tries; ++k) right += link->claim<counting_memory>(k << 32).slot == detail::no_slot ? 1 : 0;
+  REQUIRE(counting_memory::looks < 40 * tries);
+  counting_memory::looks = 0;
+  for (key k = 1; k <= tries; ++k)
+    right += link->table.look_up<counting_memory>(link->table.start(k << 32)) == detail::no_slot ? 1 : 0;
+  REQUIRE(counting_memory::looks < 40 * tries);
+  for (index_t k = -1; k <= slots; ++k) right += link->claim(k).slot == link->locate(k) && link->locate(k) >= 0 ? 1 : 0;
+  REQUIRE(right == 2 * tries + slots + 2);
+}
+
 TEST_CASE("with every slot taken, a ref answers full and lookups end", "[hash]") {
   const key mask = GENERATE(key{0}, ~key{0});
   const index_t expected = GENERATE(0, 200);

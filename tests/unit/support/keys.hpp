@@ -5,6 +5,8 @@
 
 #include <numeric>
 
+#include <league/kernels/hash/table.hpp>
+
 #include "support/devices.hpp"
 #include "support/line.hpp"
 
@@ -73,6 +75,21 @@ struct masked_hash {
 
   key operator()(key k) const { return k & mask; }
 };
+
+// Counts the buckets that walks meet.
+struct counting_memory : detail::atomic_memory<detail::cpu_atomics> {
+  static inline index_t looks = 0;
+
+  static detail::sighting look(const key* keys, key word) {
+    ++looks;
+    return atomic_memory::look(keys, word);
+  }
+};
+
+template <class Owner, class = void>
+inline constexpr bool lends_refs = false;
+template <class Owner>
+inline constexpr bool lends_refs<Owner, std::void_t<decltype(std::declval<Owner>().ref())>> = true;
 
 #ifdef LEAGUE_GPU_EMULATOR
 // Repeats a call with one more allocation allowed each time, until it succeeds. Returns the number of failures.

@@ -17,17 +17,22 @@ class table_call {
 
   const site<Unit> at;
 
-  // For keys 0 to size - 1.
+  // For the keys from `first` up to `last`.
   template <class Job>
-  index_t run(const Job& job, index_t size) const {
-    if (size == 0) return 0;
-    return at.is_gpu() ? run_on_gpu<gpu::work_for<Job>>(job, 0, size) : run_on_cpu(job, size);
+  index_t run(const Job& job, index_t first, index_t last) const {
+    if (first == last) return 0;
+    return at.is_gpu() ? run_on_gpu<gpu::work_for<Job>>(job, first, last) : run_on_cpu(job, first, last);
   }
 
   template <class Job>
-  index_t run_on_cpu(const Job& job, index_t size) const {
+  index_t run(const Job& job, index_t size) const {
+    return run(job, 0, size);
+  }
+
+  template <class Job>
+  index_t run_on_cpu(const Job& job, index_t first, index_t last) const {
     put(tally_.data(), index_t{0});
-    detail::cpu_run_job(at, job, size, tally_.data());
+    detail::cpu_run_job(at, job, first, last, tally_.data());
     return detail::fetch(at.operation, at.where, tally_.data());
   }
 

@@ -23,7 +23,8 @@ struct cpu_table_kernel {
   static constexpr bool in_order = Job::mode == probing::claim_in_order;
 
   Job job;
-  index_t size;
+  index_t begin;  // of the keys
+  index_t end;
   index_t* tally;
   item* mail;    // a letter for each parity and sender, sorted by owner. One parity is written while the other is read.
   int* offsets;  // likewise, of each owner's keys
@@ -44,8 +45,8 @@ struct cpu_table_kernel {
     if constexpr (in_order) {
       sum = posts(t.threads) ? exchange(t) : sift(t);
     } else {
-      for (index_t task = t.thread; task * piece < size; task = t.next_task()) {
-        sum += walk_range(task * piece, min(piece, size - task * piece));
+      for (index_t task = t.thread; begin + task * piece < end; task = t.next_task()) {
+        sum += walk_range(begin + task * piece, min(piece, end - begin - task * piece));
       }
     }
     cpu_atomics::fetch_add(tally, sum);
@@ -79,8 +80,8 @@ struct cpu_table_kernel {
   // Each of a few threads reads all keys, and none waits for another.
   index_t sift(cpu::team t) const {
     index_t sum = 0;
-    for (index_t first = 0; first < size; first += piece) {
-      sum += walk_those(first, min(piece, size - first), [t](const Job& own, index_t i) {
+    for (index_t first = begin; first < end; first += piece) {
+      sum += walk_those(first, min(piece, end - first), [t](const Job& own, index_t i) {
         return owner_of(own.template key<cpu_atomics>(i), t.threads) == t.thread;
       });
     }
@@ -90,8 +91,8 @@ struct cpu_table_kernel {
   index_t exchange(cpu::team t) const {
     index_t sum = 0;
     int senders = 0;  // the first of this parity
-    for (index_t first = 0; first < size; first += t.threads * letter, senders = t.threads - senders) {
-      const cpu::range mine = t.share(min(t.threads * letter, size - first));
+    for (index_t first = begin; first < end; first += t.threads * letter, senders = t.threads - senders) {
+      const cpu::range mine = t.share(min(t.threads * letter, end - first));
       post(senders + t.thread, t.threads, first + mine.first, first + mine.last);
       t.barrier();
       sum += collect(t, senders);
@@ -135,13 +136,13 @@ struct cpu_table_kernel {
 };
 
 template <class Unit, class Job>
-void cpu_run_job(const site<Unit>& at, const Job& job, index_t size, index_t* tally) {
+void cpu_run_job(const site<Unit>& at, const Job& job, index_t first, index_t last, index_t* tally) {
   using kernel = cpu_table_kernel<Job>;
-  const int threads = cpu::threads_for(static_cast<double>(size), hash_tuning::cpu_thread_keys);
+  const int threads = cpu::threads_for(static_cast<double>(last - first), hash_tuning::cpu_thread_keys);
   const index_t senders = kernel::posts(threads) ? 2 * threads : 0;
   const scratch<typename kernel::item> mail(at, senders * kernel::letter);
   const scratch<int> offsets(at, senders * kernel::offsets_pitch(threads));
-  cpu::launch(at, threads, kernel{job, size, tally, mail.data(), offsets.data()});
+  cpu::launch(at, threads, kernel{job, first, last, tally, mail.data(), offsets.data()});
 }
 
 }  // namespace LEAGUE_SIMD

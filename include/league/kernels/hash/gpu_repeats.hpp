@@ -95,18 +95,20 @@ struct settle_repeats {
 
 LEAGUE_END_INLINE
 
-// Returns the number of new keys. Pieces go in order, and all scratch is taken before the table changes.
+// For the pairs from `begin` up to `end`. Returns the number of new keys. Pieces go in order, and all scratch is taken
+// before the table changes.
 template <class Unit, class Store>
-index_t store_pairs(const table_call<Unit>& call, const Store& job, bool is_empty, index_t piece) {
-  const index_t size = job.keys.size();
+index_t store_pairs(const table_call<Unit>& call, const Store& job, index_t begin, index_t end, bool is_empty,
+                    index_t piece) {
+  const index_t size = end - begin;
   const index_t met_words = is_empty && size <= piece ? 0 : ceil_div<index_t>(job.table.all_slots(), 64);
   const scratch<std::uint8_t> leads(call.at, min(size, piece));
   const scratch<std::uint64_t> met(call.at, met_words);
   const scratch<std::uint64_t> entries(call.at, min(size, piece));
   index_t total = 0;
-  for (index_t first = 0; first < size; first += piece) {
-    const index_t last = min(first + piece, size);
-    std::uint64_t* const bits = is_empty && first == 0 ? nullptr : met.data();
+  for (index_t first = begin; first < end; first += piece) {
+    const index_t last = min(first + piece, end);
+    std::uint64_t* const bits = is_empty && first == begin ? nullptr : met.data();
     if (bits != nullptr) call.zero(bits, met_words);
     const leading_job<Store> leading{job, first, leads.data(), reinterpret_cast<std::uint32_t*>(bits)};
     const index_t tally = call.template run_on_gpu<lone_claim>(leading, first, last);

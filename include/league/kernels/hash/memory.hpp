@@ -83,15 +83,6 @@ class table_memory {
     call.zero(counters(), bytes() / 8);
   }
 
-  // With as many buckets the contents are copied, so that refs stay valid. Otherwise `other` gets the old memory.
-  void take(const char* operation, table_memory& other) {
-    if (other.buckets_ == buckets_) {
-      transfer(operation, where(), other.counters(), where(), counters(), memory_.size());
-    } else {
-      std::swap(*this, other);
-    }
-  }
-
  private:
   buffer memory_;
   index_t buckets_;

@@ -55,16 +55,16 @@ struct multi_tables {
 
   index_t count(Key key) const {
     using memory = atomic_memory<own_atomics>;
-    const index_t slot = counts.template locate<memory>(counts.start(key));
+    const index_t slot = counts.template look_up<memory>(counts.start(key));
     return slot != no_slot ? memory::load_relaxed(counts.template value_at<memory>(slot)) : 0;
   }
 
   held_t<Value>* find(Key key, index_t rank) const {
     using memory = atomic_memory<own_atomics>;
-    const index_t slot = counts.template locate<memory>(counts.start(key));
+    const index_t slot = counts.template look_up<memory>(counts.start(key));
     if (slot == no_slot || rank >> 32 != 0) return nullptr;
     const index_t place =
-        values.template locate<memory>(values.start(value_address(slot, static_cast<std::uint64_t>(rank))));
+        values.template look_up<memory>(values.start(value_address(slot, static_cast<std::uint64_t>(rank))));
     return place != no_slot ? value_at<memory>(place) : nullptr;
   }
 };

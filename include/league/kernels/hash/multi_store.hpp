@@ -5,6 +5,7 @@
 #include <league/kernels/hash/entries.hpp>
 #include <league/kernels/hash/gpu_ranks.hpp>
 #include <league/kernels/hash/memory.hpp>
+#include <league/kernels/hash/ref_link.hpp>
 
 namespace league::detail {
 
@@ -25,14 +26,15 @@ class multi_store {
       : limit_(limit),
         hasher_(hasher),
         values_(call, buckets_for(call.at.operation, pairs)),
-        counts_(call, count_buckets(values_)) {}
+        counts_(call, count_buckets(values_)),
+        refs_(where(), tables()) {}
 
   device where() const { return values_.where(); }
   index_t bytes() const { return counts_.bytes() + values_.bytes(); }
   index_t slots() const { return values_.slots(); }
   index_t capacity() const { return limit_.capacity(slots()); }
   table_type table() const { return counts_.table(hasher_); }
-  tables_type lend() const { return {table(), values(), values_.counters(), static_cast<std::uint64_t>(slots())}; }
+  ref_link<tables_type> lend(const char* operation, bool writes) const { return refs_.lend(operation, writes); }
 
   index_t size(const char* operation) const {
     return static_cast<index_t>(detail::fetch(operation, where(), values_.counters()));
@@ -113,13 +115,14 @@ class multi_store {
 
   template <class Unit>
   index_t retrieve_all(const site<Unit>& at, stored_sequence<Key> keys, stored_sequence<Value> out) const {
-    return detail::select_entries(at, values(), entry_output<tables_type, Key, Value>{lend(), keys, out});
+    return detail::select_entries(at, values(), entry_output<tables_type, Key, Value>{tables(), keys, out});
   }
 
  private:
   static constexpr index_t most_value_buckets = 1'000'000'007;  // a prime that leaves every slot a 32-bit number
 
   value_table values() const { return values_.table(hash<std::uint64_t>{}); }
+  tables_type tables() const { return {table(), values(), values_.counters(), static_cast<std::uint64_t>(slots())}; }
 
   index_t buckets_for(const char* operation, index_t pairs) const {
     return limit_.buckets_for(operation, pairs, value_table::bucket_slots(), most_value_buckets);
@@ -154,9 +157,10 @@ class multi_store {
           values().all_slots());
       call.put(new_values.counters(), static_cast<std::uint64_t>(pairs));
     }
-    counts_.take(call.at.operation, new_counts);
-    values_.take(call.at.operation, new_values);
+    counts_ = std::move(new_counts);
+    values_ = std::move(new_values);
     erased_ = 0;
+    refs_.update(call.at.operation, tables());
   }
 
   // Records the number of pairs after a change, and sweeps if that is due.
@@ -176,6 +180,7 @@ class multi_store {
   table_memory<value_table> values_;
   table_memory<table_type> counts_;
   index_t erased_ = 0;  // pairs, since the last rebuild
+  ref_anchor<tables_type> refs_;
 };
 
 }  // namespace league::detail

@@ -16,7 +16,8 @@
 //
 // In a table that is nearly full few buckets are open. So after the buckets comes a byte for each, in which an insert
 // that passes it leaves a trail: one bit, which its hash picks. Bulk lookups and erases, which never overlap inserts,
-// also stop where their bit is clear.
+// also stop where their bit is clear. So does a ref's lookup after a few buckets: an insert that has returned, whatever
+// it answered, has left the trail to its key.
 //
 // A Memory is an atomics policy (atomics.hpp) that also has look(keys, word), for one bucket. Refs hold a table, so it
 // has no static data member: g++ 12 refuses those in a target region.
@@ -24,6 +25,7 @@
 
 #include <league/kernels/hash/atomics.hpp>
 #include <league/kernels/hash/function.hpp>
+#include <league/kernels/hash/tuning.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
@@ -182,6 +184,33 @@ struct probing_table {
       const sighting seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
       if (seen.equal != 0) return slot_in(w.bucket, seen.equal);
       if (seen.empty != 0) break;
+      w = next(w);
+    } while (!is_over(w));
+    return no_slot;
+  }
+
+  // The same for a ref, which stays cheap when few buckets are open.
+  template <class Memory>
+  index_t look_up(walk<word> w) const {
+    LEAGUE_NO_UNROLL
+    for (int passed = 0; passed < hash_tuning::short_walk; ++passed) {
+      const sighting seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
+      if (seen.equal != 0) return slot_in(w.bucket, seen.equal);
+      if (seen.empty != 0) return no_slot;
+      w = next(w);
+      if (is_over(w)) return no_slot;
+    }
+    return follow_trail<Memory>(w);
+  }
+
+  // Likewise, as far as the key's trail goes.
+  template <class Memory>
+  index_t follow_trail(walk<word> w) const {
+    do {
+      const sighting seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
+      if (seen.equal != 0) return slot_in(w.bucket, seen.equal);
+      const trail_bit trail = trail_of<Memory>(w);
+      if ((Memory::load_relaxed(trail.word) & trail.bit) == 0) break;
       w = next(w);
     } while (!is_over(w));
     return no_slot;

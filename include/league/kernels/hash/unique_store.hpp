@@ -3,40 +3,14 @@
 // A rebuild fills new memory while the old is only read, so one that fails changes nothing.
 #pragma once
 
-#include <optional>
-
+#include <league/kernels/hash/distinct.hpp>
 #include <league/kernels/hash/entries.hpp>
 #include <league/kernels/hash/gpu_repeats.hpp>
+#include <league/kernels/hash/lent_table.hpp>
 #include <league/kernels/hash/memory.hpp>
+#include <league/kernels/hash/ref_link.hpp>
 
 namespace league::detail {
-LEAGUE_BEGIN_INLINE
-
-// What a ref holds. Its inserts are counted on the device, by a counter that the slot picks.
-template <class Table>
-struct lent_table {
-  Table table;
-  std::uint64_t* counters;
-
-  index_t locate(typename Table::key_type key) const {
-    return table.template locate<atomic_memory<own_atomics>>(table.start(key));
-  }
-
-  placement claim(typename Table::key_type key) const {
-    const placement place = table.template claim<atomic_memory<own_atomics>>(table.start(key));
-    const auto number = static_cast<std::uint64_t>(place.slot) / Table::bucket_slots() % hash_tuning::counters;
-    if (place.is_new)
-      own_atomics::fetch_add(own_atomics::global(counters) + number * hash_tuning::counter_pitch, std::uint64_t{1});
-    return {place.slot, place.is_new};
-  }
-
-  static insert_result result_of(placement place) {
-    if (place.slot == no_slot) return insert_result::full;
-    return place.is_new ? insert_result::inserted : insert_result::present;
-  }
-};
-
-LEAGUE_END_INLINE
 
 template <class Key, class Value, class Hash>
 class unique_store {
@@ -49,7 +23,10 @@ class unique_store {
 
   template <class Unit>
   unique_store(const table_call<Unit>& call, index_t keys, load_limit limit, const Hash& hasher)
-      : limit_(limit), hasher_(hasher), memory_(call, buckets_for(call.at.operation, keys)) {}
+      : limit_(limit),
+        hasher_(hasher),
+        memory_(call, buckets_for(call.at.operation, keys)),
+        refs_(where(), for_refs()) {}
 
   device where() const { return memory_.where(); }
   index_t bytes() const { return memory_.bytes(); }
@@ -58,23 +35,22 @@ class unique_store {
   table_type table() const { return memory_.table(hasher_); }
 
   index_t size(const char* operation) const {
-    if (!__atomic_load_n(&is_lent_, __ATOMIC_RELAXED)) return counted_;
+    if (!refs_.has_writers()) return counted_;
     index_t words[table_memory<table_type>::counter_words];
     transfer(operation, where(), memory_.counters(), device::host(), words, sizeof words);
     return std::accumulate(std::begin(words), std::end(words), counted_);
   }
 
-  // Threads may ask for refs at once.
-  lent_table<table_type> lend() {
-    if (!__atomic_load_n(&is_lent_, __ATOMIC_RELAXED)) __atomic_store_n(&is_lent_, true, __ATOMIC_RELAXED);
-    return std::as_const(*this).lend();
+  lent_table<table_type> for_refs() const { return {table(), memory_.counters(), counted_}; }
+  ref_link<lent_table<table_type>> lend(const char* operation, bool writes) const {
+    return refs_.lend(operation, writes);
   }
-  lent_table<table_type> lend() const { return {table(), memory_.counters()}; }
 
   template <class Unit>
   void clear(const table_call<Unit>& call) {
     memory_.clear(call);
-    counted_ = erased_ = 0;
+    erased_ = 0;
+    set_count(call.at.operation, 0);
   }
 
   template <class Unit>
@@ -82,53 +58,50 @@ class unique_store {
     if (keys > capacity()) rebuild(call, buckets_for(call.at.operation, keys));
   }
 
-  // `change(is_empty)` inserts the keys into table(), and returns how many were new.
+  // `change(first, last, is_empty)` inserts those of the keys into table(), and returns how many were new.
   //
-  // Only the insert itself shows how many of the absent keys are copies of each other. So the table grows for them
-  // all, and gives back what proves to be far too much. If that is all of it, the entries return to their first memory:
-  // the caller cannot see that the table grew, so refs must stay valid.
+  // Only the insert itself shows how many of the absent keys are copies of each other. So the table grows for them all
+  // if they are few, or if a sample shows few copies, and else piece by piece. It gives back what proves far too much.
   template <class Unit, class Keys, class Change>
-  index_t insert(const table_call<Unit>& call, const Keys& keys, const Change& change) {
+  index_t insert(const table_call<Unit>& call, const Keys& keys, const Change& change,
+                 index_t piece = hash_tuning::growth_piece) {
     const index_t before = size(call.at.operation);
     const index_t old_capacity = capacity();
-    index_t most = before + keys.size();
-    if (most > old_capacity && before > 0) {
-      most -= call.run(count_job<table_type, Keys, std::uint8_t, false>{{table(), keys}, {}}, keys.size());
+    index_t absent = keys.size();
+    if (before + absent > old_capacity && before > 0) {
+      absent -= call.run(count_job<table_type, Keys, std::uint8_t, false>{{table(), keys}, {}}, keys.size());
     }
-    std::optional<table_memory<table_type>> original;
-    if (most > old_capacity && most > before) {
-      original = rebuild(call, buckets_for(call.at.operation, max(most, min(2 * old_capacity, most_keys()))));
-      if (2 * before > old_capacity) original.reset();
+    const bool grows = absent > 0 && before + absent > old_capacity;
+    if (grows && absent > max(piece, before)) piece = max(piece, detail::estimate_distinct<Key>(call.at, keys));
+    index_t added = 0;
+    if (grows && absent > max(piece, before)) {
+      added = insert_in_pieces(call, keys.size(), change, piece);
+    } else {
+      if (grows) reserve(call, max(before + absent, min(2 * old_capacity, most_keys())));
+      added = change(0, keys.size(), before == 0);
+      set_count(call.at.operation, counted_ + added);
     }
-    const index_t added = change(before == 0);
-    counted_ += added;
     const index_t enough = max(old_capacity, 2 * (before + added));
-    if (enough > old_capacity) original.reset();
-    if (capacity() > 2 * enough) {
-      if (original) {
-        original->clear(call);
-        move_into(call, *original);
-      } else {
-        try_rebuild(call, buckets_for(call.at.operation, enough));
-      }
-    }
+    if (capacity() > 2 * enough) try_rebuild(call, buckets_for(call.at.operation, enough));
     sweep(call, before + added);
     return added;
   }
 
   template <class Unit, class Keys, class Values>
   index_t store(const table_call<Unit>& call, const Keys& keys, const Values& values, bool assigns,
-                index_t gpu_piece = hash_tuning::gpu_piece) {
-    return insert(call, keys, [&](bool is_empty) {
+                index_t gpu_piece = hash_tuning::gpu_piece, index_t growth_piece = hash_tuning::growth_piece) {
+    const auto change = [&](index_t first, index_t last, bool is_empty) {
       const store_job<table_type, Keys, Values> job{{table(), keys}, values, assigns};
-      return call.at.is_gpu() ? gpu::store_pairs(call, job, is_empty, gpu_piece) : call.run_on_cpu(job, keys.size());
-    });
+      return call.at.is_gpu() ? gpu::store_pairs(call, job, first, last, is_empty, gpu_piece)
+                              : call.run_on_cpu(job, first, last);
+    };
+    return insert(call, keys, change, growth_piece);
   }
 
   template <class Unit, class Keys>
   index_t erase(const table_call<Unit>& call, const Keys& keys) {
     const index_t erased = call.run(erase_job<table_type, Keys>{{table(), keys}}, keys.size());
-    counted_ -= erased;
+    set_count(call.at.operation, counted_ - erased);
     erased_ += erased;
     sweep(call, size(call.at.operation));
     return erased;
@@ -146,21 +119,51 @@ class unique_store {
     return limit_.buckets_for(operation, keys, table_type::bucket_slots(), most_buckets);
   }
 
-  // Returns the memory that is left over.
-  template <class Unit>
-  table_memory<table_type> rebuild(const table_call<Unit>& call, index_t buckets) {
-    table_memory<table_type> fresh(call, buckets);
-    move_into(call, fresh);
-    return fresh;
+  void set_count(const char* operation, index_t counted) {
+    if (std::exchange(counted_, counted) != counted) refs_.update(operation, for_refs());
   }
 
+  // Returns the old memory, untouched.
   template <class Unit>
-  void move_into(const table_call<Unit>& call, table_memory<table_type>& empty) {
+  table_memory<table_type> rebuild(const table_call<Unit>& call, index_t buckets) {
+    table_memory<table_type> other(call, buckets);
     const index_t keys = size(call.at.operation);
-    if (keys > 0) call.run(rehash_job<table_type>{empty.table(hasher_), table(), {}}, table().all_slots());
-    memory_.take(call.at.operation, empty);
+    if (keys > 0) call.run(rehash_job<table_type>{other.table(hasher_), table(), {}}, table().all_slots());
+    std::swap(memory_, other);
     counted_ = keys;
     erased_ = 0;
+    refs_.update(call.at.operation, for_refs());
+    return other;
+  }
+
+  // Each piece is as long as the room that is left. They all go to new memory, so the first can be put back if one
+  // fails.
+  template <class Unit, class Change>
+  index_t insert_in_pieces(const table_call<Unit>& call, index_t count, const Change& change, index_t piece) {
+    const char* const operation = call.at.operation;
+    const index_t before = size(operation);
+    const std::pair old_counts{counted_, erased_};
+    const auto with_room = [&](index_t keys, index_t left) {
+      return keys + min(left, max(piece, min(keys, most_keys() - keys)));
+    };
+    table_memory<table_type> original =
+        rebuild(call, buckets_for(operation, max(capacity(), with_room(before, count))));
+    try {
+      for (index_t first = 0; first < count;) {
+        const index_t wanted = with_room(counted_, count - first);
+        if (4 * (capacity() - counted_) < wanted - counted_) rebuild(call, buckets_for(operation, wanted));
+        const index_t last = min(count, first + capacity() - counted_);
+        counted_ += change(first, last, counted_ == 0);
+        first = last;
+      }
+    } catch (...) {
+      std::swap(memory_, original);
+      std::tie(counted_, erased_) = old_counts;
+      refs_.update(operation, for_refs());
+      throw;
+    }
+    refs_.update(operation, for_refs());
+    return counted_ - before;
   }
 
   // For a rebuild that only saves time or memory.
@@ -181,9 +184,9 @@ class unique_store {
   load_limit limit_;
   Hash hasher_;
   table_memory<table_type> memory_;
-  index_t counted_ = 0;   // the size, less the counters on the device
-  index_t erased_ = 0;    // since the last rebuild
-  bool is_lent_ = false;  // whether those counters may have changed
+  index_t counted_ = 0;  // the size, less the counters on the device
+  index_t erased_ = 0;   // since the last rebuild
+  ref_anchor<lent_table<table_type>> refs_;
 };
 
 }  // namespace league::detail
