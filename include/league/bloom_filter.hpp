@@ -14,26 +14,32 @@ namespace league {
 LEAGUE_BEGIN_INLINE
 
 // For one thread at a time, in your own regions on the filter's device. Any number of threads may insert and look up at
-// once. A ref is valid until the filter that holds its memory is destroyed or assigned to.
+// once. A ref follows the keys when the filter is moved, sees the new ones when it is assigned to, and must not outlive
+// it.
 template <class Key, class Hash = hash<Key>, bool Writable = true>
 class bloom_filter_ref {
+  using lent = detail::lent_filter<detail::bloom_table, Key, Hash>;
+
  public:
-  bloom_filter_ref(const detail::bloom_table& table, const Hash& hasher) : table_(table), hasher_(hasher) {}
+  explicit bloom_filter_ref(detail::ref_link<lent> link) : link_(link) {}
 
   // `present` if the filter already reported the key. Threads that insert one key at once may each get `inserted`.
-  insert_result insert(Key key) const {
+  template <class K = Key>
+  insert_result insert(K key) const {
     static_assert(Writable, "league: the ref of a const filter cannot insert");
-    const bool is_new = table_.template insert<detail::own_atomics>(detail::hash_bits(hasher_, key));
+    const lent& now = *link_;
+    const bool is_new = now.table.template insert<detail::own_atomics>(now.hash_of(key));
     return is_new ? insert_result::inserted : insert_result::present;
   }
 
-  bool contains(Key key) const {
-    return detail::filter_finds<detail::own_atomics>(table_, detail::hash_bits(hasher_, key));
+  template <class K = Key>
+  bool contains(K key) const {
+    const lent& now = *link_;
+    return detail::filter_finds<detail::own_atomics>(now.table, now.hash_of(key));
   }
 
  private:
-  detail::bloom_table table_;
-  Hash hasher_;
+  detail::ref_link<lent> link_;
 };
 
 LEAGUE_END_INLINE
@@ -48,7 +54,8 @@ class bloom_filter {
   bloom_filter(device where, index_t expected_keys, double false_positive_rate, const Hash& hasher = Hash{})
       : expected_keys_(expected_keys),
         shape_(checked_shape(false_positive_rate)),
-        storage_("bloom_filter", where, checked_blocks(), 0, hasher) {
+        storage_("bloom_filter", where, checked_blocks(), 0, hasher),
+        refs_(where, {table("bloom_filter"), hasher}) {
     clear<Unit>();
   }
 
@@ -78,8 +85,9 @@ class bloom_filter {
     storage_.template clear<Unit>();
   }
 
-  bloom_filter_ref<Key, Hash> ref() { return {table("bloom_filter::ref"), storage_.hasher()}; }
-  bloom_filter_ref<Key, Hash, false> ref() const { return {table("bloom_filter::ref"), storage_.hasher()}; }
+  bloom_filter_ref<Key, Hash> ref() & { return bloom_filter_ref<Key, Hash>(lend()); }
+  bloom_filter_ref<Key, Hash, false> ref() const& { return bloom_filter_ref<Key, Hash, false>(lend()); }
+  void ref() const&& = delete;  // it would outlive a temporary filter
 
   device where() const { return storage_.where(); }
   index_t bytes() const { return storage_.bytes(); }
@@ -111,11 +119,17 @@ class bloom_filter {
     return static_cast<index_t>(static_cast<double>(expected_keys_) / shape_.keys_per_block) + 1;
   }
 
+  auto lend() const {
+    storage_.require_memory("bloom_filter::ref");
+    return refs_.lend("bloom_filter::ref");
+  }
+
   detail::bloom_table table(const char* operation) const { return {storage_.blocks(operation), blocks_per_key()}; }
 
   index_t expected_keys_;
   detail::bloom_shape shape_;
   detail::filter_storage<Key, Hash> storage_;
+  detail::ref_anchor<detail::lent_filter<detail::bloom_table, Key, Hash>> refs_;
 };
 
 }  // namespace league

@@ -1,7 +1,7 @@
 // A cuckoo filter: a multiset of short fingerprints, from which keys can be erased. It reports every key that went in
 // and was not erased, and sometimes another.
 //
-// Each insert stores one more fingerprint, even of a key that is present, and each erase removes one. Erase only keys
+// Each insert counts one more fingerprint, even of a key that is present, and each erase removes one. Erase only keys
 // that went in: any other may take the fingerprint of a key that looks the same.
 //
 // `keys` is a view or a lazy input on the filter's device. An output holds a std::uint8_t for each key, 1 or 0, and
@@ -20,33 +20,40 @@ namespace league {
 LEAGUE_BEGIN_INLINE
 
 // For one thread at a time, in your own regions on the filter's device. Any number of threads may insert, look up and
-// erase at once, and none waits for another. A ref is valid until the filter that holds its memory is destroyed or
-// assigned to.
+// erase at once, and none waits for another. A ref follows the keys when the filter is moved, sees the new ones when it
+// is assigned to, and must not outlive it.
 template <class Key, class Hash = hash<Key>, class Fingerprint = std::uint16_t, bool Writable = true>
 class cuckoo_filter_ref {
+  using lent = detail::lent_filter<detail::cuckoo_table<Fingerprint>, Key, Hash>;
+  using worker = detail::cuckoo_worker<Fingerprint, detail::own_atomics, detail::company::mixed>;
+
  public:
-  cuckoo_filter_ref(const detail::cuckoo_table<Fingerprint>& table, const Hash& hasher)
-      : table_(table), hasher_(hasher) {}
+  explicit cuckoo_filter_ref(detail::ref_link<lent> link) : link_(link) {}
 
   // `inserted`, or `full`, which changes no answer of the filter's.
-  insert_result insert(Key key) const {
+  template <class K = Key>
+  insert_result insert(K key) const {
     static_assert(Writable, "league: the ref of a const filter cannot insert");
-    return worker{table_}.insert(detail::hash_bits(hasher_, key)) ? insert_result::inserted : insert_result::full;
+    const lent& now = *link_;
+    return worker{now.table}.insert(now.hash_of(key)) ? insert_result::inserted : insert_result::full;
   }
 
-  bool contains(Key key) const { return worker{table_}.contains(detail::hash_bits(hasher_, key)); }
+  template <class K = Key>
+  bool contains(K key) const {
+    const lent& now = *link_;
+    return worker{now.table}.contains(now.hash_of(key));
+  }
 
   // Whether there was a fingerprint to remove.
-  bool erase(Key key) const {
+  template <class K = Key>
+  bool erase(K key) const {
     static_assert(Writable, "league: the ref of a const filter cannot erase");
-    return worker{table_}.erase(detail::hash_bits(hasher_, key));
+    const lent& now = *link_;
+    return worker{now.table}.erase(now.hash_of(key));
   }
 
  private:
-  using worker = detail::cuckoo_worker<Fingerprint, detail::own_atomics, detail::company::mixed>;
-
-  detail::cuckoo_table<Fingerprint> table_;
-  Hash hasher_;
+  detail::ref_link<lent> link_;
 };
 
 LEAGUE_END_INLINE
@@ -58,11 +65,12 @@ class cuckoo_filter {
                 "league: a fingerprint is a std::uint16_t or a std::uint32_t");
 
  public:
-  // Empty, with slots of which `capacity` keys fill 95%. It does not grow.
+  // Empty, with slots of which `capacity` keys fill 95%. So many go in, however they repeat. It does not grow.
   template <class Unit = detail::this_unit>
   cuckoo_filter(device where, index_t capacity, const Hash& hasher = Hash{})
       : capacity_(capacity),
-        storage_("cuckoo_filter", where, buckets_for(capacity), counters_for(buckets_for(capacity)) / 2, hasher) {
+        storage_("cuckoo_filter", where, buckets_for(capacity), spare_words(buckets_for(capacity)), hasher),
+        refs_(where, {table("cuckoo_filter"), hasher}) {
     clear<Unit>();
   }
 
@@ -104,20 +112,23 @@ class cuckoo_filter {
     storage_.template clear<Unit>();
   }
 
-  // The fingerprints held. This reads the whole filter, so that refs need not contend for a counter.
+  // The fingerprints held, with all copies. This reads the whole filter, so that refs need not contend for a counter.
   template <class Unit = detail::this_unit>
   index_t size() const {
     if (bytes() == 0) return 0;
     const detail::site<Unit> at("cuckoo_filter::size", where());
+    const index_t in_blocks = storage_.block_count() * detail::filter_block_words;
     const auto words = detail::sequence_at<const std::uint64_t>(where(), storage_.blocks(at.operation).words,
-                                                                storage_.block_count() * detail::filter_block_words);
-    return detail::run_reduce(at, detail::derive(words, detail::occupancy_step<Fingerprint>{}), index_t{0}, plus);
+                                                                in_blocks + storage_.block_count() / 2);
+    return detail::run_reduce(at, detail::derive(words, detail::occupancy_step<Fingerprint>{in_blocks}), index_t{0},
+                              plus);
   }
 
-  cuckoo_filter_ref<Key, Hash, Fingerprint> ref() { return {table("cuckoo_filter::ref"), storage_.hasher()}; }
-  cuckoo_filter_ref<Key, Hash, Fingerprint, false> ref() const {
-    return {table("cuckoo_filter::ref"), storage_.hasher()};
+  cuckoo_filter_ref<Key, Hash, Fingerprint> ref() & { return cuckoo_filter_ref<Key, Hash, Fingerprint>(lend()); }
+  cuckoo_filter_ref<Key, Hash, Fingerprint, false> ref() const& {
+    return cuckoo_filter_ref<Key, Hash, Fingerprint, false>(lend());
   }
+  void ref() const&& = delete;  // it would outlive a temporary filter
 
   device where() const { return storage_.where(); }
   index_t bytes() const { return storage_.bytes(); }
@@ -152,9 +163,19 @@ class cuckoo_filter {
     return index_t{1} << detail::ceil_log2(std::clamp(wanted, tuning::fewest_counters, tuning::most_counters));
   }
 
+  // The stash, and then the counters of removals.
+  static index_t stash_words(index_t buckets) { return detail::cuckoo_stash<Fingerprint>::words_for(buckets / 2); }
+  static index_t spare_words(index_t buckets) { return stash_words(buckets) + counters_for(buckets) / 2; }
+
+  auto lend() const {
+    storage_.require_memory("cuckoo_filter::ref");
+    return refs_.lend("cuckoo_filter::ref");
+  }
+
   table_type table(const char* operation) const {
     const detail::filter_blocks blocks = storage_.blocks(operation);
-    return {blocks, reinterpret_cast<std::uint32_t*>(blocks.at<detail::cpu_atomics>(blocks.count)),
+    return {blocks,
+            reinterpret_cast<std::uint32_t*>(blocks.at<detail::cpu_atomics>(blocks.count) + stash_words(blocks.count)),
             static_cast<std::uint32_t>(counters_for(blocks.count) - 1)};
   }
 
@@ -165,6 +186,7 @@ class cuckoo_filter {
 
   index_t capacity_;
   detail::filter_storage<Key, Hash> storage_;
+  detail::ref_anchor<detail::lent_filter<table_type, Key, Hash>> refs_;
 };
 
 }  // namespace league

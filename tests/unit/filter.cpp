@@ -162,16 +162,51 @@ TEST_CASE("inserts that fail lose no key and leave no fingerprint behind", "[fil
   REQUIRE(filter.size() == 0);
 }
 
-TEST_CASE("a cuckoo filter counts copies of a key, up to two buckets of them", "[filter]") {
+TEST_CASE("a cuckoo filter counts more copies of a key than its buckets hold", "[filter]") {
   cuckoo_filter<key> filter(device::preferred(), 1000);
-  line<key> copies(std::vector<key>(40, 0));
-  REQUIRE(filter.insert(copies.there()) == 32);
-  REQUIRE(filter.erase(copies.there().slice(0, 0, 31)) == 31);
-  REQUIRE(filter.contains(copies.there()) == 40);
-  line<std::uint8_t> erased(40);
+  line<key> copies(std::vector<key>(1500, 0));
+  REQUIRE(filter.insert(copies.there()) == 1500);
+  REQUIRE(filter.size() == 1500);
+  REQUIRE(filter.erase(copies.there().slice(0, 0, 1499)) == 1499);
+  REQUIRE(filter.contains(copies.there()) == 1500);
+  line<std::uint8_t> erased(1500);
   REQUIRE(filter.erase(copies.there(), erased.there()) == 1);
   REQUIRE(ones(erased.result()) == 1);
   REQUIRE(filter.contains(copies.there()) == 0);
+  REQUIRE(filter.size() == 0);
+  REQUIRE(filter.insert(copies.there()) == 1500);
+  REQUIRE(filter.size() == 1500);
+}
+
+// The first `repeated` keys come in runs of `copies`, and the others once.
+template <class Filter>
+void require_holds_repeats(index_t capacity, index_t repeated, index_t copies, bool is_shuffled) {
+  CAPTURE(capacity, repeated, copies, is_shuffled);
+  std::vector<key> keys =
+      generate(capacity, [&](index_t i) { return make_key(pattern::random, i < repeated ? i / copies : i); });
+  if (is_shuffled) std::shuffle(keys.begin(), keys.end(), random_bits());
+  Filter filter(device::preferred(), capacity);
+  const auto all = to_device(filter.where(), view_of(keys));
+  REQUIRE(filter.insert(all) == capacity);
+  REQUIRE(filter.size() == capacity);
+  REQUIRE(filter.contains(all) == capacity);
+  const index_t most = capacity - capacity / 8;
+  REQUIRE(filter.erase(all.slice(0, 0, most)) == most);
+  REQUIRE(filter.contains(all.slice(0, most, capacity)) == capacity - most);
+  REQUIRE(filter.erase(all.slice(0, most, capacity)) == capacity - most);
+  REQUIRE(filter.size() == 0);
+}
+
+TEST_CASE("a cuckoo filter under its capacity has no false negative, however keys repeat", "[filter]") {
+  const index_t capacity = is_slow ? 2400 : 100'000;
+  require_holds_repeats<cuckoo_filter<key>>(capacity, capacity, 16, false);
+  require_holds_repeats<cuckoo_filter<key>>(capacity, capacity / 2, 32, false);
+  for (const index_t copies : {7, 20, 33}) require_holds_repeats<cuckoo_filter<key>>(capacity, capacity, copies, true);
+#ifndef LEAGUE_TEST_FEW_KERNELS
+  for (const index_t copies : {11, 17}) {
+    require_holds_repeats<cuckoo_filter<key, hash<key>, std::uint32_t>>(capacity, capacity, copies, true);
+  }
+#endif
 }
 
 // With copies of each key, rivals move and remove equal fingerprints.
@@ -283,7 +318,7 @@ TEST_CASE("a lookup or an erase finds a fingerprint that moves behind its scan",
   for (int moment = 0; moment < 8; ++moment) {
     // The hash 5 has the fingerprint 5 and bucket 0, but lies in bucket 1, which is full.
     constexpr std::uint64_t sevens = 0x0007'0007'0007'0007;
-    std::uint64_t words[8] = {0, 0, 0, 0, sevens - 2, sevens, sevens, sevens};
+    std::uint64_t words[11] = {0, 0, 0, 0, sevens - 2, sevens, sevens, sevens};  // and an empty stash
     std::uint32_t removals[1] = {};
     const detail::cuckoo_table<std::uint16_t> table{{words, 2}, removals, 0};
     const detail::cuckoo_worker<std::uint16_t, detail::cpu_atomics, company::mixed> rival{table};
@@ -296,6 +331,60 @@ TEST_CASE("a lookup or an erase finds a fingerprint that moves behind its scan",
     };
     REQUIRE((erases ? reader.erase(5) : reader.contains(5)));
   }
+}
+
+TEST_CASE("the insert of a frequent key reads its two buckets and its count", "[filter]") {
+  constexpr std::uint32_t buckets = 4000;
+  std::vector<std::uint64_t> words(4 * buckets + detail::cuckoo_stash<std::uint16_t>::words_for(buckets / 2));
+  const detail::cuckoo_worker<std::uint16_t, interrupted_atomics, detail::company::alike> worker{
+      {{words.data(), buckets}, nullptr, 0}};
+  index_t loads = 0;
+  index_t inserted = 0;
+  interrupted_atomics::before_load = [&] { ++loads; };
+  for (key i = 0; i < 60'000; ++i) inserted += worker.insert(hash<key>{}(i % 30)) ? 1 : 0;
+  REQUIRE(inserted == 60'000);
+  REQUIRE(loads < 12 * inserted);  // a bucket is four
+}
+
+TEST_CASE("a cuckoo filter's refs insert, find and erase repeated keys at once", "[filter]") {
+  const index_t n = is_slow ? 1200 : 100'000;
+  cuckoo_filter<key> filter(users_device(), n);
+  const auto ref = filter.ref();
+  tensor<std::uint8_t, 1> right(filter.where(), n);
+  const auto out = right.view();
+  for (const index_t distinct : {n / 20, n / 100}) {
+    USERS_LOOP(firstprivate(ref, out, distinct))
+    for (index_t i = 0; i < n; ++i) {
+      const index_t k = i % distinct;
+      bool all = ref.insert(k) == insert_result::inserted && ref.contains(k);
+      if (i % 7 == 0) all = all && ref.erase(k) && ref.insert(k) == insert_result::inserted;
+      out(i) = all ? 1 : 0;
+    }
+    REQUIRE(ones(to_vector(right)) == n);
+    REQUIRE(filter.size() == n);
+    USERS_LOOP(firstprivate(ref, out, distinct))
+    for (index_t i = 0; i < n; ++i) out(i) = ref.contains(i % distinct) && ref.erase(i % distinct) ? 1 : 0;
+    REQUIRE(ones(to_vector(right)) == n);
+    REQUIRE(filter.size() == 0);
+  }
+}
+
+TEST_CASE("a filter's ref sees the filter that is assigned to its own", "[filter]") {
+  static_assert(lends_refs<bloom_filter<key>&> && !lends_refs<bloom_filter<key>> && !lends_refs<cuckoo_filter<key>>);
+  bloom_filter<key> bloom(users_device(), 10, 0.1);
+  cuckoo_filter<key> cuckoo(users_device(), 10);
+  const auto bloom_ref = bloom.ref();
+  const auto cuckoo_ref = cuckoo.ref();
+  bloom = bloom_filter<key>(users_device(), 600, 1e-6, {5});
+  cuckoo = cuckoo_filter<key>(users_device(), 600, {5});
+  USERS_LOOP(firstprivate(bloom_ref, cuckoo_ref))
+  for (int i = 0; i < 600; ++i) {
+    bloom_ref.insert(i);
+    cuckoo_ref.insert(i);
+  }
+  const auto keys = keys_on(users_device(), 0, 600, pattern::sequential);
+  REQUIRE(bloom.contains(keys) == 600);
+  REQUIRE(cuckoo.contains(keys) == 600);
 }
 
 TEST_CASE("host threads never miss a key while others evict and erase in a full filter", "[filter]") {

@@ -41,6 +41,9 @@ struct cpu_filter_kernel {
       first_round(own, first, count, keys);
       for (int round = 1; round < own.table.rounds(); ++round)
         later_round(own.table, round, list_open(count, keys), keys);
+      if constexpr (table_type::deciding_finds()) {
+        if (worker(own.table).is_stash_used()) ask_stash(own.table, list_open(count, keys), keys);
+      }
       if constexpr (Call == filter_call::insert) evict(own.table, list_open(count, keys), keys);
       if (own.answers.size() > 0) answer(own.answers, first, count, keys);
       total += std::accumulate(keys.is_settled, keys.is_settled + count, 0);
@@ -98,6 +101,18 @@ struct cpu_filter_kernel {
                            [&](index_t j) { keys.is_settled[keys.places[j]] = settles(table, keys.probes[j]); });
   }
 
+  static void ask_stash(const table_type table, index_t open, piece_state& keys) {
+    const auto stash = table.stash();
+    for (index_t j = 0; j < open; ++j) {
+      const filter_probe probe = table.probe(keys.hashes[keys.places[j]], 0);
+      const stash_key key = table.in_stash(probe.block, probe.tag);
+      std::uint8_t& is_settled = keys.is_settled[keys.places[j]];
+      if (Call == filter_call::contains) is_settled = stash.template find<cpu_atomics>(key).at != nullptr;
+      if (Call == filter_call::insert) is_settled = stash.template add_if_counted<cpu_atomics, company::alike>(key);
+      if (Call == filter_call::erase) is_settled = stash.template remove_among_erases<cpu_atomics>(key);
+    }
+  }
+
   static void evict(const table_type table, index_t open, piece_state& keys) {
     const auto work = worker(table);
     const auto start = [&](index_t j) {
@@ -107,7 +122,7 @@ struct cpu_filter_kernel {
       }
     };
     detail::overlap_misses(open, start, [&](index_t j) {
-      keys.is_settled[keys.places[j]] = work.evict_for(keys.probes[j].block, keys.probes[j].tag);
+      keys.is_settled[keys.places[j]] = work.add_to_full_pair(keys.probes[j].block, keys.probes[j].tag);
     });
   }
 

@@ -6,19 +6,22 @@
 // for each of its keys and one for each move in progress: none is lost, none is left over, and an insert that fails
 // has nothing to undo.
 //
+// A copy may also be a unit of a count in the stash (stash.hpp). An insert that no eviction can help moves the most
+// frequent fingerprint of its buckets there, or else its own. For these arguments the stash is more slots of the pair.
+//
 // A scan of the two buckets can still miss a copy that moves behind it. Where lookups and erases run beside moves,
 // each removal is therefore counted before it is made. If the count stood still during a scan, every removal in it
 // belongs to a copy that was added before it began, so each key kept a copy in one slot throughout.
 #pragma once
 
-#include <league/kernels/filter/problem.hpp>
+#include <league/kernels/filter/stash.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
 
 template <class Fingerprint>
 struct cuckoo_table {
-  filter_blocks blocks;     // an even number
+  filter_blocks blocks;     // an even number, and then the stash's words
   std::uint32_t* removals;  // by the low bits of a fingerprint
   std::uint32_t removals_mask;
 
@@ -41,6 +44,19 @@ struct cuckoo_table {
     return {round == 0 ? first : other(first, tag), tag};
   }
 
+  cuckoo_stash<Fingerprint> stash() const {
+    return {blocks.words + std::size_t{blocks.count} * filter_block_words, blocks.count / 2};
+  }
+  stash_key in_stash(std::uint32_t bucket, std::uint32_t tag) const {
+    return {(bucket % 2 == 0 ? bucket : other(bucket, tag)) / 2, tag};
+  }
+
+  template <class Atomics>
+  bool has_stashed(std::uint64_t hash) const {
+    local<filter_probe> key = probe(hash, 0);
+    return stash().template find<Atomics>(in_stash(key.block, key.tag)).at != nullptr;
+  }
+
   static constexpr std::uint64_t in_each_slot(std::uint64_t value) {
     return value * (~std::uint64_t{0} / static_cast<Fingerprint>(~0U));
   }
@@ -56,15 +72,15 @@ struct cuckoo_table {
 // The step of a derived sequence that counts a word's fingerprints.
 template <class Fingerprint>
 struct occupancy_step {
+  index_t first_of_stash;
+
   template <class Access>
-  index_t operator()(Access /*a*/, index_t /*i*/, std::uint64_t word) const {
+  index_t operator()(Access /*a*/, index_t i, std::uint64_t word) const {
     using table = cuckoo_table<Fingerprint>;
+    if (i >= first_of_stash) return max<index_t>(cuckoo_stash<Fingerprint>::count_in(word), 0);
     return 64 / table::bits() - __builtin_popcountll(table::evidence(word, 0, 0));
   }
 };
-
-// What other threads do meanwhile: the same call alone, as in a bulk call, or anything.
-enum class company { alike, mixed };
 
 // One thread's operations. A loop repeats only if another thread has changed something, so none waits for another.
 template <class Fingerprint, class Atomics, company Others>
@@ -75,8 +91,19 @@ struct cuckoo_worker {
 
   bool insert(std::uint64_t hash) const {
     local<filter_probe> key = table.probe(hash, 0);
-    return add_to_either<0>(key.block, key.tag) || evict_for(key.block, key.tag);
+    return add_to_either<0>(key.block, key.tag) || add_to_full_pair(key.block, key.tag);
   }
+
+  bool add_to_full_pair(std::uint32_t bucket, std::uint32_t tag) const {
+    if (add_if_stashed(bucket, tag) || evict_for(bucket, tag)) return true;
+    for (bool is_freed = true; is_freed;) {
+      is_freed = stash_most_frequent(bucket, tag);
+      if (add_to_either<0>(bucket, tag)) return true;  // a rival may have freed a slot too
+    }
+    return add_to_stash(bucket, tag);
+  }
+
+  bool is_stash_used() const { return table.stash().template is_used<Atomics>(); }
 
   // Tries every chain of one move, and then of two.
   bool evict_for(std::uint32_t bucket, std::uint32_t tag) const {
@@ -93,7 +120,8 @@ struct cuckoo_worker {
     const std::uint32_t tag = table.probe(hash, 0).tag;
     for (;;) {
       const std::uint32_t before = removals_so_far(tag);
-      const bool found = detail::filter_finds<Atomics>(table, hash);
+      bool found = detail::filter_finds<Atomics>(table, hash);
+      if (is_stash_used()) found = found || table.template has_stashed<Atomics>(hash);
       if (found && !std::is_same_v<Atomics, cpu_atomics>) return true;  // saves a GPU a fence, but costs a CPU a branch
       if (no_removals_since(before, tag) || found) return found;
     }
@@ -147,22 +175,65 @@ struct cuckoo_worker {
     return false;
   }
 
-  // Adds a copy to a bucket, in the slot of a resident that has first been copied to its other bucket.
+  // Adds a copy to a bucket, in the slot of a resident that has first been copied to its other bucket, or to a count
+  // that it already has in the stash.
   template <int Moves>
   bool add(std::uint32_t bucket, std::uint32_t tag) const {
     if constexpr (Moves == 0) {
       return replace(bucket, 0, tag);
     } else {
+      std::uint64_t tried = 0;  // by their low bits; copies have the same way out
       LEAGUE_NO_UNROLL
       for (int k = 0; k < table_type::slots(); ++k) {
         const std::uint32_t resident = victim(bucket, tag, k);
-        if (resident != 0 && !add<Moves - 1>(table.other(bucket, resident), resident)) continue;
+        if (resident != 0 && (resident == tag || (tried >> resident % 64 & 1) != 0)) continue;
+        tried |= std::uint64_t{1} << resident % 64;
+        if (resident != 0 && !(Moves == 1 && add_if_stashed(bucket, resident)) &&
+            !add<Moves - 1>(table.other(bucket, resident), resident))
+          continue;
         if (resident != 0) announce_removal(resident);
         if (replace(bucket, resident, tag)) return true;
         if (resident != 0) remove(bucket, resident);  // a rival took the original, so a copy is left over
       }
       return false;
     }
+  }
+
+  bool add_if_stashed(std::uint32_t bucket, std::uint32_t tag) const {
+    return is_stash_used() && table.stash().template add_if_counted<Atomics, Others>(table.in_stash(bucket, tag));
+  }
+
+  bool add_to_stash(std::uint32_t bucket, std::uint32_t tag) const {
+    return table.stash().template add<Atomics, Others>(table.in_stash(bucket, tag));
+  }
+
+  // Moves the copies of the fingerprint that has most in one bucket of the pair, if that is several and not `tag`.
+  bool stash_most_frequent(std::uint32_t bucket, std::uint32_t tag) const {
+    local<filter_probe> chosen{bucket, tag};
+    int most = 1;
+    LEAGUE_NO_UNROLL
+    for (int side = 0; side < 2; ++side, bucket = table.other(bucket, tag)) {
+      local<filter_block> seen = table.blocks.template read<Atomics>(bucket);
+      LEAGUE_NO_UNROLL
+      for (int k = 0; k < table_type::slots(); ++k) {
+        const std::uint32_t resident = victim(bucket, tag, k);
+        int copies = 0;
+        LEAGUE_UNROLL
+        for (int w = 0; w < filter_block_words; ++w)
+          copies += __builtin_popcountll(table_type::evidence(seen.v[w], w, resident));
+        if (copies <= most) continue;
+        chosen = {bucket, resident};
+        most = copies;
+      }
+    }
+    if (chosen.tag == tag || chosen.tag == 0) return chosen.tag == 0;
+    LEAGUE_NO_UNROLL
+    for (int moved = 0; moved < most; ++moved) {
+      if (!add_to_stash(chosen.block, chosen.tag)) return moved > 0;
+      announce_removal(chosen.tag);
+      remove(chosen.block, chosen.tag);
+    }
+    return true;
   }
 
   // Removes one copy from the pair. Among inserts alone, the caller's own copy means that there is one to find.
@@ -173,6 +244,7 @@ struct cuckoo_worker {
       for (int side = 0; side < 2; ++side, bucket = table.other(bucket, tag)) {
         if (replace(bucket, tag, 0)) return true;
       }
+      if (is_stash_used() && table.stash().template remove<Atomics, Others>(table.in_stash(bucket, tag))) return true;
       if (Others == company::mixed && no_removals_since(before, tag)) return false;
     }
   }

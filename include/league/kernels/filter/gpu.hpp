@@ -43,6 +43,9 @@ struct filter_lookup : filter_tile {
     for (int round = 0; round < p.table.rounds() && t.ballot(open != 0) != 0; ++round) {
       open &= ~decided_in(t, p.table, mine, open, round);
     }
+    if constexpr (decltype(p.table)::deciding_finds()) {
+      if (open != 0 && p.table.stash().template is_used<typename Team::arch>()) open &= ~stashed(t, p, first, open);
+    }
     const unsigned found = decltype(p.table)::deciding_finds() ? all & ~open : open;
     const int answered = p.answers.size() > 0 ? left : 0;
     LEAGUE_UNROLL
@@ -50,6 +53,19 @@ struct filter_lookup : filter_tile {
       if (k * threads < answered) p.answers.store(device_access{}, first + k * threads, found >> k & 1U);
     }
     return __builtin_popcount(found);
+  }
+
+  // The keys are read again, since registers cannot be indexed.
+  template <class Team, class Problem>
+  static unsigned stashed(Team /*t*/, const Problem& p, index_t first, unsigned open) {
+    unsigned found = 0;
+    LEAGUE_NO_UNROLL
+    for (; open != 0; open &= open - 1) {
+      const int k = __builtin_ctz(open);
+      const std::uint64_t hash = detail::read(p.hashes, device_access{}, first + k * threads);
+      found |= p.table.template has_stashed<typename Team::arch>(hash) ? 1U << k : 0;
+    }
+    return found;
   }
 
   // Bit k is for this thread's key k. Entry 2 k of the arrays is for the even lane's, and the next for the odd lane's.
@@ -140,7 +156,8 @@ struct cuckoo_update : filter_tile {
       if (result == worker::attempt::made) return true;
       if (result == worker::attempt::lost_race && work.replace(key.block, from, from ^ key.tag)) return true;
     }
-    return Call == filter_call::insert && work.evict_for(key.block, key.tag);
+    if constexpr (Call == filter_call::insert) return work.add_to_full_pair(key.block, key.tag);
+    return work.is_stash_used() && table.stash().template remove_among_erases<Arch>(table.in_stash(key.block, key.tag));
   }
 };
 

@@ -6,6 +6,7 @@
 //   probe(hash, round)            the block, and the tag to look for in it
 //   evidence(word, number, tag)   not zero if that word of the block decides
 //   deciding_finds()              whether a decision says "present", and running out of rounds "absent", or the reverse
+//   stash(), if deciding_finds    where a key that no round finds may still be
 //
 // Refs hold a table, so it has no static data member: g++ 12 refuses those in a target region.
 #pragma once

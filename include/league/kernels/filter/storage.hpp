@@ -5,8 +5,25 @@
 #include <league/kernels/copy/run.hpp>
 #include <league/kernels/filter/cpu.hpp>
 #include <league/kernels/filter/gpu.hpp>
+#include <league/kernels/hash/lossless.hpp>
+#include <league/kernels/hash/ref_link.hpp>
 
 namespace league::detail {
+LEAGUE_BEGIN_INLINE
+
+// What a filter's refs use.
+template <class Table, class Key, class Hash>
+struct lent_filter {
+  Table table;
+  Hash hasher;
+
+  template <class Given>
+  std::uint64_t hash_of(const Given& key) const {
+    return detail::hash_bits(hasher, detail::as_key<Key>(key));
+  }
+};
+
+LEAGUE_END_INLINE
 
 template <class Key, class Hash>
 class filter_storage {
@@ -24,10 +41,13 @@ class filter_storage {
   device where() const { return memory_.where(); }
   index_t bytes() const { return static_cast<index_t>(memory_.size()); }
   index_t block_count() const { return bytes() > 0 ? blocks_ : 0; }
-  const Hash& hasher() const { return hasher_; }
+
+  void require_memory(const char* operation) const {
+    if (bytes() == 0) fail(operation, ": the filter was moved from");
+  }
 
   filter_blocks blocks(const char* operation) const {
-    if (bytes() == 0) fail(operation, ": the filter was moved from");
+    require_memory(operation);
     return {words(), static_cast<std::uint32_t>(blocks_)};
   }
 
@@ -58,9 +78,7 @@ class filter_storage {
 
   template <class Keys>
   auto checked_keys(const char* operation, Keys& keys) const {
-    using T = input_element_t<Keys>;
-    static_assert(std::is_same_v<T, Key> || (all_integers<T, Key> && sizeof(T) <= sizeof(Key)),
-                  "league: the keys must have the filter's key type, or be integers that are no wider");
+    check_key_type<input_element_t<Keys>, Key>();
     const auto in = detail::input(operation, "keys", keys);
     if (in.size() > 0) check_same_device(operation, "keys", in.where(), "the filter", where());
     return in;

@@ -1,0 +1,153 @@
+// A cuckoo filter's stash: counts of the fingerprints for which their buckets have no room. Without it a few keys that
+// repeat would fill their buckets, and keep out all others that hash there.
+//
+// It has one word for each pair of buckets. A key with more copies than a pair holds needs a word, so that is as many
+// as a filter under its capacity can need. A word holds, from its low bits up,
+//
+//   the fingerprint, and the number of the probe that leads here, which together with its place tell the key's pair
+//   a bit that keeps a bulk insert from reusing it
+//   a signed count; at zero or below, the word is vacant
+//
+// Each pair has a byte, its reach, which bounds the probes of its fingerprints. So a vacant word need not end a search.
+#pragma once
+
+#include <league/kernels/filter/problem.hpp>
+
+namespace league::detail {
+LEAGUE_BEGIN_INLINE
+
+// What other threads do meanwhile: the same call alone, as in a bulk call, or anything.
+enum class company { alike, mixed };
+
+// A fingerprint, and its pair of buckets by half the number of the even one.
+struct stash_key {
+  std::uint32_t pair;
+  std::uint32_t tag;
+};
+
+template <class Fingerprint>
+struct cuckoo_stash {
+  std::uint64_t* words;  // one for each pair; then one that is not zero once any has been used; then the reaches
+  std::uint32_t pairs;
+
+  static constexpr index_t words_for(index_t pair_count) { return pair_count + 1 + ceil_div<index_t>(pair_count, 8); }
+  static constexpr int count_shift() { return 8 * sizeof(Fingerprint) + 9; }
+  static constexpr std::uint64_t one() { return std::uint64_t{1} << count_shift(); }
+  static constexpr index_t count_in(std::uint64_t word) { return static_cast<index_t>(word) >> count_shift(); }
+
+  // Half of what fits, since the additions of threads that have already looked may still arrive.
+  static constexpr index_t most_count() { return index_t{1} << (62 - count_shift()); }
+
+  template <class Atomics>
+  bool is_used() const {
+    return Atomics::load_relaxed(Atomics::global(words) + pairs) != 0;
+  }
+
+  struct entry {
+    std::uint64_t* at;  // or null
+    std::uint64_t word;
+  };
+
+  // The first word that counts copies of the key, and fewer than `limit`.
+  template <class Atomics>
+  entry find(stash_key key, index_t limit = 2 * most_count()) const {
+    const std::uint32_t reach = Atomics::load_relaxed(reach_word<Atomics>(key)) >> reach_shift(key) & 0xffU;
+    LEAGUE_NO_UNROLL
+    for (std::uint32_t probe = 0; probe < reach; ++probe) {
+      std::uint64_t* const at = word_at<Atomics>(key, probe);
+      const std::uint64_t word = Atomics::load_relaxed(at);
+      if (is_of(word, key, probe) && count_in(word) > 0 && count_in(word) < limit) return {at, word};
+    }
+    return {nullptr, 0};
+  }
+
+  // Counts one more copy if the key has a word. In a bulk insert that word stays the key's, so it takes no swap, which
+  // the key's other copies would fight over.
+  template <class Atomics, company Others>
+  bool add_if_counted(stash_key key) const {
+    for (;;) {
+      local<entry> found = find<Atomics>(key, most_count());
+      if (found.at == nullptr) return false;
+      if constexpr (Others == company::alike) Atomics::fetch_add(found.at, one());
+      if (Others == company::alike || Atomics::compare_and_swap(found.at, found.word, found.word + one()) == found.word)
+        return true;
+    }
+  }
+
+  // Counts one more copy, unless every probe meets a word that is taken.
+  template <class Atomics, company Others>
+  bool add(stash_key key) const {
+    LEAGUE_NO_UNROLL
+    for (std::uint32_t probe = 0; !add_if_counted<Atomics, Others>(key);) {
+      std::uint64_t word = Atomics::load_relaxed(word_at<Atomics>(key, probe));
+      while (!can_count<Others>(word, key, probe)) {
+        if (++probe == most_probes()) return false;
+        word = Atomics::load_relaxed(word_at<Atomics>(key, probe));
+      }
+      extend_reach<Atomics>(key, probe);
+      const std::uint64_t changed = (count_in(word) > 0 ? word : name_of(key, probe)) + one();
+      if (Atomics::compare_and_swap(word_at<Atomics>(key, probe), word, changed) == word) break;
+    }
+    return true;
+  }
+
+  // Counts one copy fewer, if there is any. A bulk insert pins a word that it empties: an addition may be on its way.
+  template <class Atomics, company Others>
+  bool remove(stash_key key) const {
+    for (;;) {
+      local<entry> found = find<Atomics>(key);
+      if (found.at == nullptr) return false;
+      const std::uint64_t pin = Others == company::alike && count_in(found.word) == 1 ? pinned() : 0;
+      if (Atomics::compare_and_swap(found.at, found.word, (found.word - one()) | pin) == found.word) return true;
+    }
+  }
+
+  // The same for a bulk erase, with no swap. No count rises meanwhile, so one that falls below zero may stay there.
+  template <class Atomics>
+  bool remove_among_erases(stash_key key) const {
+    for (;;) {
+      std::uint64_t* const at = find<Atomics>(key).at;
+      if (at == nullptr) return false;
+      if (count_in(Atomics::fetch_add(at, 0 - one())) > 0) return true;
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t most_probes() { return 255; }
+  static constexpr std::uint64_t pinned() { return one() >> 1; }
+  static std::uint64_t name_of(stash_key key, std::uint32_t probe) {
+    return std::uint64_t{probe} << 8 * sizeof(Fingerprint) | key.tag;
+  }
+  static bool is_of(std::uint64_t word, stash_key key, std::uint32_t probe) {
+    return (word & (pinned() - 1)) == name_of(key, probe);
+  }
+
+  template <company Others>
+  static bool can_count(std::uint64_t word, stash_key key, std::uint32_t probe) {
+    if (is_of(word, key, probe)) return count_in(word) < most_count();
+    return count_in(word) <= 0 && (Others == company::mixed || (word & pinned()) == 0);
+  }
+
+  template <class Atomics>
+  std::uint64_t* word_at(stash_key key, std::uint32_t probe) const {
+    const std::uint64_t place = key.pair + ((mix_bits(name_of(key, probe)) >> 32) * pairs >> 32);
+    return Atomics::global(words) + (place < pairs ? place : place - pairs);
+  }
+
+  template <class Atomics>
+  std::uint32_t* reach_word(stash_key key) const {
+    return reinterpret_cast<std::uint32_t*>(Atomics::global(words) + pairs + 1) + key.pair / 4;
+  }
+
+  static std::uint32_t reach_shift(stash_key key) { return key.pair % 4 * 8; }
+
+  // A reach is one less than a power of two, so that setting bits raises it.
+  template <class Atomics>
+  void extend_reach(stash_key key, std::uint32_t probe) const {
+    Atomics::fetch_or(reach_word<Atomics>(key), ~0U >> __builtin_clz(probe + 1) << reach_shift(key));
+    if (!is_used<Atomics>()) Atomics::store_relaxed(Atomics::global(words) + pairs, std::uint64_t{1});
+  }
+};
+
+LEAGUE_END_INLINE
+}  // namespace league::detail
