@@ -2,13 +2,16 @@
 //
 // Every operation of league::mpi is collective: all ranks call it, in the same order, one call at a time for each
 // communicator. Its views are on the rank's device, and any rank's may be empty. If it throws on one rank it throws on
-// all. That rank keeps its exception, and the others get a league::error of the same kind that names the rank.
+// all. That rank keeps its exception, and the others get a league::error of the same kind that names the rank. Only a
+// call that MPI's thread level forbids throws on its own rank alone, since it cannot communicate.
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <optional>
 
 #include <league/mpi/detail/device_steps.hpp>
+#include <league/mpi/detail/gpu_support.hpp>
 
 namespace league {
 namespace detail::net {
@@ -21,7 +24,7 @@ struct communicator_options {
   // By default the ranks of a node take its OpenMP devices in turn, or the host if there is none.
   std::optional<device> where = std::nullopt;
 
-  // MPI is given device addresses. Otherwise data goes through the host.
+  // MPI is given device addresses, and must report that it supports the GPU. Otherwise data goes through the host.
   bool gpu_aware = false;
 
   // Longer messages are split. From 8 to 2^31 - 1, and the same on every rank.
@@ -48,14 +51,15 @@ inline range share_of(index_t count, int part, int parts) {
 // It has its own duplicate of the MPI communicator, which copies of it share. It may outlive MPI_Finalize.
 class communicator {
  public:
+  template <class Unit = detail::this_unit>
   explicit communicator(MPI_Comm ranks = MPI_COMM_WORLD, const communicator_options& options = {}) {
-    int has_begun = 0;
-    int is_over = 0;
-    MPI_Initialized(&has_begun);
-    MPI_Finalized(&is_over);
-    if (has_begun == 0 || is_over != 0)
-      detail::fail("mpi::communicator: this is not between MPI_Init and MPI_Finalize");
+    const detail::net::turn mine;
+    mine.require("mpi::communicator");
     if (ranks == MPI_COMM_NULL) detail::fail("mpi::communicator: the MPI communicator is null");
+    int joins_two_groups = 0;
+    MPI_Comm_test_inter(ranks, &joins_two_groups);
+    if (joins_two_groups != 0)
+      detail::fail("mpi::communicator: this is an intercommunicator; merge it with MPI_Intercomm_merge");
     detail::net::channel on;  // not yet on the heap: until the ranks can meet, nothing may fail on one alone
     MPI_Comm_dup(ranks, &on.comm.handle);
     MPI_Comm_set_errhandler(on.comm.handle, MPI_ERRORS_ARE_FATAL);  // after MPI's own faults nothing can be agreed
@@ -69,6 +73,7 @@ class communicator {
       detail::net::check_agreed(c, {{"message_bytes", options.message_bytes}});
       const int devices = detail::usable_devices();
       const device where = options.where.value_or(devices > 0 ? device(place % devices) : device::host());
+      if (options.gpu_aware) detail::net::check_gpu_support<Unit>(c.operation, where);
       channel_ = std::make_shared<detail::net::channel>();
       channel_->rank = on.rank;
       channel_->size = on.size;
@@ -94,19 +99,28 @@ class communicator {
   // league::mpi with this communicator, but any other communication in it can wait for ever on a rank that has failed.
   template <class F>
   auto together(F&& f) const {
-    return detail::net::collective(*channel_, "mpi::together", [&](const detail::net::call& /*c*/) { return f(); });
+    const std::shared_ptr<detail::net::channel> kept = channel_;  // f may assign to this communicator
+    return detail::net::collective(*kept, "mpi::together", [&](const detail::net::call& /*c*/) { return f(); });
   }
 
-  // The sum over the ranks.
-  double sum(double mine) const {
+  // The sum over the ranks. An integer so large that a double might round the sum is refused.
+  template <class Number = double>
+  double sum(Number mine) const {
+    auto total = static_cast<double>(mine);
     const detail::net::call c(*channel_, "mpi::sum");
     try {
-      detail::net::sum(c, &mine, 1);
+      if constexpr (std::is_integral_v<Number>) {
+        if (std::abs(total) * size() >= 0x1p53) {
+          detail::fail(c.operation, ": a double may not hold the sum of ", mine, " over ", size(),
+                       " ranks; convert it first if it may be rounded");
+        }
+      }
+      detail::net::sum(c, &total, 1);
     } catch (...) {
       c.share_failure();
       throw;
     }
-    return mine;
+    return total;
   }
 
  private:
@@ -137,8 +151,8 @@ struct access {
 };
 
 template <class Body>
-auto collective(const mpi::communicator& ranks, const char* operation, const Body& body) {
-  return net::collective(access::of(ranks), operation, body);
+auto collective(const mpi::communicator& ranks, const char* operation, const Body& body, std::size_t variant = 0) {
+  return net::collective(access::of(ranks), operation, body, variant);
 }
 
 }  // namespace detail::net

@@ -31,7 +31,7 @@ class grid {
   grid(const grid&) = default;
   grid& operator=(const grid&) = default;
 
-  const communicator& ranks() const { return ranks_; }
+  communicator ranks() const { return ranks_; }
   int rows() const { return ranks_.size() / cols_; }
   int cols() const { return cols_; }
 

@@ -35,31 +35,40 @@ class hash_map {
   // These three return the number of new keys, over all ranks.
   template <class Keys, class Values, class Unit = detail::this_unit>
   index_t insert(Keys&& keys, Values&& values) {
-    return store<Unit>("mpi::hash_map::insert", keys, values, [&](auto k, auto v) { return shard_.insert(k, v); });
+    return store<Unit>("mpi::hash_map::insert", keys, values,
+                       [](table& to, auto k, auto v) { return to.insert(k, v); });
   }
 
   template <class Keys, class Values, class Unit = detail::this_unit>
   index_t insert_or_assign(Keys&& keys, Values&& values) {
     return store<Unit>("mpi::hash_map::insert_or_assign", keys, values,
-                       [&](auto k, auto v) { return shard_.insert_or_assign(k, v); });
+                       [](table& to, auto k, auto v) { return to.insert_or_assign(k, v); });
   }
 
   template <class Keys, class Amounts, class Unit = detail::this_unit>
   index_t insert_or_add(Keys&& keys, Amounts&& amounts) {
     static_assert(std::is_integral_v<detail::input_element_t<Amounts>>, "league: the amounts must be integers");
     return store<Unit>("mpi::hash_map::insert_or_add", keys, amounts,
-                       [&](auto k, auto v) { return shard_.insert_or_add(k, v); });
+                       [](table& to, auto k, auto v) { return to.insert_or_add(k, v); });
   }
 
   template <class Keys, class Unit = detail::this_unit>
   index_t insert_or_add(Keys&& keys) {
-    return change<Unit>("mpi::hash_map::insert_or_add", keys, [&](auto k) { return shard_.insert_or_add(k); });
+    const auto ones = [&](index_t count) { return detail::counting_sequence<Value>{1, 0, count, ranks_.where()}; };
+    return detail::net::collective(ranks_, "mpi::hash_map::insert_or_add", [&](const call& c) {
+      const auto in = checked_keys(c, keys);
+      return combine_and_send<Unit>(c, in.items, ones(in.size()),
+                                    [](table& to, auto k, auto v) { return to.insert_or_add(k, v); });
+    });
   }
 
   // Returns the number erased, over all ranks.
   template <class Keys, class Unit = detail::this_unit>
   index_t erase(Keys&& keys) {
-    return change<Unit>("mpi::hash_map::erase", keys, [&](auto k) { return shard_.erase(k); });
+    return detail::net::collective(ranks_, "mpi::hash_map::erase", [&](const call& c) {
+      const detail::net::routed_keys<Unit, Key> routed(c, checked_keys(c, keys).items, owner_);
+      return detail::net::total(c, shard_.erase(routed.keys()));
+    });
   }
 
   // These return the hits among this rank's keys.
@@ -87,41 +96,58 @@ class hash_map {
   }
 
   // The rank that keeps a key, and this rank's entries. Neither is collective.
-  int owner(Key key) const { return static_cast<int>(owner_(key)); }
-  const table& local() const { return shard_; }
+  template <class K = Key>
+  int owner(K key) const {
+    return static_cast<int>(owner_(detail::as_key<Key>(key)));
+  }
+  const table& local() const& { return shard_; }
+  void local() const&& = delete;  // it would outlive a temporary map
 
-  const communicator& ranks() const { return ranks_; }
+  communicator ranks() const { return ranks_; }
 
  private:
   template <class Keys>
   static auto checked_keys(const call& c, Keys& keys) {
-    using T = detail::input_element_t<Keys>;
-    static_assert(std::is_same_v<T, Key> || (detail::all_integers<T, Key> && sizeof(T) <= sizeof(Key)),
-                  "league: the keys must have the table's key type, or be integers that are no wider");
+    detail::check_key_type<detail::input_element_t<Keys>, Key>();
     const auto in = detail::input(c.operation, "keys", keys);
     detail::net::check_here(c, "keys", in);
     return in;
   }
 
-  template <class Unit, class Keys, class Apply>
-  index_t change(const char* operation, Keys& keys, const Apply& apply) {
-    return detail::net::collective(ranks_, operation, [&](const call& c) {
-      const detail::net::routed_keys<Unit, Key> routed(c, checked_keys(c, keys).items, owner_);
-      return detail::net::total(c, apply(routed.keys()));
-    });
-  }
-
   template <class Unit, class Keys, class Values, class Apply>
   index_t store(const char* operation, Keys& keys, Values& values, const Apply& apply) {
+    detail::check_value_type<detail::input_element_t<Values>, Value>();
     return detail::net::collective(ranks_, operation, [&](const call& c) {
       const auto in = checked_keys(c, keys);
       const auto given = detail::input(operation, "values", values);
       detail::check_same_size(operation, in, given);
-      const detail::net::routed_keys<Unit, Key> routed(c, in.items, owner_);
-      const detail::net::work_array<Value> arrived(c, routed.count());
-      routed.send(given.items, arrived);
-      return detail::net::total(c, apply(routed.keys(), *arrived));
+      return combine_and_send<Unit>(c, in.items, given.items, apply);
     });
+  }
+
+  // A long call with many copies goes into a table of this rank's first, so that memory follows the distinct keys.
+  template <class Unit, class Keys, class Values, class Apply>
+  index_t combine_and_send(const call& c, const Keys& keys, const Values& values, const Apply& apply) {
+    const detail::site<Unit> at(c.operation, c.on.where);
+    if (keys.size() <= detail::hash_tuning::growth_piece ||
+        2 * detail::estimate_distinct<Key>(at, keys) > keys.size()) {
+      return send<Unit>(c, keys, values, apply);
+    }
+    table combined(at.where, 0, owner_.hasher);
+    const index_t count = apply(combined, keys, values);
+    const detail::net::work_array<Key> few_keys(c, count);
+    const detail::net::work_array<Value> few_values(c, count);
+    combined.retrieve_all(*few_keys, *few_values);
+    return send<Unit>(c, detail::input(c.operation, "keys", *few_keys).items,
+                      detail::input(c.operation, "values", *few_values).items, apply);
+  }
+
+  template <class Unit, class Keys, class Values, class Apply>
+  index_t send(const call& c, const Keys& keys, const Values& values, const Apply& apply) {
+    const detail::net::routed_keys<Unit, Key> routed(c, keys, owner_);
+    const detail::net::work_array<Value> arrived(c, routed.count());
+    routed.send(values, arrived);
+    return detail::net::total(c, apply(shard_, routed.keys(), *arrived));
   }
 
   template <class Unit, class Keys>

@@ -9,35 +9,38 @@ namespace league::mpi {
 struct spmv_plan_options {
   std::optional<index_t> local_cols = std::nullopt;  // this rank's elements of x; by default as many as it has rows
   spmv_kernel kernel = spmv_kernel::automatic;       // for the entries in those columns
+  bool copy_values = false;  // the plan keeps the values that it was made with, until update_values
 };
 
 // Each rank gives a run of the rows, in the order of the ranks, with the columns of the whole matrix. x and y are
-// divided in that order too. The plan keeps a copy, so the matrix need outlive it only for update_values. Move-only.
+// divided in that order too. Each call reads the matrix's values afresh, which costs more than a product does, and
+// throws if the matrix is gone. A plan with copy_values, or of a temporary csr_matrix, does neither. The offsets and
+// columns must not change. Move-only.
 template <class T, class Index = std::int32_t, class Offset = Index>
 class spmv_plan {
  public:
   using value_type = T;
 
   // From a csr_view or a csr_matrix.
-  template <class Matrix, class Unit = detail::this_unit, detail::if_csr<Matrix> = 0>
-  spmv_plan(const communicator& ranks, const Matrix& a, const spmv_plan_options& options = {}) : ranks_(ranks) {
+  template <class Matrix, class Unit = detail::this_unit, detail::if_csr<detail::plain_t<Matrix>> = 0>
+  spmv_plan(const communicator& ranks, Matrix&& a, const spmv_plan_options& options = {}) : ranks_(ranks) {
+    s_.follows =
+        !options.copy_values && (std::is_lvalue_reference_v<Matrix> || detail::is_csr_view<detail::plain_t<Matrix>>);
     detail::net::collective(ranks, "mpi::spmv_plan", [&](const detail::net::call& c) {
       s_.template build<Unit>(c, detail::csr_view_of(a), options.local_cols.value_or(a.rows()), options.kernel);
     });
   }
 
-  // Call it on every rank after any rank's values change.
+  // For a plan with copy_values. Call it on every rank after any rank's values change.
   template <class Unit = detail::this_unit>
   void update_values() {
     detail::net::collective(ranks_, "mpi::spmv_plan::update_values", [&](const detail::net::call& c) {
       s_.check_held(c);
-      s_.template copy_values<Unit>();
-      s_.near_plan.update_values();
-      s_.far_plan.update_values();
+      s_.template update_values<Unit>(c);
     });
   }
 
-  const communicator& ranks() const { return ranks_; }
+  communicator ranks() const { return ranks_; }
   index_t rows() const { return s_.global_rows; }
   index_t cols() const { return s_.global_cols; }
   index_t local_rows() const { return s_.near.rows(); }
@@ -61,7 +64,8 @@ spmv_plan(const communicator&, const Matrix&, const spmv_plan_options& = {})
 
 namespace league::detail::net {
 
-template <class Plan, class In, class Out>
+// Every call that multiplies starts here, so this also brings a plan that follows its matrix up to date.
+template <class Plan, class In, class Out, class Unit = this_unit>
 void check_vectors(const call& c, const Plan& a, const char* in_name, const In& in, const char* out_name,
                    const Out& out) {
   access::state(a).check_held(c);
@@ -73,6 +77,9 @@ void check_vectors(const call& c, const Plan& a, const char* in_name, const In& 
   check_here(c, out_name, out);
   detail::check_distinct_elements(c.operation, out_name, out);
   detail::check_no_overlap(c.operation, out_name, out, in_name, in);
+  if (!access::state(a).follows) return;
+  access::state(a).template update_values<Unit>(c);
+  detail::check_no_overlap(c.operation, out_name, out, "the matrix's values", access::state(a).source.values());
 }
 
 }  // namespace league::detail::net
@@ -86,12 +93,15 @@ void spmv(Alpha alpha, const spmv_plan<T, Index, Offset>& a, X&& x, Beta beta, Y
   static_assert(std::is_same_v<detail::value_of<X>, V> && detail::rank_of<X> == 1 && detail::rank_of<Y> == 1 &&
                     !detail::is_conjugated<detail::plain_t<X>>,
                 "league: spmv's x and y have one type and rank 1, and are not conjugated");
-  detail::net::collective(a.ranks(), "mpi::spmv", [&](const detail::net::call& c) {
-    const view<const V, 1> in = detail::stored_view(x);
-    const view<V, 1> out = detail::output_view(y);
-    detail::net::check_vectors(c, a, "x", in, "y", out);
-    detail::net::access::state(a).template multiply<Unit>(c, alpha, in, beta, out);
-  });
+  detail::net::collective(
+      a.ranks(), "mpi::spmv",
+      [&](const detail::net::call& c) {
+        const view<const V, 1> in = detail::stored_view(x);
+        const view<V, 1> out = detail::output_view(y);
+        detail::net::check_vectors(c, a, "x", in, "y", out);
+        detail::net::access::state(a).template multiply<Unit>(c, alpha, in, beta, out);
+      },
+      detail::net::type_code<V>);
 }
 
 }  // namespace league::mpi

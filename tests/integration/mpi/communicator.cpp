@@ -1,3 +1,5 @@
+#include <future>
+
 #include "support.hpp"
 
 using namespace league;
@@ -97,7 +99,57 @@ TEST_CASE("ranks that disagree are told so") {
                     "mpi::communicator: message_bytes differs between ranks");
   CHECK_THROWS_WITH(is_last(ranks) ? ranks.sum(1) : ranks.together([] { return 0.0; }),
                     contains("not all in this call"));
+  const auto nothing = [](const net::call& /*c*/) {};
+  CHECK_THROWS_WITH(
+      net::collective(ranks, "mpi::spmv", nothing, is_last(ranks) ? net::type_code<float> : net::type_code<double>),
+      contains("the same options and types"));
   CHECK(ranks.sum(1) == ranks.size());
+}
+
+TEST_CASE("gpu_aware is refused on all ranks if MPI reports no support for one's GPU") {
+  const mpi::communicator ranks = communicators()[0];
+  const auto make = [&] { mpi::communicator(MPI_COMM_WORLD, {std::nullopt, is_last(ranks)}); };
+  const device_kind kind = ranks.where().kind();
+  if (kind == device_kind::cpu || net::reports_gpu_support(kind)) {
+    CHECK_NOTHROW(make());
+  } else {
+    CHECK_THROWS_WITH(make(), contains("gpu_aware is set, but this MPI reports no support for"));
+  }
+}
+
+TEST_CASE("a call that needs a higher thread level than MPI granted is refused") {
+  const mpi::communicator ranks = communicators()[0];
+  const mpi::communicator second;
+  const auto in_a_thread = [](const auto& f) { std::async(std::launch::async, f).get(); };
+  const auto beside_a_call = [&](const mpi::communicator& on) {
+    ranks.together([&] { in_a_thread([&] { on.sum(1); }); });
+  };
+  for (const int level : {MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED}) {
+    thread_level = level;
+    CHECK_THROWS_WITH(in_a_thread([&] { ranks.sum(1); }), contains("needs the thread level MPI_THREAD_SERIALIZED"));
+    CHECK_THROWS_AS(in_a_thread([] { mpi::communicator(); }), argument_error);
+  }
+  thread_level = MPI_THREAD_SERIALIZED;
+  CHECK_NOTHROW(in_a_thread([&] { ranks.sum(1); }));
+  CHECK_THROWS_WITH(beside_a_call(second), contains("needs the thread level MPI_THREAD_MULTIPLE"));
+  thread_level = MPI_THREAD_MULTIPLE;
+  CHECK_NOTHROW(beside_a_call(second));
+  CHECK_THROWS_WITH(beside_a_call(ranks), contains("another thread is in a call on this communicator"));
+  thread_level = MPI_THREAD_SINGLE;
+  CHECK(ranks.sum(1) == ranks.size());
+}
+
+TEST_CASE("a call after MPI_Finalize is refused") {
+  const mpi::communicator ranks = communicators()[0];
+  seems_finalised = true;
+  CHECK_THROWS_WITH(ranks.sum(1), "mpi::sum: this is not between MPI_Init and MPI_Finalize");
+  seems_finalised = false;
+}
+
+TEST_CASE("a sum of integers that a double might round is refused") {
+  const mpi::communicator ranks = communicators()[0];
+  CHECK(ranks.sum(index_t{1} << 50) == 0x1p50 * ranks.size());
+  CHECK_THROWS_WITH(ranks.sum(is_last(ranks) ? (index_t{1} << 53) + 1 : 0), contains("a double may not hold"));
 }
 
 TEST_CASE("sums and gathers are split into messages") {

@@ -3,6 +3,7 @@
 #include <league/mpi/hash_map.hpp>
 
 #include "support.hpp"
+#include "support/devices.hpp"
 
 using namespace league;
 using namespace league::test;
@@ -80,4 +81,26 @@ TEST_CASE("a call on a map takes four small all-reduces, and one more to send va
   CHECK(meetings_in([&] { map.insert(keys, values); }) == 5);
   CHECK(meetings_in([&] { map.find(keys, values); }) == 4);
   CHECK(meetings_in([&] { map.erase(keys); }) == 4);
+}
+
+TEST_CASE("a long call on a map sends each of a rank's keys once, and keeps their order") {
+  if (is_slow) return;
+  const mpi::communicator ranks = communicators()[0];
+  constexpr index_t n = 256 * 5000;
+  mpi::hash_map<std::uint64_t, int> map(ranks);
+  const auto keys = placed(ranks, generate(n, [](index_t i) { return static_cast<std::uint64_t>(i % 256); }));
+  const auto values = placed(ranks, generate(n, [&](index_t i) { return static_cast<int>(ranks.rank() * n + i); }));
+  auto found = placed(ranks, std::vector<int>(256));
+  const auto holds = [&](index_t more) {
+    map.find(keys.slice(0, 0, 256), found);
+    return to_vector(found) == generate(256, [=](index_t i) { return static_cast<int>(i + more); });
+  };
+  release_scratch(ranks.where());
+  CHECK(map.insert(keys, values) == 256);
+  CHECK(holds(0));
+  map.insert_or_add(keys);
+  CHECK(holds(ranks.size() * n / 256));
+  map.insert_or_assign(keys, values);
+  CHECK(holds(ranks.size() * n - 256));
+  CHECK(scratch_size(ranks.where()) < n);
 }

@@ -58,8 +58,14 @@ void check_products(const row_lists& pattern, index_base base, T alpha) {
     std::vector<T> doubled = to_vector(rows.values());
     for (T& value : doubled) value += value;
     copy(view_of(doubled), rows.values());
-    plan.update_values();
     CHECK(product() == part_of(on_one_rank(alpha + alpha), mine));
+
+    plan = mpi::spmv_plan(ranks, rows, {cols.size(), spmv_kernel::automatic, true});
+    for (T& value : doubled) value = -value;
+    copy(view_of(doubled), rows.values());
+    CHECK(product() == part_of(on_one_rank(alpha + alpha), mine));
+    plan.update_values();
+    CHECK(product() == part_of(on_one_rank(-alpha - alpha), mine));
   });
 }
 
@@ -131,6 +137,39 @@ TEST_CASE("cg over ranks takes one rank's steps to one rank's solution") {
     const std::vector<double> found = to_vector(x);
     for (index_t i = 0; i < mine.size(); ++i) CHECK(std::abs(found[i] - solution[mine.first + i]) < 1e-12);
   });
+}
+
+TEST_CASE("cg over ranks solves with the values that its plan's matrix has now") {
+  const mpi::communicator ranks = communicators()[0];
+  auto rows = rows_of(ranks, laplacian(60), ranks.share_of(60));
+  const mpi::spmv_plan a(ranks, rows);
+  const auto b = placed(ranks, std::vector<double>(a.local_rows(), 1));
+  const auto solution = [&] {
+    auto x = placed(ranks, std::vector<double>(a.local_rows()));
+    mpi::cg(a, b, x, {1e-10, 1000, true});
+    return to_vector(x);
+  };
+  std::vector<double> halved = solution();
+  for (double& x : halved) x /= 2;
+  std::vector<double> values = to_vector(rows.values());
+  for (double& value : values) value *= 2;
+  copy(view_of(values), rows.values());
+  CHECK(solution() == halved);
+}
+
+TEST_CASE("a plan whose matrix one rank has assigned to is refused on all, unless it is a copy") {
+  const mpi::communicator ranks = communicators()[0];
+  auto rows = rows_of(ranks, laplacian(60), ranks.share_of(60));
+  const mpi::spmv_plan a(ranks, rows);
+  mpi::spmv_plan copied(ranks, rows, {std::nullopt, spmv_kernel::automatic, true});
+  const auto x = placed(ranks, std::vector<double>(a.local_rows(), 1));
+  auto y = placed(ranks, std::vector<double>(a.local_rows()));
+  CHECK_THROWS_WITH(mpi::spmv(1, a, x, 0, rows.values().slice(0, 0, y.size())),
+                    contains("y overlaps the matrix's values"));
+  if (is_last(ranks)) rows = rows_of(ranks, laplacian(60), ranks.share_of(60));
+  CHECK_THROWS_WITH(mpi::spmv(1, a, x, 0, y), contains("destroyed or assigned to"));
+  CHECK_NOTHROW(mpi::spmv(1, copied, x, 0, y));
+  CHECK_THROWS_WITH(copied.update_values(), contains("destroyed or assigned to"));
 }
 
 TEST_CASE("one rank's callback stops cg, or fails it, on all") {

@@ -6,10 +6,23 @@ int MPI_Allreduce(const void* from, void* to, int count, MPI_Datatype type, MPI_
   return PMPI_Allreduce(from, to, count, type, op, comm);
 }
 
+// The tests of thread levels have MPI report a lower level than it granted.
+int MPI_Query_thread(int* level) {
+  *level = league::test::thread_level;
+  return MPI_SUCCESS;
+}
+
+int MPI_Finalized(int* is_over) {
+  *is_over = 1;
+  return league::test::seems_finalised ? MPI_SUCCESS : PMPI_Finalized(is_over);
+}
+
 namespace league::test {
 
 std::vector<mpi::communicator> communicators() {
-  static const bool has_begun = MPI_Init(nullptr, nullptr) == MPI_SUCCESS && std::atexit([] { MPI_Finalize(); }) == 0;
+  int granted = 0;
+  static const bool has_begun = MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &granted) == MPI_SUCCESS &&
+                                std::atexit([] { MPI_Finalize(); }) == 0;
   REQUIRE(has_begun);
   const mpi::communicator usual;
   return {usual, mpi::communicator(MPI_COMM_WORLD, {std::nullopt, usual.where().kind() == device_kind::cpu, 100}),

@@ -48,6 +48,10 @@ index_t meetings_in(const F& f) {
   return meetings;
 }
 
+// What MPI_Query_thread and MPI_Finalized are to say.
+inline int thread_level = MPI_THREAD_SINGLE;
+inline bool seems_finalised = false;
+
 inline bool is_last(const mpi::communicator& ranks) { return ranks.rank() == ranks.size() - 1; }
 
 // What the last rank's message looks like here.

@@ -16,6 +16,7 @@
 #include <exception>
 
 #include <league/core/device.hpp>
+#include <league/mpi/detail/turn.hpp>
 
 namespace league::detail::net {
 
@@ -25,11 +26,11 @@ class owned_comm {
   owned_comm(const owned_comm&) = delete;
   owned_comm& operator=(const owned_comm&) = delete;
 
-  // A communicator in main outlives MPI_Finalize.
+  // A communicator in main outlives MPI_Finalize. A thread that may not call MPI leaves the handle for that to free.
   ~owned_comm() {
-    int is_over = 0;
-    MPI_Finalized(&is_over);
-    if (handle != MPI_COMM_NULL && is_over == 0) MPI_Comm_free(&handle);
+    if (handle == MPI_COMM_NULL) return;
+    const turn mine;
+    if (mine.is_granted()) MPI_Comm_free(&handle);
   }
 
   MPI_Comm handle = MPI_COMM_NULL;
@@ -43,6 +44,7 @@ struct channel {
   bool stages = false;  // device memory goes through the host
   index_t message_bytes = 0;
   int depth = 0;  // calls that this rank is in, one inside another
+  thread_claim user;
 };
 
 // An exception, in a form that can be sent.
@@ -92,7 +94,13 @@ class call {
   // So many numbers can be summed by the meeting itself.
   static constexpr int most_carried = 5;
 
-  call(channel& ranks, const char* operation_name) : operation(operation_name), on(ranks) { ++on.depth; }
+  // Ranks whose `variant` differs are not in the same call.
+  call(channel& ranks, const char* operation_name, std::size_t variant = 0)
+      : operation(operation_name), on(ranks), variant_(variant), turn_(&on.user) {
+    turn_.require(operation);
+    ++on.depth;
+  }
+
   call(const call&) = delete;
   call& operator=(const call&) = delete;
   ~call() { --on.depth; }
@@ -103,7 +111,7 @@ class call {
   // Throws on every rank if one has failed, or if they are not all at the same step of the same operation.
   void meet(step next, double* carried = nullptr, int count = 0) const {
     const auto place = static_cast<unsigned>(next) + 16 * static_cast<unsigned>(on.depth);
-    const auto tag = static_cast<double>((hash_text(operation, 0) + place) % 1021);
+    const auto tag = static_cast<double>((hash_text(operation, variant_) + place) % 1021);
     totals all{0, tag, tag * tag};
     std::copy_n(carried, count, all.end() - most_carried);
     add_up(all);
@@ -113,7 +121,7 @@ class call {
       report.raise(first);
     }
     if (all[1] != on.size * tag || all[2] != on.size * tag * tag) {
-      fail(operation, ": the ranks are not all in this call, with the same options");
+      fail(operation, ": the ranks are not all in this call, with the same options and types");
     }
     std::copy_n(all.end() - most_carried, count, carried);
   }
@@ -145,12 +153,15 @@ class call {
     MPI_Bcast(&report, sizeof report, MPI_BYTE, bid, on.comm.handle);
     return bid;
   }
+
+  std::size_t variant_;
+  turn turn_;
 };
 
 // Runs body(call) on every rank, and returns its result. If it throws on any rank, it throws on all.
 template <class Body>
-auto collective(channel& ranks, const char* operation, const Body& body) {
-  const call c(ranks, operation);
+auto collective(channel& ranks, const char* operation, const Body& body, std::size_t variant = 0) {
+  const call c(ranks, operation, variant);
   try {
     if constexpr (std::is_void_v<decltype(body(c))>) {
       body(c);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <league/algorithm.hpp>
+#include <league/core/lifetime.hpp>
 #include <league/mpi/detail/device_steps.hpp>
 #include <league/sort.hpp>
 #include <league/sparse.hpp>
@@ -26,13 +27,17 @@ struct split_matrix {
   using part_plan = spmv_plan<T, std::int32_t, Offset>;
 
   csr_view<T, Index, Offset> source;
+  loan source_columns;
+  loan source_values;
+  bool follows = true;  // each call takes the source's values again
   is_near is_own{};
   index_t global_rows = 0;
   index_t global_cols = 0;
-  part near;
-  part far;
-  part_plan near_plan;
-  part_plan far_plan;
+  // A product changes their values. That is no race, since a communicator is in one call at a time.
+  mutable part near;
+  mutable part far;
+  mutable part_plan near_plan;
+  mutable part_plan far_plan;
   tensor<index_t, 1> far_rows;
   tensor<std::int32_t, 1> asked;  // the own columns that others need, rank by rank
   route halo;
@@ -52,6 +57,8 @@ struct split_matrix {
     }
     const index_t base = a.base() == index_base::one ? 1 : 0;
     source = a;
+    source_columns = loan(a.columns());
+    source_values = loan(a.values());
     is_own = {starts[c.on.rank] + base, starts[c.on.rank + 1] + base};
     global_rows = total(c, a.rows());
     global_cols = starts.back();
@@ -68,7 +75,17 @@ struct split_matrix {
   }
 
   template <class Unit>
-  void copy_values() {
+  void update_values(const call& c) const {
+    if (source_columns.has_expired() || source_values.has_expired()) {
+      fail(c.operation, ": the plan's matrix was destroyed or assigned to; make a new plan, or one with copy_values");
+    }
+    copy_values<Unit>();
+    near_plan.update_values();
+    far_plan.update_values();
+  }
+
+  template <class Unit>
+  void copy_values() const {
     if (near.nonzeros() > 0) league::copy_if(source.values(), source.columns(), near.values(), is_own);
     if (far.nonzeros() > 0) league::copy_if(source.values(), source.columns(), far.values(), is_own.opposite());
   }
