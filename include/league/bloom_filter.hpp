@@ -2,7 +2,8 @@
 // not given.
 //
 // `keys` is a view or a lazy input on the filter's device. Bulk lookups may run beside each other and beside a ref's
-// lookups; any other bulk call needs the filter to itself. The template parameter Unit is not for callers.
+// lookups; any other bulk call needs the filter to itself, and throws if it meets another thread's. The template
+// parameter Unit is not for callers.
 #pragma once
 
 #include <league/copy.hpp>
@@ -82,7 +83,7 @@ class bloom_filter {
 
   template <class Unit = detail::this_unit>
   void clear() {
-    storage_.template clear<Unit>();
+    storage_.template clear<Unit>("bloom_filter::clear");
   }
 
   bloom_filter_ref<Key, Hash> ref() & { return bloom_filter_ref<Key, Hash>(lend()); }

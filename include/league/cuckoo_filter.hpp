@@ -6,7 +6,8 @@
 //
 // `keys` is a view or a lazy input on the filter's device. An output holds a std::uint8_t for each key, 1 or 0, and
 // shares no memory with the keys. The const members may run beside each other and beside a ref's lookups; any other
-// bulk call needs the filter to itself. The template parameter Unit is not for callers.
+// bulk call needs the filter to itself, and throws if it meets another thread's. The template parameter Unit is not for
+// callers.
 #pragma once
 
 #include <cmath>
@@ -109,7 +110,7 @@ class cuckoo_filter {
 
   template <class Unit = detail::this_unit>
   void clear() {
-    storage_.template clear<Unit>();
+    storage_.template clear<Unit>("cuckoo_filter::clear");
   }
 
   // The fingerprints held, with all copies. This reads the whole filter, so that refs need not contend for a counter.
@@ -119,7 +120,7 @@ class cuckoo_filter {
     const detail::site<Unit> at("cuckoo_filter::size", where());
     const index_t in_blocks = storage_.block_count() * detail::filter_block_words;
     const auto words = detail::sequence_at<const std::uint64_t>(where(), storage_.blocks(at.operation).words,
-                                                                in_blocks + storage_.block_count() / 2);
+                                                                in_blocks + table(at.operation).stash().size);
     return detail::run_reduce(at, detail::derive(words, detail::occupancy_step<Fingerprint>{in_blocks}), index_t{0},
                               plus);
   }
@@ -164,7 +165,7 @@ class cuckoo_filter {
   }
 
   // The stash, and then the counters of removals.
-  static index_t stash_words(index_t buckets) { return detail::cuckoo_stash<Fingerprint>::words_for(buckets / 2); }
+  static index_t stash_words(index_t buckets) { return detail::cuckoo_stash<Fingerprint>::words_for(buckets); }
   static index_t spare_words(index_t buckets) { return stash_words(buckets) + counters_for(buckets) / 2; }
 
   auto lend() const {

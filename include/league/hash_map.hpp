@@ -93,7 +93,7 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
   index_t insert_or_add(Keys&& keys, Amounts&& amounts) {
     detail::check_addable<Value>();
     static_assert(std::is_integral_v<detail::input_element_t<Amounts>>, "league: the amounts must be integers");
-    const std::string operation = this->begin_call("insert_or_add");
+    const auto operation = this->begin_call("insert_or_add");
     const auto in = this->checked_keys(operation, keys);
     const auto steps = this->checked_values(operation, "amounts", amounts, in);
     if (in.size() == 0) return 0;
@@ -115,7 +115,7 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
   // the number of hits.
   template <class Keys, class Values, class Found, class Unit = detail::this_unit>
   index_t find(Keys&& keys, Values&& values_out, Found&& found_out) const {
-    const std::string operation = this->begin_call("find");
+    const auto operation = this->begin_call("find");
     const auto in = this->checked_keys(operation, keys);
     const auto values = this->template answers<Value>(operation, "values_out", values_out, in);
     const auto found = this->template answers<std::uint8_t>(operation, "found_out", found_out, in);
@@ -125,7 +125,7 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
 
   template <class Keys, class Values, class Unit = detail::this_unit>
   index_t find(Keys&& keys, Values&& values_out) const {
-    const std::string operation = this->begin_call("find");
+    const auto operation = this->begin_call("find");
     const auto in = this->checked_keys(operation, keys);
     return look_up<Unit>(operation, in.items,
                          this->template answers<Value>(operation, "values_out", values_out, in).items, {});

@@ -73,7 +73,7 @@ class hash_multimap
   // Adds every pair, and grows if the size then exceeds the capacity. Returns the number of new keys.
   template <class Keys, class Values, class Unit = detail::this_unit>
   index_t insert(Keys&& keys, Values&& values) {
-    const std::string operation = this->begin_call("insert");
+    const auto operation = this->begin_call("insert");
     const auto in = this->checked_keys(operation, keys);
     const auto given = this->checked_values(operation, "values", values, in);
     return in.size() > 0 ? this->store_.insert(this->template call<Unit>(operation), in.items, given.items) : 0;
@@ -82,7 +82,7 @@ class hash_multimap
   // All values of each key, in new tensors on the multimap's device.
   template <class Keys, class Unit = detail::this_unit>
   retrieved_values<Value> retrieve(Keys&& keys) const {
-    const std::string operation = this->begin_call("retrieve");
+    const auto operation = this->begin_call("retrieve");
     const auto in = this->checked_keys(operation, keys);
     retrieved_values<Value> result{tensor<index_t, 1>(this->where(), in.size() + 1), {}};
     const detail::stored_sequence<index_t> offsets{result.offsets.view()};
@@ -96,7 +96,7 @@ class hash_multimap
   // The same into views: integers, one more than the keys, and room for count(keys) values. Returns that number.
   template <class Keys, class Offsets, class Values, class Unit = detail::this_unit>
   index_t retrieve(Keys&& keys, Offsets&& offsets_out, Values&& values_out) const {
-    const std::string operation = this->begin_call("retrieve");
+    const auto operation = this->begin_call("retrieve");
     const auto in = this->checked_keys(operation, keys);
     const auto offsets =
         this->template checked_output<detail::input_element_t<Offsets>>(operation, "offsets_out", offsets_out);

@@ -49,7 +49,7 @@ class hash_set : public detail::hash_table<hash_set<Key, Hash>, detail::unique_s
   // Grows the set as needed, and returns the number of new keys.
   template <class Keys, class Unit = detail::this_unit>
   index_t insert(Keys&& keys) {
-    const std::string operation = this->begin_call("insert");
+    const auto operation = this->begin_call("insert");
     const auto in = this->checked_keys(operation, keys);
     if (in.size() == 0) return 0;
     const auto call = this->template call<Unit>(operation);
@@ -62,7 +62,7 @@ class hash_set : public detail::hash_table<hash_set<Key, Hash>, detail::unique_s
   // Copies the keys to the start of the output, in no particular order, and returns size(). Throws if there is no room.
   template <class Keys, class Unit = detail::this_unit>
   index_t retrieve_all(Keys&& keys_out) const {
-    const std::string operation = this->begin_call("retrieve_all");
+    const auto operation = this->begin_call("retrieve_all");
     const auto keys = this->template checked_output<Key>(operation, "keys_out", keys_out);
     const index_t count = this->size();
     this->require_room(operation, keys, count);

@@ -3,7 +3,8 @@
 // A key is a 32- or 64-bit integer or enum, and every value of it is legal. `keys` and `values` are views or lazy
 // inputs on the table's device, and may be read more than once. An output is a view there, which shares no memory with
 // another argument. The const members may run beside each other and beside a ref's lookups; any other bulk call needs
-// the table to itself. A call that throws memory_error leaves the entries as they were.
+// the table to itself, and throws if it meets another thread's. A call that throws memory_error leaves the entries as
+// they were.
 //
 // A ref stays right whatever happens to its table's size. It follows the entries when the table is moved, and sees the
 // new ones when it is assigned to. It must not outlive the table.
@@ -17,6 +18,7 @@
 #include <league/kernels/algorithm/arguments.hpp>
 #include <league/kernels/hash/lossless.hpp>
 #include <league/kernels/hash/memory.hpp>
+#include <league/kernels/hash/usage.hpp>
 
 namespace league {
 
@@ -50,21 +52,21 @@ class hash_table {
   // Returns how many of the keys are present, and sets found_out(i), a std::uint8_t, to 1 or 0.
   template <class Keys, class Found, class Unit = this_unit>
   index_t contains(Keys&& keys, Found&& found_out) const {
-    const std::string operation = begin_call("contains");
+    const auto operation = begin_call("contains");
     const auto in = checked_keys(operation, keys);
     return tally<false, Unit>(operation, in.items, answers<std::uint8_t>(operation, "found_out", found_out, in).items);
   }
 
   template <class Keys, class Unit = this_unit>
   index_t contains(Keys&& keys) const {
-    const std::string operation = begin_call("contains");
+    const auto operation = begin_call("contains");
     return tally<false, Unit>(operation, checked_keys(operation, keys).items, stored_sequence<std::uint8_t>{});
   }
 
   // Sets counts_out(i), an integer, to the number of entries with key i, and returns their sum.
   template <class Keys, class Counts, class Unit = this_unit>
   index_t count(Keys&& keys, Counts&& counts_out) const {
-    const std::string operation = begin_call("count");
+    const auto operation = begin_call("count");
     const auto in = checked_keys(operation, keys);
     const auto out = answers<input_element_t<Counts>>(operation, "counts_out", counts_out, in);
     detail::check_holds(operation.c_str(), out, Store::is_multiple ? size() : 1);
@@ -73,7 +75,7 @@ class hash_table {
 
   template <class Keys, class Unit = this_unit>
   index_t count(Keys&& keys) const {
-    const std::string operation = begin_call("count");
+    const auto operation = begin_call("count");
     return tally<Store::is_multiple, Unit>(operation, checked_keys(operation, keys).items,
                                            stored_sequence<std::uint8_t>{});
   }
@@ -81,7 +83,7 @@ class hash_table {
   // Removes every entry with one of the keys, and returns their number. The slots are used again.
   template <class Keys, class Unit = this_unit>
   index_t erase(Keys&& keys) {
-    const std::string operation = begin_call("erase");
+    const auto operation = begin_call("erase");
     const auto in = checked_keys(operation, keys);
     return in.size() > 0 ? store_.erase(call<Unit>(operation), in.items) : 0;
   }
@@ -89,7 +91,7 @@ class hash_table {
   // Makes the capacity at least `entries`.
   template <class Unit = this_unit>
   void reserve(index_t entries) {
-    const std::string operation = begin_call("reserve");
+    const auto operation = begin_call("reserve");
     store_.reserve(call<Unit>(operation), checked_count(operation.c_str(), entries));
   }
 
@@ -120,11 +122,18 @@ class hash_table {
     return store_.lend(Derived::name, writes);
   }
 
-  // Returns the operation's whole name.
-  std::string begin_call(const char* member) const {
-    require_memory(member);
-    return join(Derived::name, "::", member);
-  }
+  // The operation's whole name. While it lives, calls that would race with this one are refused.
+  struct running_call : std::string {
+    running_call(const hash_table& table, const char* member, bool writes)
+        : std::string(join(Derived::name, "::", member)), guard(c_str(), table.usage_, writes) {
+      table.require_memory(member);
+    }
+
+    usage::guard guard;
+  };
+
+  running_call begin_call(const char* member) { return {*this, member, true}; }
+  running_call begin_call(const char* member) const { return {*this, member, false}; }
 
   template <class Unit>
   table_call<Unit> call(const std::string& operation) const {
@@ -171,7 +180,7 @@ class hash_table {
 
   template <class Unit, class KeysOut, class ValuesOut>
   index_t retrieve_pairs(KeysOut& keys_out, ValuesOut& values_out) const {
-    const std::string operation = begin_call("retrieve_all");
+    const auto operation = begin_call("retrieve_all");
     const auto keys = checked_output<Key>(operation, "keys_out", keys_out);
     const auto values = checked_output<Value>(operation, "values_out", values_out);
     detail::check_aliasing(operation.c_str(), values, keys, aliasing::none);
@@ -206,6 +215,8 @@ class hash_table {
     using job = count_job<typename Store::table_type, Keys, Count, Weighs>;
     return call<Unit>(operation).run(job{{store_.table(), keys}, counts}, keys.size());
   }
+
+  usage usage_;
 };
 
 }  // namespace detail

@@ -318,7 +318,8 @@ TEST_CASE("a lookup or an erase finds a fingerprint that moves behind its scan",
   for (int moment = 0; moment < 8; ++moment) {
     // The hash 5 has the fingerprint 5 and bucket 0, but lies in bucket 1, which is full.
     constexpr std::uint64_t sevens = 0x0007'0007'0007'0007;
-    std::uint64_t words[11] = {0, 0, 0, 0, sevens - 2, sevens, sevens, sevens};  // and an empty stash
+    std::uint64_t words[8 + detail::cuckoo_stash<std::uint16_t>::words_for(2)] = {0,          0,      0,      0,
+                                                                                  sevens - 2, sevens, sevens, sevens};
     std::uint32_t removals[1] = {};
     const detail::cuckoo_table<std::uint16_t> table{{words, 2}, removals, 0};
     const detail::cuckoo_worker<std::uint16_t, detail::cpu_atomics, company::mixed> rival{table};
@@ -326,16 +327,33 @@ TEST_CASE("a lookup or an erase finds a fingerprint that moves behind its scan",
     int loads = 0;
     interrupted_atomics::before_load = [&] {
       if (loads++ != moment) return;
-      REQUIRE((by_eviction ? rival.evict_for(1, 16) : rival.insert(5) && rival.erase(~key{0} << 16 | 5)));
+      REQUIRE((by_eviction ? rival.add_to_full_pair(1, 16) : rival.insert(5) && rival.erase(~key{0} << 16 | 5)));
       REQUIRE(words[0] == 5);
     };
     REQUIRE((erases ? reader.erase(5) : reader.contains(5)));
   }
 }
 
+TEST_CASE("repeated keys that were mostly erased do not use up a cuckoo filter", "[filter]") {
+  const index_t capacity = is_slow ? 1300 : 50'000;
+  cuckoo_filter<key> filter(device::preferred(), capacity);
+  for (index_t round = 0; round < 6; ++round) {
+    const index_t distinct = (capacity - filter.size()) / 34;
+    const std::vector<key> keys =
+        generate(34 * distinct, [&](index_t i) { return static_cast<key>(round * capacity + i % distinct); });
+    const auto all = to_device(filter.where(), view_of(keys));
+    REQUIRE(filter.insert(all) == all.size());
+    REQUIRE(filter.erase(all.slice(0, distinct, all.size())) == 33 * distinct);
+    REQUIRE(filter.contains(all) == all.size());
+  }
+  const index_t left = filter.size();
+  REQUIRE(filter.erase(keys_on(filter.where(), 0, capacity / 34, pattern::sequential)) == capacity / 34);
+  REQUIRE(filter.size() == left - capacity / 34);
+}
+
 TEST_CASE("the insert of a frequent key reads its two buckets and its count", "[filter]") {
   constexpr std::uint32_t buckets = 4000;
-  std::vector<std::uint64_t> words(4 * buckets + detail::cuckoo_stash<std::uint16_t>::words_for(buckets / 2));
+  std::vector<std::uint64_t> words(4 * buckets + detail::cuckoo_stash<std::uint16_t>::words_for(buckets));
   const detail::cuckoo_worker<std::uint16_t, interrupted_atomics, detail::company::alike> worker{
       {{words.data(), buckets}, nullptr, 0}};
   index_t loads = 0;

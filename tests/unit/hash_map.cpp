@@ -399,6 +399,30 @@ TEST_CASE("host threads look up in one map at once", "[hash]") {
   REQUIRE(hits == std::vector<index_t>(4, 200));
 }
 
+TEST_CASE("of host threads that insert into one map at once, each does it whole or is refused", "[hash]") {
+  map_type map(device::preferred());
+  const index_t each = test_size(300, 20'000);
+  line<key> keys(make_keys(pattern::random, 0, 4 * each));
+  const auto all = keys.there();
+  std::vector<index_t> added(4);
+  std::vector<std::thread> threads(4);
+  for (index_t t = 0; t < 4; ++t) {
+    threads[t] = std::thread([&, t] {
+      const auto mine = all.slice(0, t * each, (t + 1) * each);
+      while (added[t] == 0) {
+        try {
+          added[t] = map.insert(mine, mine);
+        } catch (const argument_error&) {
+          std::this_thread::yield();
+        }
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  REQUIRE(added == std::vector<index_t>(4, each));
+  REQUIRE(map.contains(all) == 4 * each);
+}
+
 TEST_CASE("a map refuses bad arguments before it touches anything", "[hash]") {
   const device where = device::preferred();
   REQUIRE_THROWS_WITH(map_type(where, -1), "hash_map: the number of entries is -1, but cannot be negative");

@@ -6,8 +6,9 @@
 // for each of its keys and one for each move in progress: none is lost, none is left over, and an insert that fails
 // has nothing to undo.
 //
-// A copy may also be a unit of a count in the stash (stash.hpp). An insert that no eviction can help moves the most
-// frequent fingerprint of its buckets there, or else its own. For these arguments the stash is more slots of the pair.
+// A copy may also be a unit of a count in the stash (stash.hpp). An insert that no eviction can help moves a copy of
+// the most frequent fingerprint of its buckets there, or else its own. For these arguments the stash is more slots of
+// the pair.
 //
 // A scan of the two buckets can still miss a copy that moves behind it. Where lookups and erases run beside moves,
 // each removal is therefore counted before it is made. If the count stood still during a scan, every removal in it
@@ -15,6 +16,7 @@
 #pragma once
 
 #include <league/kernels/filter/stash.hpp>
+#include <league/kernels/filter/tuning.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
@@ -45,7 +47,8 @@ struct cuckoo_table {
   }
 
   cuckoo_stash<Fingerprint> stash() const {
-    return {blocks.words + std::size_t{blocks.count} * filter_block_words, blocks.count / 2};
+    return {blocks.words + std::size_t{blocks.count} * filter_block_words,
+            cuckoo_stash<Fingerprint>::size_for(blocks.count)};
   }
   stash_key in_stash(std::uint32_t bucket, std::uint32_t tag) const {
     return {(bucket % 2 == 0 ? bucket : other(bucket, tag)) / 2, tag};
@@ -94,21 +97,23 @@ struct cuckoo_worker {
     return add_to_either<0>(key.block, key.tag) || add_to_full_pair(key.block, key.tag);
   }
 
+  // Tries every chain of one move, then of two, and then the stash. Many copies seldom have a way out.
   bool add_to_full_pair(std::uint32_t bucket, std::uint32_t tag) const {
-    if (add_if_stashed(bucket, tag) || evict_for(bucket, tag)) return true;
-    for (bool is_freed = true; is_freed;) {
-      is_freed = stash_most_frequent(bucket, tag);
-      if (add_to_either<0>(bucket, tag)) return true;  // a rival may have freed a slot too
+    if (add_if_stashed(bucket, tag) || add_to_either<1>(bucket, tag)) return true;
+    local<repeat> chosen = most_frequent(bucket, tag);
+    if (chosen.copies < filter_tuning::many_copies && add_to_either<2>(bucket, tag)) return true;
+    for (;; chosen = most_frequent(bucket, tag)) {
+      if (chosen.tag != 0) {  // or rivals have freed slots
+        if (!add_to_stash(chosen.block, chosen.tag)) return false;
+        if (chosen.tag == tag) return true;
+        announce_removal(chosen.tag);
+        remove(chosen.block, chosen.tag);
+      }
+      if (add_to_either<0>(bucket, tag)) return true;
     }
-    return add_to_stash(bucket, tag);
   }
 
   bool is_stash_used() const { return table.stash().template is_used<Atomics>(); }
-
-  // Tries every chain of one move, and then of two.
-  bool evict_for(std::uint32_t bucket, std::uint32_t tag) const {
-    return add_to_either<1>(bucket, tag) || add_to_either<2>(bucket, tag);
-  }
 
   bool erase(std::uint64_t hash) const {
     local<filter_probe> key = table.probe(hash, 0);
@@ -203,37 +208,64 @@ struct cuckoo_worker {
     return is_stash_used() && table.stash().template add_if_counted<Atomics, Others>(table.in_stash(bucket, tag));
   }
 
+  // Erases leave counts behind whose buckets have room again. In a crowded stash those give up their words.
   bool add_to_stash(std::uint32_t bucket, std::uint32_t tag) const {
-    return table.stash().template add<Atomics, Others>(table.in_stash(bucket, tag));
+    local<cuckoo_stash<Fingerprint>> stash = table.stash();
+    local<stash_key> key = table.in_stash(bucket, tag);
+    if (stash.template add<Atomics, Others>(key)) return true;
+    LEAGUE_NO_UNROLL
+    for (std::uint32_t probe = 0; probe < stash.most_probes(); ++probe) {
+      const std::uint64_t word = stash.template read<Atomics>(key, probe);
+      if (!stash.template is_movable<Others>(word)) continue;
+      local<stash_key> resident = stash.resident(word, key, probe);
+      const auto copies = static_cast<int>(max<index_t>(stash.count_in(word), 0));
+      const std::uint32_t home = 2 * resident.pair;
+      if (likely_room(home) + likely_room(table.other(home, resident.tag)) < copies) continue;
+      int added = 0;
+      while (added < copies && add_to_either<1>(home, resident.tag)) ++added;
+      announce_removal(resident.tag);
+      if (added == copies && stash.template take_over<Atomics>(word, key, probe)) return true;
+      for (; added > 0; --added) {
+        announce_removal(resident.tag);
+        remove(home, resident.tag);
+      }
+    }
+    return false;
   }
 
-  // Moves the copies of the fingerprint that has most in one bucket of the pair, if that is several and not `tag`.
-  bool stash_most_frequent(std::uint32_t bucket, std::uint32_t tag) const {
-    local<filter_probe> chosen{bucket, tag};
-    int most = 1;
+  // A fingerprint that repeats may have a count, to which it can move.
+  int likely_room(std::uint32_t bucket) const {
+    return copies_in(bucket, victim(bucket, 0, 0)) > 1 ? table_type::slots() : copies_in(bucket, 0);
+  }
+
+  int copies_in(std::uint32_t bucket, std::uint32_t tag) const {
+    local<filter_block> seen = table.blocks.template read<Atomics>(bucket);
+    int copies = 0;
+    LEAGUE_UNROLL
+    for (int w = 0; w < filter_block_words; ++w)
+      copies += __builtin_popcountll(table_type::evidence(seen.v[w], w, tag));
+    return copies;
+  }
+
+  struct repeat {
+    std::uint32_t block;
+    std::uint32_t tag;
+    int copies;
+  };
+
+  // The fingerprint with most copies in one bucket of the pair, or `tag` if none has two.
+  repeat most_frequent(std::uint32_t bucket, std::uint32_t tag) const {
+    local<repeat> chosen{bucket, tag, 1};
     LEAGUE_NO_UNROLL
     for (int side = 0; side < 2; ++side, bucket = table.other(bucket, tag)) {
-      local<filter_block> seen = table.blocks.template read<Atomics>(bucket);
       LEAGUE_NO_UNROLL
       for (int k = 0; k < table_type::slots(); ++k) {
         const std::uint32_t resident = victim(bucket, tag, k);
-        int copies = 0;
-        LEAGUE_UNROLL
-        for (int w = 0; w < filter_block_words; ++w)
-          copies += __builtin_popcountll(table_type::evidence(seen.v[w], w, resident));
-        if (copies <= most) continue;
-        chosen = {bucket, resident};
-        most = copies;
+        const int copies = copies_in(bucket, resident);
+        if (copies > chosen.copies) chosen = {bucket, resident, copies};
       }
     }
-    if (chosen.tag == tag || chosen.tag == 0) return chosen.tag == 0;
-    LEAGUE_NO_UNROLL
-    for (int moved = 0; moved < most; ++moved) {
-      if (!add_to_stash(chosen.block, chosen.tag)) return moved > 0;
-      announce_removal(chosen.tag);
-      remove(chosen.block, chosen.tag);
-    }
-    return true;
+    return {chosen.block, chosen.tag, chosen.copies};
   }
 
   // Removes one copy from the pair. Among inserts alone, the caller's own copy means that there is one to find.

@@ -5,13 +5,14 @@
 // as a filter under its capacity can need. A word holds, from its low bits up,
 //
 //   the fingerprint, and the number of the probe that leads here, which together with its place tell the key's pair
-//   a bit that keeps a bulk insert from reusing it
+//   a bit that pins it to its key for bulk inserts, until the next erase
 //   a signed count; at zero or below, the word is vacant
 //
 // Each pair has a byte, its reach, which bounds the probes of its fingerprints. So a vacant word need not end a search.
 #pragma once
 
 #include <league/kernels/filter/problem.hpp>
+#include <league/kernels/filter/tuning.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
@@ -27,10 +28,15 @@ struct stash_key {
 
 template <class Fingerprint>
 struct cuckoo_stash {
-  std::uint64_t* words;  // one for each pair; then one that is not zero once any has been used; then the reaches
-  std::uint32_t pairs;
+  std::uint64_t* words;  // `size` of them; then one that is not zero once any has been used; then the reaches
+  std::uint32_t size;
 
-  static constexpr index_t words_for(index_t pair_count) { return pair_count + 1 + ceil_div<index_t>(pair_count, 8); }
+  static constexpr std::uint32_t size_for(index_t buckets) {
+    return static_cast<std::uint32_t>(buckets / 2) + filter_tuning::spare_counts;
+  }
+  static constexpr index_t words_for(index_t buckets) {
+    return index_t{size_for(buckets)} + 1 + ceil_div<index_t>(buckets, 16);
+  }
   static constexpr int count_shift() { return 8 * sizeof(Fingerprint) + 9; }
   static constexpr std::uint64_t one() { return std::uint64_t{1} << count_shift(); }
   static constexpr index_t count_in(std::uint64_t word) { return static_cast<index_t>(word) >> count_shift(); }
@@ -40,7 +46,7 @@ struct cuckoo_stash {
 
   template <class Atomics>
   bool is_used() const {
-    return Atomics::load_relaxed(Atomics::global(words) + pairs) != 0;
+    return Atomics::load_relaxed(Atomics::global(words) + size) != 0;
   }
 
   struct entry {
@@ -61,16 +67,18 @@ struct cuckoo_stash {
     return {nullptr, 0};
   }
 
-  // Counts one more copy if the key has a word. In a bulk insert that word stays the key's, so it takes no swap, which
-  // the key's other copies would fight over.
+  // Counts one more copy if the key has a word. A bulk insert adds to a high count without a swap, which the key's
+  // other copies would fight over: no such word changes its key meanwhile.
   template <class Atomics, company Others>
   bool add_if_counted(stash_key key) const {
     for (;;) {
       local<entry> found = find<Atomics>(key, most_count());
       if (found.at == nullptr) return false;
-      if constexpr (Others == company::alike) Atomics::fetch_add(found.at, one());
-      if (Others == company::alike || Atomics::compare_and_swap(found.at, found.word, found.word + one()) == found.word)
+      if (Others == company::alike && is_high(found.word)) {
+        Atomics::fetch_add(found.at, one());
         return true;
+      }
+      if (Atomics::compare_and_swap(found.at, found.word, found.word + one()) == found.word) return true;
     }
   }
 
@@ -79,26 +87,28 @@ struct cuckoo_stash {
   bool add(stash_key key) const {
     LEAGUE_NO_UNROLL
     for (std::uint32_t probe = 0; !add_if_counted<Atomics, Others>(key);) {
-      std::uint64_t word = Atomics::load_relaxed(word_at<Atomics>(key, probe));
+      std::uint64_t word = read<Atomics>(key, probe);
       while (!can_count<Others>(word, key, probe)) {
         if (++probe == most_probes()) return false;
-        word = Atomics::load_relaxed(word_at<Atomics>(key, probe));
+        word = read<Atomics>(key, probe);
       }
-      extend_reach<Atomics>(key, probe);
-      const std::uint64_t changed = (count_in(word) > 0 ? word : name_of(key, probe)) + one();
-      if (Atomics::compare_and_swap(word_at<Atomics>(key, probe), word, changed) == word) break;
+      if (count_in(word) <= 0 && take_over<Atomics>(word, key, probe)) break;
+      extend_reach<Atomics>(key, probe);  // a rival's may not be visible yet
     }
     return true;
   }
 
-  // Counts one copy fewer, if there is any. A bulk insert pins a word that it empties: an addition may be on its way.
+  // Counts one copy fewer, if there is any. A bulk insert pins a high count that it lowers: an addition may be on its
+  // way.
   template <class Atomics, company Others>
   bool remove(stash_key key) const {
     for (;;) {
       local<entry> found = find<Atomics>(key);
       if (found.at == nullptr) return false;
-      const std::uint64_t pin = Others == company::alike && count_in(found.word) == 1 ? pinned() : 0;
-      if (Atomics::compare_and_swap(found.at, found.word, (found.word - one()) | pin) == found.word) return true;
+      const std::uint64_t kept = Others == company::alike ? ~std::uint64_t{0} : ~pinned();
+      const std::uint64_t pin = Others == company::alike && is_high(found.word) ? pinned() : 0;
+      if (Atomics::compare_and_swap(found.at, found.word, ((found.word - one()) & kept) | pin) == found.word)
+        return true;
     }
   }
 
@@ -106,14 +116,46 @@ struct cuckoo_stash {
   template <class Atomics>
   bool remove_among_erases(stash_key key) const {
     for (;;) {
-      std::uint64_t* const at = find<Atomics>(key).at;
-      if (at == nullptr) return false;
-      if (count_in(Atomics::fetch_add(at, 0 - one())) > 0) return true;
+      local<entry> found = find<Atomics>(key);
+      if (found.at == nullptr) return false;
+      if ((found.word & pinned()) != 0) {
+        Atomics::compare_and_swap_relaxed(found.at, found.word, found.word - pinned());
+      } else if (count_in(Atomics::fetch_add(found.at, 0 - one())) > 0) {
+        return true;
+      }
     }
   }
 
- private:
   static constexpr std::uint32_t most_probes() { return 255; }
+
+  template <class Atomics>
+  std::uint64_t read(stash_key key, std::uint32_t probe) const {
+    return Atomics::load_relaxed(word_at<Atomics>(key, probe));
+  }
+
+  // Whether the word may be given to another key, once its copies are in their buckets.
+  template <company Others>
+  static bool is_movable(std::uint64_t word) {
+    return !is_high(word) && (Others == company::mixed || (word & pinned()) == 0);
+  }
+
+  // Whose is the word that this probe of another key meets.
+  stash_key resident(std::uint64_t word, stash_key key, std::uint32_t probe) const {
+    const std::uint32_t place = wrapped(std::uint64_t{key.pair} + offset_of(name_of(key, probe)));
+    return {wrapped(std::uint64_t{place} + size - offset_of(word & (pinned() - 1))), static_cast<Fingerprint>(word)};
+  }
+
+  // Makes the word count one copy of the key, if it is still as it was read.
+  template <class Atomics>
+  bool take_over(std::uint64_t word, stash_key key, std::uint32_t probe) const {
+    extend_reach<Atomics>(key, probe);
+    return Atomics::compare_and_swap(word_at<Atomics>(key, probe), word, name_of(key, probe) + one()) == word;
+  }
+
+ private:
+  static bool is_high(std::uint64_t word) {
+    return count_in(word) > 2 * filter_block_bytes / index_t{sizeof(Fingerprint)};
+  }
   static constexpr std::uint64_t pinned() { return one() >> 1; }
   static std::uint64_t name_of(stash_key key, std::uint32_t probe) {
     return std::uint64_t{probe} << 8 * sizeof(Fingerprint) | key.tag;
@@ -124,19 +166,25 @@ struct cuckoo_stash {
 
   template <company Others>
   static bool can_count(std::uint64_t word, stash_key key, std::uint32_t probe) {
-    if (is_of(word, key, probe)) return count_in(word) < most_count();
-    return count_in(word) <= 0 && (Others == company::mixed || (word & pinned()) == 0);
+    if (is_of(word, key, probe) && count_in(word) > 0) return count_in(word) < most_count();
+    return count_in(word) <= 0 && is_movable<Others>(word);
+  }
+
+  std::uint32_t offset_of(std::uint64_t name) const {
+    return static_cast<std::uint32_t>((mix_bits(name) >> 32) * size >> 32);
+  }
+  std::uint32_t wrapped(std::uint64_t place) const {
+    return static_cast<std::uint32_t>(place < size ? place : place - size);
   }
 
   template <class Atomics>
   std::uint64_t* word_at(stash_key key, std::uint32_t probe) const {
-    const std::uint64_t place = key.pair + ((mix_bits(name_of(key, probe)) >> 32) * pairs >> 32);
-    return Atomics::global(words) + (place < pairs ? place : place - pairs);
+    return Atomics::global(words) + wrapped(std::uint64_t{key.pair} + offset_of(name_of(key, probe)));
   }
 
   template <class Atomics>
   std::uint32_t* reach_word(stash_key key) const {
-    return reinterpret_cast<std::uint32_t*>(Atomics::global(words) + pairs + 1) + key.pair / 4;
+    return reinterpret_cast<std::uint32_t*>(Atomics::global(words) + size + 1) + key.pair / 4;
   }
 
   static std::uint32_t reach_shift(stash_key key) { return key.pair % 4 * 8; }
@@ -145,7 +193,7 @@ struct cuckoo_stash {
   template <class Atomics>
   void extend_reach(stash_key key, std::uint32_t probe) const {
     Atomics::fetch_or(reach_word<Atomics>(key), ~0U >> __builtin_clz(probe + 1) << reach_shift(key));
-    if (!is_used<Atomics>()) Atomics::store_relaxed(Atomics::global(words) + pairs, std::uint64_t{1});
+    if (!is_used<Atomics>()) Atomics::store_relaxed(Atomics::global(words) + size, std::uint64_t{1});
   }
 };
 

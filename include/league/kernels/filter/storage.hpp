@@ -7,6 +7,7 @@
 #include <league/kernels/filter/gpu.hpp>
 #include <league/kernels/hash/lossless.hpp>
 #include <league/kernels/hash/ref_link.hpp>
+#include <league/kernels/hash/usage.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
@@ -52,7 +53,8 @@ class filter_storage {
   }
 
   template <class Unit>
-  void clear() {
+  void clear(const char* operation) {
+    const usage::guard guard(operation, usage_, true);
     detail::run_fill<Unit>(league::view_of(where(), words(), bytes() / 8), 0);
   }
 
@@ -88,6 +90,7 @@ class filter_storage {
   index_t launch(const char* operation, const Table& table, const argument<In>& keys,
                  const stored_sequence<std::uint8_t>& answers) const {
     if (keys.size() == 0) return 0;
+    const usage::guard guard(operation, usage_, Call != filter_call::contains);
     const site<Unit> at(operation, where());
     const filter_problem<Table, derived_sequence<In, hashing_step<Key, Hash>>> p{
         table, {keys.items, {hasher_}}, answers};
@@ -97,6 +100,7 @@ class filter_storage {
   buffer memory_;
   index_t blocks_;
   Hash hasher_;
+  usage usage_;
 };
 
 }  // namespace league::detail

@@ -12,6 +12,10 @@ inline constexpr index_t buckets_per_counter = 32;  // chosen: under 1% of the m
 inline constexpr index_t fewest_counters = 64;      // chosen
 inline constexpr index_t most_counters = 1 << 16;   // one for each 16-bit fingerprint
 
+inline constexpr std::uint32_t spare_counts =
+    32;                                // chosen: words of the stash, because a small filter's need is uneven
+inline constexpr int many_copies = 5;  // measured: in a bucket, from which an insert prefers the stash to two moves
+
 inline constexpr int gpu_threads = 256;             // chosen
 inline constexpr int gpu_keys_in_flight = 4;        // chosen: for each thread, whose blocks then take 32 registers
 inline constexpr int gpu_teams_per_processor = 24;  // chosen: whole waves, whether 3, 4, 6 or 8 teams fit
