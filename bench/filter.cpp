@@ -102,6 +102,12 @@ workload inserts(Filter& filter, filter_data& d) {
   return d.make_workload(filter.bytes(), [&] { d.poison(); }, [&] { return d.all_are_yes(); }, {ours});
 }
 
+// The members' first thousand, over and over.
+workload repeated_inserts(cuckoo_filter<key>& filter, filter_data& d) {
+  d.members = d.made(filter.where(), [](index_t i) { return i % 1000; });
+  return inserts(filter, d);
+}
+
 workload erasures(cuckoo_filter<key>& filter, filter_data& d) {
   const auto refill = [&] {
     d.poison();
@@ -152,6 +158,7 @@ void add_workloads(const settings& run) {
     add_bloom(run, n, true);
     add_bloom(run, n, false);
     add_cuckoo(run, n, "insert", inserts<cuckoo_filter<key>>);
+    add_cuckoo(run, n, "insert, 1000 distinct", repeated_inserts);
     add_cuckoo(run, n, "contains",
                [](auto& filter, auto& d) { return lookups(filter, d, filter.false_positive_rate()); });
     add_cuckoo(run, n, "erase", erasures);

@@ -170,6 +170,13 @@ workload counts(map_type& map, map_data& d) {
   return work;
 }
 
+workload first_counts(map_type& map, map_data& d) {
+  workload work = counts(map, d);
+  work.contenders = {
+      {"league", [&] { map.insert_or_add(d.keys); }, [&] { map = map_type(map.where()); }, [&] { d.look_up(map); }}};
+  return work;
+}
+
 workload erasures(map_type& map, map_data& d) {
   const auto refill = [&] {
     map.clear();
@@ -229,6 +236,7 @@ void add_workloads(const settings& run) {
     add_other(run, "assign", n, 1, assignments);
     add_other(run, "assign, 4 copies", n, 4, assignments);
     add_other(run, "add, 4 copies", n, 4, counts);
+    add_other(run, "add, growing, 256 distinct", n, std::max<index_t>(n / 256, 1), first_counts);
     add_other(run, "erase", n, 1, erasures);
     add_multimap(run, n, true);
     add_multimap(run, n, false);
