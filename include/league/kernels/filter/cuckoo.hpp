@@ -126,9 +126,9 @@ struct cuckoo_worker {
     for (;;) {
       const std::uint32_t before = removals_so_far(tag);
       bool found = detail::filter_finds<Atomics>(table, hash);
-      if (is_stash_used()) found = found || table.template has_stashed<Atomics>(hash);
+      if (__builtin_expect(is_stash_used(), 0)) found |= table.template has_stashed<Atomics>(hash);
       if (found && !std::is_same_v<Atomics, cpu_atomics>) return true;  // saves a GPU a fence, but costs a CPU a branch
-      if (no_removals_since(before, tag) || found) return found;
+      if (no_removals_since(before, tag)) return found;
     }
   }
 

@@ -26,8 +26,9 @@ struct ref_link {
 
   const State& operator*() const {
     const descriptor<State>* at = first;
-    for (const descriptor<State>* next; (next = own_atomics::global(at)->current) != at; at = next) {
-      if (next == nullptr) __builtin_trap();  // any answer would be wrong, and a region cannot throw
+    while (__builtin_expect(own_atomics::global(at)->current != at, 0)) {
+      at = own_atomics::global(at)->current;
+      if (at == nullptr) __builtin_trap();  // any answer would be wrong, and a region cannot throw
     }
     return own_atomics::global(at)->state;
   }
