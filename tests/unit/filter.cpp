@@ -199,7 +199,7 @@ void require_holds_repeats(index_t capacity, index_t repeated, index_t copies, b
 
 TEST_CASE("a cuckoo filter under its capacity has no false negative, however keys repeat", "[filter]") {
   const index_t capacity = is_slow ? 2400 : 100'000;
-  require_holds_repeats<cuckoo_filter<key>>(capacity, capacity, 16, false);
+  require_holds_repeats<cuckoo_filter<key>>(100'000, 100'000, 16, false);
   require_holds_repeats<cuckoo_filter<key>>(capacity, capacity / 2, 32, false);
   for (const index_t copies : {7, 20, 33}) require_holds_repeats<cuckoo_filter<key>>(capacity, capacity, copies, true);
 #ifndef LEAGUE_TEST_FEW_KERNELS
