@@ -71,9 +71,10 @@ constexpr void check_key_type() {
                 "league: the keys must have the key type of the table or filter, or be integers that are no wider");
 }
 
+// So a value may change its sign too, and keep its bits: literals and counts are signed.
 template <class Given, class Value>
 constexpr void check_value_type() {
-  static_assert(keeps_value<Given, Value>(),
+  static_assert(keeps_value<Given, Value>() || (is_no_wider_integer<Given, Value> && !std::is_same_v<Value, bool>),
                 "league: the table's value type cannot hold every value of the given type; widen it, or convert first");
 }
 
@@ -86,11 +87,9 @@ Key as_key(const Given& key) {
   return static_cast<Key>(key);
 }
 
-// Literals and loop counters are signed, so here those may also become unsigned integers that are no narrower.
 template <class Value, class Given>
 Value as_value(const Given& value) {
-  if constexpr (!(is_no_wider_integer<Given, Value> && std::is_unsigned_v<Value> && !std::is_same_v<Value, bool>))
-    check_value_type<Given, Value>();
+  check_value_type<Given, Value>();
   return detail::element_cast<Value>(value);
 }
 
