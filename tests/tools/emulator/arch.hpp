@@ -171,9 +171,15 @@ struct emulated {
     return d;
   }
 
+  // As gfx90a, whose instruction for half takes subnormal operands as zero, and flushes subnormal sums.
+  static constexpr bool mfma_flushes_half = true;
+
   template <class T, int E, class Sum>
   static vec<Sum, 4> mfma_16x16(vec<T, E> a, vec<T, E> b, vec<Sum, 4> d) {
-    emulator::mfma(widened(a, b).v, E, d.v);
+    auto wide = widened(a, b);
+    if constexpr (std::is_same_v<T, half>) flush_below(0x1p-14F, wide.v);
+    emulator::mfma(wide.v, E, d.v);
+    if constexpr (std::is_same_v<T, half>) flush_below(0x1p-126F, d.v);
     return d;
   }
 
@@ -184,6 +190,11 @@ struct emulated {
   static const T* gather(const char* instruction, const T& mine) {
     static_assert(sizeof(T) <= emulator::most_exchanged_bytes);
     return static_cast<const T*>(emulator::exchange(instruction, &mine, sizeof mine));
+  }
+
+  template <int N>
+  static void flush_below(float least, float (&values)[N]) {
+    for (float& x : values) x = std::fabs(x) < least ? std::copysign(0.0F, x) : x;
   }
 
   template <class Sum, int N>

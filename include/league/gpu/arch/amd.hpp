@@ -113,6 +113,12 @@ struct amd : llvm_gpu {
 
   static float power_of_two(float x) { return __builtin_amdgcn_exp2f(x); }
 
+#ifdef __gfx90a__
+  static constexpr bool mfma_flushes_half = true;
+#else
+  static constexpr bool mfma_flushes_half = false;
+#endif
+
 #if LEAGUE_MFMA_PASS
   template <class T>
   using four = T __attribute__((ext_vector_type(4)));

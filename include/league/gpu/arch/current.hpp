@@ -34,6 +34,7 @@
 //
 // With isa_mfma, in the layouts of the CDNA manuals:
 //   mfma_16x16(a, b, d)                     of depth 16 for 16-bit floats, else 4
+//   mfma_flushes_half                       whether that takes a subnormal half as zero
 #pragma once
 
 #include <league/core/probe.hpp>

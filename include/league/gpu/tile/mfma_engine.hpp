@@ -3,6 +3,7 @@
 #pragma once
 
 #include <league/gpu/tile/engine.hpp>
+#include <league/gpu/tile/mfma_subnormal.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -30,21 +31,30 @@ struct mfma_engine {
 
   template <class Team>
   static void multiply(Team /*t*/, const fragment& a, const fragment& b, sums& d) {
+    using arch = typename Team::arch;
     LEAGUE_UNROLL
     for (int s = 0; s < per_chunk<T>; s += taken) {
+      local<vec<vec<T, taken>, Run>> left{};
+      local<vec<vec<T, taken>, Run>> right{};
+      local<vec<bool, Run>> left_flushes{};
+      local<vec<bool, Run>> right_flushes{};
+      LEAGUE_UNROLL
+      for (int i = 0; i < Run; ++i) {
+        LEAGUE_UNROLL
+        for (int e = 0; e < taken; ++e) {
+          left.v[i].v[e] = a.v[i][s + e];
+          right.v[i].v[e] = b.v[i][s + e];
+        }
+        left_flushes.v[i] = mfma_would_flush<arch>(left.v[i]);
+        right_flushes.v[i] = mfma_would_flush<arch>(right.v[i]);
+      }
       LEAGUE_UNROLL
       for (int i = 0; i < Run * Run; ++i) {
         const int r = i / Run;
         const int c = i % Run;
-        local<vec<T, taken>> left{};
-        local<vec<T, taken>> right{};
-        LEAGUE_UNROLL
-        for (int e = 0; e < taken; ++e) {
-          left.v[e] = a.v[r][s + e];
-          right.v[e] = b.v[c][s + e];
-        }
-        local<vec<sum, 4>> result = instruction<typename Team::arch>(
-            left, right, {{d.v[r][c], d.v[Run + r][c], d.v[2 * Run + r][c], d.v[3 * Run + r][c]}});
+        local<vec<sum, 4>> result =
+            instruction<arch>(left_flushes.v[r] || right_flushes.v[c], left.v[r], right.v[c],
+                              {{d.v[r][c], d.v[Run + r][c], d.v[2 * Run + r][c], d.v[3 * Run + r][c]}});
         LEAGUE_UNROLL
         for (int e = 0; e < 4; ++e) d.v[e * Run + r][c] = result.v[e];
       }
@@ -55,7 +65,8 @@ struct mfma_engine {
   static constexpr int taken = is_16_bit_float<T> ? 4 : 1;  // of a lane's depths, by one instruction
 
   template <class Arch>
-  static vec<sum, 4> instruction(const vec<T, taken>& a, const vec<T, taken>& b, const vec<sum, 4>& d) {
+  static vec<sum, 4> instruction([[maybe_unused]] bool would_flush, const vec<T, taken>& a, const vec<T, taken>& b,
+                                 const vec<sum, 4>& d) {
     if constexpr (is_complex<T>) {
       using one = vec<real_t<T>, 1>;
       local<vec<real_t<T>, 4>> re{{d.v[0].re, d.v[1].re, d.v[2].re, d.v[3].re}};
@@ -66,7 +77,7 @@ struct mfma_engine {
       im = Arch::mfma_16x16(one{{a.v[0].im}}, one{{b.v[0].re}}, im);
       return {{{re.v[0], im.v[0]}, {re.v[1], im.v[1]}, {re.v[2], im.v[2]}, {re.v[3], im.v[3]}}};
     } else {
-      return Arch::mfma_16x16(a, b, d);
+      return unflushed_mfma<Arch>(would_flush, a, b, d);
     }
   }
 };

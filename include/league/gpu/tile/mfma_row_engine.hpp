@@ -2,6 +2,7 @@
 // the next one's right operand. Lane 16 t + g has row g, and of every 64 columns the 16 from 16 t.
 #pragma once
 
+#include <league/gpu/tile/mfma_subnormal.hpp>
 #include <league/gpu/tile/row_engine.hpp>
 
 namespace league::detail::gpu {
@@ -72,8 +73,8 @@ struct mfma_row_engine {
 
   template <class Arch>
   static void multiply(const vec<T, 4>& a, const vec<T, 4>& b, float* d, int stride) {
-    local<vec<float, 4>> result =
-        Arch::mfma_16x16(a, b, vec<float, 4>{{d[0], d[stride], d[2 * stride], d[3 * stride]}});
+    local<vec<float, 4>> result = unflushed_mfma<Arch>(mfma_would_flush<Arch>(a, b), a, b,
+                                                       vec<float, 4>{{d[0], d[stride], d[2 * stride], d[3 * stride]}});
     LEAGUE_UNROLL
     for (int e = 0; e < 4; ++e) d[e * stride] = result.v[e];
   }
