@@ -99,7 +99,8 @@ void attend_backward(Q& q, K& k, V& v, Out& out, DOut& d_out, DQ& dq, DK& dk, DV
 }  // namespace detail
 
 // out = softmax(scale q k') v, over the keys that each query sees. A query that sees none gets zeros, and minus
-// infinity as its log-sum-exp. Before the options may come a mask, a score function, or both in that order.
+// infinity as its log-sum-exp. A key that a query does not see may hold anything. Before the options may come a mask, a
+// score function, or both in that order.
 //
 // The mask has the last dimensions of (batch, heads, queries, keys), of which any may be 1. It holds bool or bytes,
 // true where a key is seen, or floats to add to the scores.

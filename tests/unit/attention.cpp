@@ -34,6 +34,11 @@ bool sees(const setting& s, int b, int row, int col) {
          col - diagonal <= s.options.window_right.value_or(1 << 30);
 }
 
+struct no_pass {
+  template <class... Arguments>
+  void operator()(const Arguments&... /*arguments*/) const {}
+};
+
 // Random operands, stored as (batch, length, heads, dim) with gaps, and both the library's and the reference's results.
 template <class T>
 class experiment {
@@ -102,9 +107,69 @@ class experiment {
     REQUIRE(repeats);
   }
 
+  void shrink(numbers attention_definition::* which, float factor) {
+    operand_of(which).set([&] { return detail::convert<T>(factor * random_number<float>()); });
+    definition.*which = read(operand_of(which));
+  }
+
+  // One element of an operand, in every head of the first batch item, for the positions from `first` up to `end`.
+  struct spoiled {
+    numbers attention_definition::* operand;
+    int first;
+    int end;
+    float value;
+  };
+
+  // After the inputs are spoiled, the results that the reference leaves finite are finite and no others are, and those
+  // that it leaves unchanged keep their bits.
+  template <class Forward, class Backward>
+  void check_reach(const std::vector<spoiled>& changes, const Forward& run_forward, const Backward& run_backward) {
+    const auto run = [&] {
+      run_forward(there(q_), there(k_), there(v_), there(out_), s_.options);
+      run_backward(there(q_), there(k_), there(v_), there(out_), there(d_out_), there(dq_), there(dk_), there(dv_),
+                   s_.options);
+      return attention_results{read(out_), {}, read(dq_), read(dk_), read(dv_)};
+    };
+    const attention_results got_before = run();
+    const attention_results want_before = plain_attention<double>(definition).results();
+    for (const spoiled& change : changes) spoil(change);
+    const attention_results got = run();
+    const attention_results want = plain_attention<double>(definition).results();
+    using results = attention_results;
+    for (const auto& [name, part] :
+         {std::pair{"out", &results::out}, {"dq", &results::dq}, {"dk", &results::dk}, {"dv", &results::dv}}) {
+      if (std::is_same_v<Backward, no_pass> && part != &results::out) continue;
+      for (std::size_t i = 0; i < (want.*part).size(); ++i) {
+        const long double x = (got.*part)[i];
+        const bool is_right = (want.*part)[i] == (want_before.*part)[i]              ? x == (got_before.*part)[i]
+                              : part == &results::out && std::isinf((want.*part)[i]) ? x == (want.*part)[i]
+                                                                                     : !std::isfinite(x);
+        if (!is_right) FAIL(name << "[" << i << "] is " << x << ", but " << (want.*part)[i] << " in the reference");
+      }
+    }
+  }
+
   attention_definition definition;
 
  private:
+  operand<T, 4>& operand_of(numbers attention_definition::* which) {
+    using given = attention_definition;
+    return which == &given::q ? q_ : (which == &given::k ? k_ : (which == &given::v ? v_ : d_out_));
+  }
+
+  void spoil(const spoiled& change) {
+    const auto which = change.operand;
+    operand<T, 4>& x = operand_of(which);
+    const index_t col = (change.first + 3) % there(x).extent(3);
+    fill(there(x).slice(0, 0, 1).slice(2, change.first, change.end).slice(3, col, col + 1),
+         detail::convert<T>(change.value));
+    const auto shape = there(x).extents();
+    for (index_t head = 0; head < shape[1]; ++head) {
+      for (index_t row = change.first; row < change.end; ++row)
+        (definition.*which)[(head * shape[2] + row) * shape[3] + col] = change.value;
+    }
+  }
+
   operand<T, 4> make(int heads, int length, int dim) const { return {{n_.batches, length, heads, dim}, s_.order}; }
   static view<T, 4> there(operand<T, 4>& x) { return permuted(x.there(), 0, 2, 1, 3); }
 
@@ -286,6 +351,79 @@ TEST_CASE("large scores do not overflow, and a NaN is not hidden", "[attention]"
   REQUIRE(std::isnan(attend_once({1, not_a_number<float>(), 2}, {3, 6, 9}, {})));
 }
 
+constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+constexpr auto in_q = &attention_definition::q;
+constexpr auto in_k = &attention_definition::k;
+constexpr auto in_v = &attention_definition::v;
+constexpr auto in_d_out = &attention_definition::d_out;
+const auto plain_forward = [](const auto&... arguments) { attention(arguments...); };
+const auto plain_backward = [](const auto&... arguments) { attention_backward(arguments...); };
+
+TEST_CASE("a NaN in the last value reaches only the last causal row", "[attention]") {
+  auto out = rows({9, 9, 9});
+  attention(rows({0, 0, 0}), rows({0, 0, 0}), rows({1, 3, nan}), out, {unset, causal_mask::top_left});
+  const numbers got = widened(to_vector(out));
+  REQUIRE(numbers{got[0], got[1]} == numbers{1, 2});
+  REQUIRE(std::isnan(got[2]));
+  REQUIRE(attend_once({nan, 0, 0}, {nan, 1, 3}, {unset, causal_mask::bottom_right, 1}) == 2);
+}
+
+TEMPLATE_LIST_TEST_CASE("NaNs and infinities reach only the results that see them, in each size of head", "[attention]",
+                        attention_types) {
+  for (const auto& [length, dim, value_dim] : {std::tuple{75, 24, 64}, {37, 128, 72}, {21, 136, 250}}) {
+    CAPTURE(length);
+    const int last = length - 1;
+    experiment<TestType>({{1, 2, 1, length, length, dim, value_dim}, {unset, causal_mask::top_left, 2}})
+        .check_reach({{in_v, 0, 1, -infinity},
+                      {in_q, 7, 8, nan},
+                      {in_d_out, 12, 13, infinity},
+                      {in_k, last, length, nan},
+                      {in_v, last - 2, last - 1, nan}},
+                     plain_forward, plain_backward);
+  }
+}
+
+TEST_CASE("a cache may hold anything before the window, and so may queries that see no key", "[attention]") {
+  const auto junk = [](int first, int end) {
+    using change = experiment<main_type>::spoiled;
+    return std::vector<change>{{in_k, first, end, nan}, {in_v, first, end, infinity}};
+  };
+  for (const int queries : {1, 3, 40}) {
+    CAPTURE(queries);
+    experiment<main_type>({{1, 2, 1, queries, 300, 8, 8}, {unset, causal_mask::bottom_right, 150}})
+        .check_reach(junk(0, 150 - queries), plain_forward, plain_backward);
+  }
+  experiment<main_type>({{1, 1, 1, 50, 20, 8, 8}, {unset, causal_mask::bottom_right}})
+      .check_reach({{in_q, 0, 30, infinity}, {in_d_out, 0, 30, nan}}, plain_forward, plain_backward);
+}
+
+TEST_CASE("NaNs and infinities reach only the rows that see them, over many tiles and splits", "[attention]") {
+  using run = experiment<main_type>;
+  run({{1, 1, 1, 290, 300, 8, 16}, {unset, causal_mask::bottom_right}})
+      .check_reach({{in_v, 100, 101, infinity}, {in_v, 201, 202, nan}, {in_k, 299, 300, nan}}, plain_forward,
+                   no_pass{});
+  run({{1, 1, 1, 140, 700, 8, 128}, {unset, causal_mask::bottom_right, 400}})
+      .check_reach({{in_v, 0, 162, nan}, {in_v, 270, 271, -infinity}, {in_v, 601, 602, infinity}}, plain_forward,
+                   no_pass{});
+  run({{1, 2, 1, 3, 1500, 8, 8}, {unset, causal_mask::bottom_right, 1100}})
+      .check_reach({{in_v, 0, 398, nan}, {in_v, 900, 901, infinity}, {in_v, 1499, 1500, nan}}, plain_forward,
+                   no_pass{});
+}
+
+// Each weight is below the least normal half, which gfx90a's matrix instructions take as zero.
+#ifndef LEAGUE_TEST_FEW_KERNELS
+TEST_CASE("half keeps its accuracy where weights and operands are subnormal", "[attention]") {
+  check<half>({{1, 1, 1, 2, 16384, 8, 8}});
+  for (const auto small : {in_q, in_k, in_v, in_d_out}) {
+    experiment<half> run({{1, 1, 1, 20, 40, 8, 8}, {small == in_q || small == in_k ? 0x1p13F : 1}});
+    run.shrink(small, 0x1p-14F);
+    run.forward();
+    run.backward();
+  }
+}
+#endif
+
 TEST_CASE("a very large score keeps its gradient, and keys past the length get none", "[attention]") {
   for (const float change : {1.0F, std::numeric_limits<float>::infinity()}) {
     const auto q = rows({1});
@@ -335,10 +473,13 @@ TEST_CASE("a lone key gets all of d_out, however many queries there are", "[atte
 #endif
 
 struct cap_and_bias {
+  static constexpr int hidden_col = 200;  // by a term of minus infinity
+
   template <class Real>
   Real operator()(Real score, index_t batch, index_t head, index_t row, index_t col) const {
     return score / (1 + (score < 0 ? -score : score) / 8) -
-           static_cast<Real>((head + batch + 1) * (row + 2 * col)) / 256;
+           static_cast<Real>((head + batch + 1) * (row + 2 * col)) / 256 -
+           (col == hidden_col ? std::numeric_limits<Real>::infinity() : 0);
   }
 };
 
@@ -374,19 +515,56 @@ TEST_CASE("a boolean mask broadcasts, and follows a score function", "[attention
 #endif
 }
 
+TEST_CASE("what a mask or a score function hides may hold anything", "[attention]") {
+  const int queries = GENERATE(2, 37);
+  constexpr int keys = 210;
+  const auto is_seen = [](index_t row, index_t col) {
+    return row != 1 && (col < 60 || col >= 170) && (row + col) % 3 > 0;
+  };
+  const auto flags =
+      generate(queries * keys, [&](index_t i) { return static_cast<std::uint8_t>(is_seen(i / keys, i % keys)); });
+  const auto mask = to_device(device::preferred(), view_of(device::host(), flags.data(), 1, 1, queries, keys));
+  const cap_and_bias function;
+  experiment<main_type> run({{1, 2, 1, queries, keys, 8, 8}});
+  run.definition.sees = [&](int /*b*/, int /*head*/, int row, int col) {
+    return is_seen(row, col) && col != cap_and_bias::hidden_col;
+  };
+  run.definition.adjust = function;
+  run.definition.slope = slope_of_cap{};
+  const auto forward = [&](auto q, auto k, auto v, auto out, const attention_options& options) {
+    attention(q, k, v, out, mask, function, options);
+  };
+#ifdef LEAGUE_TEST_FEW_KERNELS
+  const no_pass backward;
+#else
+  const auto backward = [&](auto q, auto k, auto v, auto out, auto d_out, auto dq, auto dk, auto dv,
+                            const attention_options& options) {
+    attention_backward(q, k, v, out, d_out, dq, dk, dv, mask, function, slope_of_cap{}, options);
+  };
+#endif
+  run.check_reach({{in_k, 60, 170, nan},
+                   {in_v, 60, 170, infinity},
+                   {in_k, 200, 201, nan},
+                   {in_v, 200, 201, nan},
+                   {in_q, 1, 2, nan},
+                   {in_d_out, 1, 2, nan},
+                   {in_v, 180, 181, nan}},
+                  forward, backward);
+}
+
 #ifndef LEAGUE_TEST_FEW_KERNELS
 
-TEST_CASE("an additive mask may leave one key with a very low score, or none", "[attention]") {
+TEST_CASE("an additive mask may leave one key with a very low score, or none, whatever the rest hold", "[attention]") {
   const device where = device::preferred();
-  const float infinity = std::numeric_limits<float>::infinity();
   tensor<float, 4> q(where, 1, 1, 3, 4);
   tensor<float, 4> k(where, 1, 1, 512, 4);
   tensor<float, 4> v(where, 1, 1, 512, 1);
   tensor<float, 4> out(where, 1, 1, 3, 1);
   tensor<float, 3> log_sum_exp(where, 1, 1, 3);
   fill(q, 0);
-  fill(k, 1);
-  fill(v, 100);
+  fill(k, nan);
+  fill(k.slice(2, 256, 257), 1);
+  fill(v, infinity);
   fill(v.slice(2, 256, 257), 7);
   std::vector<float> terms(3 * 512, -infinity);
   std::fill_n(terms.begin() + 1024, 512, -1e9F);

@@ -1,6 +1,7 @@
 // Streams the rows of two matrices through shared memory, a pair of tiles at a time, while the pair before is in use.
 #pragma once
 
+#include <league/gpu/tile/non_finite.hpp>
 #include <league/gpu/tile/stream.hpp>
 
 namespace league::detail::gpu {
@@ -21,6 +22,8 @@ class row_tile {
 
   const T* at(int mine, int fixed) const { return reinterpret_cast<const T*>(bytes_ + mine + fixed); }
   T* at(int mine, int fixed) { return reinterpret_cast<T*>(bytes_ + mine + fixed); }
+
+  const T* row(int number) const { return at(offset(contiguous::depth, number, 0), 0); }
 
   // The same tile from a later row or column.
   const row_tile& from(int row, int col) const {
@@ -69,8 +72,15 @@ class row_ring {
     if constexpr (copies_asynchronously<arch>) arch::commit_copies();
   }
 
-  // Returns the pair that was requested last. Call it once for each request, before the next.
-  const Tile* arrive(Team t) {
+  struct arrival {
+    Tile* pair;
+    bool has_non_finite;  // the same in every thread
+  };
+
+  // The pair that was requested last. Call it once for each request, before the next. If the team `inspects`, it looks
+  // for NaNs and infinities in the pair's tiles from First to Last.
+  template <int First, int Last>
+  arrival arrive(Team t, bool inspects) {
     Tile* const pair = stages_->tiles[side_];
     if constexpr (copies_asynchronously<arch>) {
       arch::template wait_for_copies<0>();
@@ -81,8 +91,19 @@ class row_ring {
       for (int i = 0; i < 2 * sweeps; ++i)
         store(reinterpret_cast<std::uint32_t*>(target(t, pair[i / sweeps], i % sweeps)), held_[i]);
     }
+    // Each warp looks at what it copied, and leaves a byte in the padding of the first row.
+    constexpr int warps = Threads / Team::lanes;
+    auto* const findings = reinterpret_cast<std::uint8_t*>(pair->at(0, Tile::offset(contiguous::depth, 0, Tile::cols)));
+    if (inspects) {
+      typename non_finite<T>::word marks = 0;
+      LEAGUE_UNROLL
+      for (int i = First * sweeps; i < (Last + 1) * sweeps; ++i)
+        marks |= non_finite<T>::marks(non_finite<T>::read(target(t, pair[i / sweeps], i % sweeps)));
+      const bool has_any = t.ballot(marks != 0) != 0;
+      if (t.lane() == 0) findings[t.warp()] = has_any ? 1 : 0;
+    }
     t.barrier();
-    return pair;
+    return {pair, inspects && t.ballot(findings[t.lane() % warps] != 0) != 0};
   }
 
  private:

@@ -38,6 +38,11 @@ class swizzled_tile {
     }
   }
 
+  // The tile's chunks in the order that they lie in memory. The swizzle moves a chunk only within its row.
+  static constexpr int chunks = Rows * Cols * 2 / chunk_bytes;
+  static constexpr int row_of_chunk(int number) { return number / (line_bytes / chunk_bytes) % Rows; }
+  void* chunk(int number) { return bytes_ + number * chunk_bytes; }
+
   // The matrix descriptor of the operand that starts there. With the depth order its outer index is the row, and with
   // the other the column. The fields count 16 bytes: the start, the step between panels, and that between 8 rows.
   template <class Team>

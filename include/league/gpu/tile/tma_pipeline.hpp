@@ -55,7 +55,7 @@ class tma_pipeline {
   }
 
   // Waits for the next stage. A warp may hold fewer than Stages at a time.
-  const Stage& acquire() {
+  Stage& acquire() {
     const int stage = newest_.stage;
     arch::wait_for(signals_->full + stage, newest_.parity);
     newest_ = newest_.next();

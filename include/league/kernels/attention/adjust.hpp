@@ -57,7 +57,13 @@ struct adjusted_scores {
 
   template <class Sum>
   Sum apply(Sum score, int batch, int head, int row, int col) const {
-    if constexpr (adjusts_scores<Function>) score = static_cast<Sum>(function(score, batch, head, row, col));
+    if constexpr (adjusts_scores<Function>) {
+      // A function that hides a key by adding minus infinity could not hide a NaN. So it gets a large number in place
+      // of a score that is not finite, and that score stands unless the function hides the key.
+      const bool is_number = detail::is_finite(score);
+      const auto changed = static_cast<Sum>(function(is_number ? score : static_cast<Sum>(1e9), batch, head, row, col));
+      score = is_number || changed <= hiding_score<Sum>() ? changed : score;
+    }
     if constexpr (!std::is_same_v<Mask, no_mask>) score = mask.apply(score, batch, head, row, col);
     return score;
   }
@@ -79,6 +85,10 @@ constexpr void check_score_function() {
   static_assert(
       !adjusts_scores<F> || std::is_invocable_r_v<Sum, const F&, Sum, int, int, int, int>,
       "league: a score function takes (score, batch, head, row, column) and returns a number; a mask comes before it");
+  if constexpr (std::is_invocable_v<const F&, Sum, int, int, int, int>) {
+    static_assert(!std::is_same_v<std::decay_t<std::invoke_result_t<const F&, Sum, int, int, int, int>>, bool>,
+                  "league: a score function returns a score, not a bool, and hides a key with minus infinity");
+  }
 }
 
 template <class Sum, class Mask, class Function = plain_scores, class Slope = plain_scores>

@@ -57,7 +57,9 @@ class keys_in_lanes {
   keys_in_lanes(carver& in, const attention_shape& shape, int most_rows)
       : queries_(in.take<Sum>(most_rows * padded_row<Sum>(shape.dim))),
         widened_(in.take<Sum>(key_block * padded_row<Sum>(max(shape.dim, shape.value_dim)))),
-        scores_(in.take<Sum>(index_t{most_rows} * key_block)) {}
+        scores_(in.take<Sum>(index_t{most_rows} * key_block)),
+        is_seen_(in.take<bool>(index_t{most_rows} * key_block)),
+        non_finite_(in, key_block, shape.value_dim) {}
 
   [[gnu::noinline]] void attend(const attention_inputs<Sum>& in, const key_head& of, run_of rows, run_of keys,
                                 const softmax_rows<Sum>& to) const {
@@ -69,9 +71,17 @@ class keys_in_lanes {
       lookahead ahead = in.look_ahead(of, keys.block(b + 1, key_block));
       score_in_lanes(queries_, rows.count(), readable(in, in.k, of, block, in.shape.dim), in.scale, scores_, key_block,
                      ahead);
-      in.mask(of, {rows, block, key_block, 1, scores_, nullptr});
+      const score_block<Sum> scores{rows, block, key_block, 1, scores_, nullptr};
+      in.mask(of, scores);
+      const bool hides = in.may_hide(of, rows, block) && note_seen(scores);
       for (int row = 0; row < rows.count(); ++row) softmax(row, block.count(), to, in.shape.value_dim);
-      add_weighted(readable(in, in.v, of, block, in.shape.value_dim), rows.count(), to, ahead);
+      strided_block<const Sum> values = readable(in, in.v, of, block, in.shape.value_dim);
+      if (hides && has_non_finite(values.data, values.row_stride, block.count(), in.shape.value_dim)) {
+        values = copied(in, in.v, of, block, in.shape.value_dim);
+        non_finite_.take(widened_, block.count());
+        non_finite_.add_to(to.sums, to.stride, rows.count(), [&](int i, int j) { return is_seen_[i * key_block + j]; });
+      }
+      add_weighted(values, rows.count(), to, ahead);
     }
   }
 
@@ -82,8 +92,25 @@ class keys_in_lanes {
       return {reinterpret_cast<const Sum*>(of.key_row(from, keys.first)), from.row_stride / index_t{sizeof(Sum)}, 1,
               keys.count(), cols};
     }
+    return copied(in, from, of, keys, cols);
+  }
+
+  strided_block<const Sum> copied(const attention_inputs<Sum>& in, const head_rows<const char>& from,
+                                  const key_head& of, run_of keys, int cols) const {
     in.copy_keys(from, of, keys, cols, widened_);
     return {widened_, padded_row<Sum>(cols), 1, keys.count(), cols};
+  }
+
+  // Returns whether any key is hidden from any row.
+  bool note_seen(const score_block<Sum>& scores) const {
+    const int keys = scores.keys.count();
+    int seen = 0;
+    for (int row = 0; row < scores.rows.count(); ++row) {
+      const Sum* const from = scores_ + row * key_block;
+      bool* const to = is_seen_ + row * key_block;
+      for (int key = 0; key < keys; ++key) seen += (to[key] = !has_bits_of(from[key], scores.hidden())) ? 1 : 0;
+    }
+    return seen < scores.rows.count() * keys;
   }
 
   void add_weighted(const strided_block<const Sum>& v, int rows, const softmax_rows<Sum>& to, lookahead& ahead) const {
@@ -141,6 +168,8 @@ class keys_in_lanes {
   Sum* queries_;
   Sum* widened_;
   Sum* scores_;
+  bool* is_seen_;                    // laid out alike
+  non_finite_rows<Sum> non_finite_;  // of the values
 };
 
 }  // namespace LEAGUE_SIMD

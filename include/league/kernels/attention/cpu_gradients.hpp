@@ -23,16 +23,21 @@ class gradient_square {
     int cols;
     Sum* plain;
     Sum* transposed;
+    non_finite_rows<Sum> non_finite;  // which `plain` lacks
 
     packed_twice(carver& in, int dim)
-        : cols(dim), plain(in.take<Sum>(side * round_up(dim, panel))), transposed(in.take<Sum>(side * dim)) {}
+        : cols(dim),
+          plain(in.take<Sum>(side * round_up(dim, panel))),
+          transposed(in.take<Sum>(side * dim)),
+          non_finite(in, side, dim) {}
 
     // It adds rows of zeros to `from`.
     void set(Sum* from, int rows) const {
       const int lanes = round_up(rows, widest_cols<Sum>);
       set_all(from + rows * padded_row<Sum>(cols), (lanes - rows) * padded_row<Sum>(cols), Sum{0});
-      pack<Sum, panel>({from, padded_row<Sum>(cols), 1, rows, cols}, {plain, panel, side * panel});
       pack<Sum, panel>({from, 1, padded_row<Sum>(cols), cols, lanes}, {transposed, panel, cols * panel});
+      non_finite.take(from, rows);
+      pack<Sum, panel>({from, padded_row<Sum>(cols), 1, rows, cols}, {plain, panel, side * panel});
     }
   };
 
@@ -45,7 +50,8 @@ class gradient_square {
         weights_(in.take<Sum>(side * stride)),
         changes_(in.take<Sum>(side * stride)),
         slopes_(in.take<Sum>(side * stride)),
-        few_rows_(has_few_rows<Sum>(shape) ? in.take<Sum>(panel * padded_row<Sum>(shape.dim)) : nullptr) {}
+        few_rows_(has_few_rows<Sum>(shape) ? in.take<Sum>(panel * padded_row<Sum>(shape.dim)) : nullptr),
+        non_finite_keys_(in, side, shape.dim) {}
 
   // Each row's dot product of out and d_out.
   void find_overlaps(const attention_inputs<Sum>& in, const head_rows<const char>& out,
@@ -87,8 +93,18 @@ class gradient_square {
                          : dot_with_rows(keys_, keys.count(), q_, lanes, in.scale, weights_);
     dot_with_rows(values_, keys.count(), d_out_, lanes, 1, changes_);
     Sum* const slopes = in.adjust != nullptr ? slopes_ : nullptr;
-    in.mask(of, {rows, keys, 1, stride, weights_, slopes});
-    differentiate(keys.count(), lanes, terms, ahead);
+    const score_block<Sum> scores{rows, keys, 1, stride, weights_, slopes};
+    in.mask(of, scores);
+    const auto is_seen_by = [&](int key, int row) { return scores.is_seen(rows.first + row, keys.first + key); };
+    q_.non_finite.add_to(dk, dim, keys.count(), is_seen_by);
+    d_out_.non_finite.add_to(dv, d_out_.cols, keys.count(), is_seen_by);
+    if (in.may_hide(of, rows, keys)) {
+      non_finite_keys_.take(keys_, keys.count());
+      non_finite_keys_.add_to(terms.dq, dim, rows.count(), [&](int row, int key) { return is_seen_by(key, row); });
+      differentiate<true>(keys.count(), lanes, terms, ahead);
+    } else {
+      differentiate<false>(keys.count(), lanes, terms, ahead);
+    }
     for (int key = 0; slopes != nullptr && key < keys.count(); ++key) {
       for (int row = 0; row < rows.count(); ++row) changes_[key * stride + row] *= slopes[key * stride + row];
     }
@@ -122,7 +138,9 @@ class gradient_square {
   }
 
   // Scores become weights, and the gradients by the weights become those by the scores. A score that was rounded in
-  // another way than in the forward pass can exceed the log-sum-exp.
+  // another way than in the forward pass can exceed the log-sum-exp. A hidden pair gets zeros, even where its
+  // row's terms or its value are not finite.
+  template <bool MayHide>
   void differentiate(int keys, int lanes, const row_terms& terms, lookahead& ahead) const {
     constexpr int count = cpu_attention_tuning::exp_vectors;
     static_assert(side % count == 0, "league: a square is whole steps of keys");
@@ -147,11 +165,19 @@ class gradient_square {
         const vec<Sum> overlap = load(terms.overlaps + lane);
         LEAGUE_EACH_REGISTER
         for (int i = 0; i < count; ++i) {
-          store(weights + at + i * stride, x[i]);
-          store(changes + at + i * stride, x[i] * (load(changes + at + i * stride) - overlap));
+          const vec<Sum> score = load(weights + at + i * stride);
+          const vec<Sum> change = x[i] * (load(changes + at + i * stride) - overlap);
+          store(weights + at + i * stride, MayHide ? zero_if_hidden(score, x[i]) : x[i]);
+          store(changes + at + i * stride, MayHide ? zero_if_hidden(score, change) : change);
         }
       }
     }
+  }
+
+  static vec<Sum> zero_if_hidden(vec<Sum> score, vec<Sum> x) {
+    using bits = bits_vec<Sum>;
+    const auto is_seen = bit_cast<bits>(score) != bit_cast<unsigned_of<sizeof(Sum)>>(score_block<Sum>::hidden());
+    return bit_cast<vec<Sum>>(bit_cast<bits>(x) & bit_cast<bits>(is_seen));
   }
 
   packed_twice q_;
@@ -162,6 +188,7 @@ class gradient_square {
   Sum* changes_;
   Sum* slopes_;
   Sum* few_rows_;  // of q, or null if the forward pass took them as lanes
+  non_finite_rows<Sum> non_finite_keys_;
 };
 
 }  // namespace LEAGUE_SIMD

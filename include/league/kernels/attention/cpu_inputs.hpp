@@ -113,6 +113,10 @@ struct attention_inputs {
             keys.count()};
   }
 
+  bool may_hide(const key_head& of, run_of rows, run_of keys) const {
+    return adjust != nullptr || of.seen_by_all(rows).within(keys).count() != keys.count();
+  }
+
   // Adjusts scaled scores, and marks those that are hidden.
   void mask(const key_head& of, const score_block<Sum>& block) const {
     if (adjust != nullptr) adjust(adjustment, of, block);

@@ -103,6 +103,11 @@ struct score_block {
   Sum* slopes;  // laid out alike, for the backward pass
 
   index_t offset(int row, int key) const { return (row - rows.first) * row_stride + (key - keys.first) * key_stride; }
+
+  // Once the block is masked.
+  bool is_seen(int row, int key) const {
+    return key >= keys.first && key < keys.end && !has_bits_of(scores[offset(row, key)], hidden());
+  }
 };
 
 }  // namespace LEAGUE_SIMD

@@ -3,6 +3,7 @@
 
 #include <league/cpu/simd_exp.hpp>
 #include <league/cpu/simd_mask.hpp>
+#include <league/kernels/attention/cpu_hidden.hpp>
 #include <league/kernels/attention/cpu_inputs.hpp>
 #include <league/kernels/attention/cpu_panel.hpp>
 #include <league/kernels/attention/cpu_tuning.hpp>
@@ -46,7 +47,9 @@ class rows_in_lanes {
         sums_(in.take<Sum>(index_t{most_rows} * round_up(shape.value_dim, 2))),
         keys_(in.take<Sum>(max(key_block + tile_rows<Sum>, panel) * padded_row<Sum>(shape.dim))),
         values_(in.take<Sum>(key_block * padded_row<Sum>(shape.value_dim))),
-        scores_(in.take<Sum>(key_block * panel)) {}
+        scores_(in.take<Sum>(key_block * panel)),
+        non_finite_(in, key_block, shape.value_dim),
+        non_finite_sums_(in.take<Sum>(most_rows * padded_row<Sum>(shape.value_dim))) {}
 
   [[gnu::noinline]] void attend(const attention_inputs<Sum>& in, const key_head& of, run_of rows, run_of keys,
                                 const softmax_rows<Sum>& to) const {
@@ -57,12 +60,15 @@ class rows_in_lanes {
     for (int p = 0; p < count; ++p) pack_queries(in, of, rows.block(p, panel), queries_ + p * panel * dim);
     set_all(sums_, count * panel * value_dim, Sum{0});
     to.clear(count * panel);
+    bool has_taken_any = false;
 
     for (int b = 0; !keys.block(b, key_block).empty(); ++b) {
       const run_of block = keys.block(b, key_block);
       in.copy_keys(in.k, of, block, dim, keys_);
       set_all(keys_ + block.count() * key_stride, tile_rows<Sum> * key_stride, Sum{0});  // for a tile that overhangs
       in.copy_keys(in.v, of, block, in.shape.value_dim, values_);
+      const bool has_taken = in.may_hide(of, rows, block) && non_finite_.take(values_, block.count());
+      if (has_taken && !std::exchange(has_taken_any, true)) set_all(non_finite_sums_, rows.count() * to.stride, Sum{0});
       lookahead ahead = in.look_ahead(of, keys.block(b + 1, key_block));
       for (int p = 0; p < count; ++p) {
         const run_of seen = of.seen_by_any(rows.block(p, panel)).within(block);
@@ -71,7 +77,12 @@ class rows_in_lanes {
         Sum factors[panel];
         score_panel(keys_ + skipped * key_stride, key_stride, seen.count(), queries_ + p * panel * dim, dim, in.scale,
                     scores_);
-        in.mask(of, {rows.block(p, panel), seen, 1, panel, scores_, nullptr});
+        const score_block<Sum> scores{rows.block(p, panel), seen, 1, panel, scores_, nullptr};
+        in.mask(of, scores);
+        if (has_taken) {
+          non_finite_.add_to(non_finite_sums_ + p * panel * to.stride, to.stride, scores.rows.count(),
+                             [&](int i, int j) { return scores.is_seen(scores.rows.first + i, block.first + j); });
+        }
         softmax(seen.count(), to.peaks + p * panel, to.totals + p * panel, factors, ahead);
         weigh_panel(values_ + skipped * to.stride, to.stride, value_dim, scores_, seen.count(), factors,
                     sums_ + p * panel * value_dim);
@@ -80,6 +91,9 @@ class rows_in_lanes {
     for (int p = 0; p < count; ++p) {
       pack<Sum, panel>({sums_ + p * panel * value_dim, 1, panel, panel, value_dim},
                        {to.sums + p * panel * to.stride, to.stride, panel});
+    }
+    for (int row = 0; has_taken_any && row < rows.count(); ++row) {
+      for (index_t at = row * to.stride; at < row * to.stride + value_dim; ++at) to.sums[at] += non_finite_sums_[at];
     }
   }
 
@@ -137,6 +151,8 @@ class rows_in_lanes {
   Sum* keys_;
   Sum* values_;
   Sum* scores_;
+  non_finite_rows<Sum> non_finite_;  // of the values
+  Sum* non_finite_sums_;             // of what each row sees of those
 };
 
 }  // namespace LEAGUE_SIMD

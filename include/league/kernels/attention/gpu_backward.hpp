@@ -3,7 +3,7 @@
 // in return every sum has one owner and a fixed order.
 #pragma once
 
-#include <league/kernels/attention/gpu_rows.hpp>
+#include <league/kernels/attention/gpu_hidden.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -39,7 +39,7 @@ struct gradient_kernel {
   using scores = row_scores<engine, Tiling::step>;
   using sums = row_sums<engine, Tiling::part>;
   using totals = vec<query_totals<sum>, HoldsKeys ? scores::cols : engine::rows>;
-  using shared = row_stages<tile>;
+  using shared = attention_memory<Tiling, sums>;
   static constexpr int threads = Tiling::threads;
   static constexpr unsigned runs_on = Tiling::runs_on;
   static constexpr int parts = Tiling::dim / Tiling::part;
@@ -84,23 +84,31 @@ struct gradient_kernel {
     const int end_head = cols.first < cols.end ? first_head + (HoldsKeys ? p.shape.group : 1) : first_head;
     const int part = static_cast<int>(t.index() % parts) * Tiling::part;
 
-    local<row_ring<Team, tile, threads>> ring{s};
+    local<row_ring<Team, tile, threads>> ring{s.stages};
+    if constexpr (HoldsKeys && adjusts) s.notes.clear(t);
     if (first_head < end_head) request(t, ring, place.batch, first_head, cols.first, cols.end);
     const operand& x = load_rows<engine, Tiling::dim>(t, p.held[0], place, p.shape.dim);
     const operand& dx = load_rows<engine, Tiling::dim>(t, p.held[1], place, p.shape.value_dim);
     local<totals> known{};
     if constexpr (!HoldsKeys) known = find_totals(t, place, dx);
+    bool has_cleared = false;
 
     LEAGUE_NO_UNROLL
     for (int head = first_head, first = cols.first; head < end_head;) {
       const bool wraps = first + tile::rows >= cols.end;
       const int next_head = wraps ? head + 1 : head;
       const int next = wraps ? cols.first : first + tile::rows;
-      const tile* const pair = ring.arrive(t.afresh());
+      // Found again where there are no registers to keep it in.
+      const seen_cols& now =
+          Tiling::warps_skip ? seen : seen_cols::of<Tiling>(t, readable_place(t, length), band_of(length));
+      const bool may_hide = adjusts || now.is_team_edge(first, min(first + tile::rows, cols.end));
+      const auto& arrived = ring.template arrive<0, HoldsKeys ? 1 : 0>(t.afresh(), may_hide);
+      tile* const pair = arrived.pair;
       if (next_head < end_head) request(t.afresh(), ring, place.batch, next_head, next, cols.end);
+      has_cleared |= arrived.has_non_finite;
       LEAGUE_NO_UNROLL
       for (int at = 0; at < tile::rows; at += Tiling::step) {
-        if (Tiling::warps_skip && seen.skips(first + at, Tiling::step)) continue;
+        if (Tiling::warps_skip && !arrived.has_non_finite && seen.skips(first + at, Tiling::step)) continue;
         if constexpr (HoldsKeys) known = read_totals(t.afresh(), place.batch, head, first + at);
         local<scores> weights = engine::template dots<Tiling::step>(t, x, pair[0].from(at, 0));
         local<scores> changes = engine::template dots<Tiling::step>(t, dx, pair[1].from(at, 0));
@@ -108,6 +116,11 @@ struct gradient_kernel {
           weigh_edge(t.afresh(), weights, changes, known, head, first + at, length);
         } else {
           weigh(t, weights, changes, known);
+        }
+        if (__builtin_expect(arrived.has_non_finite, false)) {
+          if constexpr (HoldsKeys && adjusts)
+            note_by_scores<Tiling>(t.afresh(), weights, hidden_weight(), pair[1], at, part, s.notes);
+          clear_non_finite<Tiling>(t.afresh(), pair, pair + (HoldsKeys ? 1 : 0), at);
         }
         engine::add_weighted(t, changes, pair[0].from(at, part), first_gradient);
         // Pinned, or the FMA engine would keep both tiles' rows in registers since their first use.
@@ -117,6 +130,25 @@ struct gradient_kernel {
       head = next_head;
       first = next;
     }
+    if (HoldsKeys && has_cleared) add_cleared(t.afresh(), s, length, second_gradient);
+  }
+
+  // Of d_out, to dv. What is not finite in q or k has reached the others through the changes of those that see it.
+  template <class Team>
+  void add_cleared(Team t, shared& s, int length, sums& dv) const {
+    if constexpr (!adjusts) {
+      const head_place& place = readable_place(t, length);
+      const seen_cols& seen = seen_cols::of<Tiling>(t, place, band_of(length));
+      const int part = static_cast<int>(t.index() % parts) * Tiling::part;
+      s.notes.clear(t);
+      LEAGUE_NO_UNROLL
+      for (int head = place.key_head * p.shape.group; head < (place.key_head + 1) * p.shape.group; ++head) {
+        note_edges<Tiling>(t, place, band_of(length), seen.by_team, seen.by_whole_team,
+                           p.streamed[1].at(place.batch, head, 0) + part, p.streamed[1].row_stride,
+                           p.shape.value_dim - part, s.notes);
+      }
+    }
+    s.notes.add_to(t, dv);
   }
 
   template <class Team, class Ring>
@@ -167,6 +199,9 @@ struct gradient_kernel {
   // far.
   sum scaled(sum product) const { return product * p.scale; }
 
+  // Minus zero, unlike the weight of a key that is seen and has underflowed.
+  static sum hidden_weight() { return bit_cast<sum>(unsigned_of<sizeof(sum)>{1} << (8 * sizeof(sum) - 1)); }
+
   // No weight is above 1, whatever the rounding of a very large log-sum-exp.
   template <class Team>
   static sum weight_of(Team t, sum excess) {
@@ -216,7 +251,7 @@ struct gradient_kernel {
           excess = score - query.log_sum_exp;
         }
         const sum weight = weight_of(t, excess);
-        weights.v[r][c] = is_hidden ? 0 : weight;
+        weights.v[r][c] = is_hidden ? hidden_weight() : weight;
         changes.v[r][c] = is_hidden ? 0 : weight * change;
       }
     }

@@ -5,6 +5,7 @@
 // warpgroups take turns to start their products, so one's softmax falls into another's products.
 #pragma once
 
+#include <league/gpu/atomic.hpp>
 #include <league/kernels/attention/gpu_softmax.hpp>
 
 namespace league::detail::gpu {
@@ -28,8 +29,12 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
   static constexpr unsigned runs_on = isa_wgmma;
 
   struct shared {
-    tile ring[Tiling::stages];
+    union {
+      tile ring[Tiling::stages];
+      non_finite_notes<typename Tiling::engine, sums, threads> notes;  // after the last product
+    };
     ring_signals<Tiling::stages> signals;
+    int has_cleared;  // a NaN or an infinity from a value that some row sees
   };
 
   const tensor_map* maps;  // of k and v
@@ -71,6 +76,14 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
     const int tiles = ceil_div(max(keys.end - keys.first, 0), tile::rows);
     const int start = keys.end - tiles * tile::rows;
 
+    // Whether the tile from `first` has keys that a row does not see. TMA gives zeros for those before key 0.
+    const col_range seen_by_all{t.shuffle(max(seen.by_whole_team.first, keys.first), 0),
+                                t.shuffle(seen.by_whole_team.end, 0)};
+    const auto may_hide = [seen_by_all](int first) {
+      return max(first, 0) < seen_by_all.first || first + tile::rows > seen_by_all.end;
+    };
+    if (t.thread() == 0) s.has_cleared = 0;
+
     local<tma_pipeline<Team, tile, Tiling::stages, threads, source>> ring{
         t, s.ring, s.signals, source{maps, {0, start, place.key_head, place.batch}, tiles}};
     local<sums> out{};
@@ -91,7 +104,9 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
       LEAGUE_NO_UNROLL
       for (int first = start + tile::rows; first < keys.end; first += tile::rows) {
         const tile& next_keys = ring.acquire();
-        const tile& values = ring.acquire();
+        tile& values = ring.acquire();
+        if (order.group == 0 && may_hide(first - tile::rows))
+          clear_values(t.afresh(), s, values, keys.first - (first - tile::rows));
         order.await(t);
         x = products::start_dots(t, q, next_keys);
         out = products::start_weighted(t, weights, values, out);
@@ -108,13 +123,50 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
         weights = products::fragments_of(t, x);
         rescale(t, out, shrink);
       }
+      tile& values = ring.acquire();
+      if (order.group == 0 && may_hide(keys.end - tile::rows))
+        clear_values(t.afresh(), s, values, keys.first - (keys.end - tile::rows));
       order.close(t);
 
-      out = products::start_weighted(t, weights, ring.acquire(), out);
+      out = products::start_weighted(t, weights, values, out);
       Team::arch::template wait_for_products<0>();
       out = Team::arch::settled(out);
+      if (s.has_cleared != 0) add_cleared(t.afresh(), s, keys, seen_by_all, length, out);
     }
     this->finish(t.afresh(), rows, out);
+  }
+
+  // As gpu_hidden.hpp does for the other kernels. The first warpgroup clears a tile of values before its turn, and so
+  // before every other group's. No row sees the keys before the tile's row `least`.
+  template <class Team>
+  static void clear_values(Team t, shared& s, tile& values, int least) {
+    using T = typename rows_type::T;
+    using test = non_finite<T>;
+    typename test::word marks = 0;
+    LEAGUE_UNROLL_BY(8)
+    for (int i = 0; i < tile::chunks; i += warpgroup_threads)
+      marks |= test::marks(test::read(static_cast<T*>(values.chunk(i + t.thread()))));
+    if (marks != 0) {
+      bool is_seen = false;
+      LEAGUE_NO_UNROLL
+      for (int i = t.thread(); i < tile::chunks; i += warpgroup_threads)
+        is_seen |= test::clear(static_cast<T*>(values.chunk(i))) && tile::row_of_chunk(i) >= least;
+      if (is_seen) atomic_ref(&s.has_cleared).fetch_add(1);
+      Team::arch::fence_for_async();
+    }
+    Team::arch::wait_at(1 + Tiling::groups, warpgroup_threads);
+  }
+
+  // Gives what was cleared to the rows that see it.
+  template <class Team>
+  void add_cleared(Team t, shared& s, col_range keys, col_range seen_by_all, int length, sums& out) const {
+    const head_place& place = this->place_of(t);
+    const auto& v = this->p.v;
+    t.barrier();
+    s.notes.clear(t);
+    note_edges<Tiling>(t, place, this->p.shape.keys_seen(length), keys, seen_by_all,
+                       v.at(place.batch, place.key_head, 0), v.row_stride, this->p.shape.value_dim, s.notes);
+    s.notes.add_to(t, out);
   }
 
   // Returns what the sums must be multiplied by, once their product has finished.
@@ -148,9 +200,11 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
     void pass_on(Team /*t*/) const {
       Team::arch::pass_by(group == Tiling::groups - 1 ? 1 : 2 + group, 2 * warpgroup_threads);
     }
+    // One last turn each, which the last group does not pass on.
     template <class Team>
     void close(Team t) const {
-      if (group == 0) await(t);
+      await(t);
+      if (group < Tiling::groups - 1) pass_on(t);
     }
   };
 };

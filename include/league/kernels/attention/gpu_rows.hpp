@@ -89,9 +89,10 @@ struct col_range {
   int end;
 };
 
-// What the rows of a team see, and what those of this warp see: some of them, and all of them.
+// What some of a team's rows see and what all of them do, and the same of this warp's.
 struct seen_cols {
   col_range by_team;
+  col_range by_whole_team;
   col_range by_some;
   col_range by_all;
 
@@ -103,12 +104,14 @@ struct seen_cols {
     const int team_top = place.position(-t.warp() * rows);
     const int team_bottom = place.position(Tiling::rows_of(Team::lanes) - 1 - t.warp() * rows);
     return {{visible.first(team_top), visible.end(team_bottom)},
+            {visible.first(team_bottom), visible.end(team_top)},
             {visible.first(top), place.has(0) ? visible.end(bottom) : 0},
             {visible.first(bottom), visible.end(top)}};
   }
 
   bool skips(int col, int count) const { return col >= by_some.end || col + count <= by_some.first; }
   bool is_edge(int col, int count) const { return col < by_all.first || col + count > by_all.end; }
+  bool is_team_edge(int col, int end) const { return col < by_whole_team.first || end > by_whole_team.end; }
 };
 
 // Zeros past `cols`. Rows past the last repeat it. There is no branch, so that the loads are in flight together.

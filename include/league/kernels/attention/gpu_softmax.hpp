@@ -1,6 +1,7 @@
 // What the forward kernels share: a team's queries and keys, the online softmax of their scores, and the result.
 #pragma once
 
+#include <league/kernels/attention/gpu_hidden.hpp>
 #include <league/kernels/attention/gpu_split.hpp>
 
 namespace league::detail::gpu {

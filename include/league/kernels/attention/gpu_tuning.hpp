@@ -61,8 +61,8 @@ struct attention_tiling {
   static constexpr int part = uses_fma || is_forward || Dim < 256 ? Dim : 64;
 
   // Whether a warp skips the steps that only other warps' rows see. Two sums of 128 columns leave no registers for
-  // that.
-  static constexpr bool warps_skip = Pass != attention_pass::keys || Dim == 64;
+  // that, and nor does one of 256 beside a mask.
+  static constexpr bool warps_skip = Pass == attention_pass::keys ? Dim == 64 : !(is_forward && Adjusts && Dim == 256);
 
   static constexpr int rows_of(int lanes) { return threads / lanes * engine::rows_of(lanes); }
 };
