@@ -1,6 +1,8 @@
 // Exact nearest neighbours and top_k, beside FAISS's flat index and its heaps, PyTorch's topk and cuBLAS's GEMM.
 #include <algorithm>
 #include <functional>
+#include <numeric>
+#include <random>
 
 #include <league/knn.hpp>
 #include <league/top_k.hpp>
@@ -22,11 +24,29 @@ struct context {
   std::optional<cuda_library> cublas;
 };
 
+// Of the first coordinate, or of a row of keys. The last two hold the same values.
+enum class order { random, rising, shuffled };
+
+const char* name_of(order of) { return of == order::random ? "" : (of == order::rising ? " rising" : " shuffled"); }
+
+// Makes a line rise from 0 to 128, and shuffles it if asked to.
+template <class T>
+void put_in_order(const view<T, 1>& line, order of) {
+  if (of == order::random) return;
+  std::vector<index_t> places(static_cast<std::size_t>(line.size()));
+  std::iota(places.begin(), places.end(), 0);
+  if (of == order::shuffled) std::shuffle(places.begin(), places.end(), std::mt19937_64(places.size()));
+  for (index_t i = 0; i < line.size(); ++i)
+    line(i) = T(128 * static_cast<float>(places[i]) / static_cast<float>(line.size()));
+}
+
+// Unless the order is random, the queries are the last points.
 struct search {
   int points;
   int queries;
   int dim;
   int k;
+  order first_column = order::random;
 };
 
 // The outputs of a selection, and all the candidates of a few of its rows.
@@ -91,8 +111,10 @@ class selected {
 template <class T>
 void measure_knn(const context& on, search n, const measure& run) {
   constexpr bool is_float = std::is_same_v<T, float>;
-  const auto host_points = random_tensor<T>(1, n.points, n.dim);
-  const auto host_queries = random_tensor<T>(2, n.queries, n.dim);
+  auto host_points = random_tensor<T>(1, n.points, n.dim);
+  auto host_queries = random_tensor<T>(2, n.queries, n.dim);
+  put_in_order(strided(device::host(), host_points.data(), {n.points}, {n.dim}), n.first_column);
+  if (n.first_column != order::random) copy(host_points.slice(0, n.points - n.queries, n.points), host_queries);
   const auto points = to_device(on.where, host_points);
   const auto queries = to_device(on.where, host_queries);
   const auto distance = [&](index_t q, index_t i) {
@@ -128,12 +150,14 @@ void add_knn(const context& on, search n) {
     print_scratch(taken, scratch_taken(on.where, larger));
   };
   const char* const type = std::is_same_v<T, float> ? "float" : "half";
-  add(detail::join("knn ", type, " d", n.dim, " k", n.k, " ", n.queries, "x", n.points), body, rounds);
+  add(detail::join("knn", name_of(n.first_column), " ", type, " d", n.dim, " k", n.k, " ", n.queries, "x", n.points),
+      body, rounds);
 }
 
-void add_top_k(const context& on, int rows, int n, int k) {
+void add_top_k(const context& on, int rows, int n, int k, order of = order::random) {
   const auto body = [=](const measure& run) {
-    const auto host_keys = random_tensor<float>(1, rows, n);
+    auto host_keys = random_tensor<float>(1, rows, n);
+    for (index_t row = 0; row < rows; ++row) put_in_order(view_of(device::host(), &host_keys(row, 0), n), of);
     const auto keys = to_device(on.where, host_keys);
     selected out(on.where, rows, n, k, [&](index_t row, index_t i) { return host_keys(row, i); }, std::greater<>{});
     workload work = out.task(arithmetic::f32, 0, 4.0 * rows * n, 0);
@@ -143,7 +167,7 @@ void add_top_k(const context& on, int rows, int n, int k) {
     }
     run(work);
   };
-  add(detail::join("top_k float k", k, " ", rows, "x", n), body, rounds);
+  add(detail::join("top_k", name_of(of), " float k", k, " ", rows, "x", n), body, rounds);
 }
 
 }  // namespace
@@ -162,6 +186,13 @@ void add_workloads(const settings& run) {
       add_knn<float>(on, {n, 1, 64, 10});
     }
     for (const int k : {10, 1000}) add_top_k(on, run.tiny ? 3 : 256, n, std::min(k, n));
+    // Each pair should take about the same time.
+    const int longer = run.sizes.empty() && !run.tiny ? 200000 : n;
+    for (const order of : {order::rising, order::shuffled}) {
+      const search drifting{longer, std::min(run.tiny ? 128 : 500, longer), 64, 10, of};
+      is_gpu ? add_knn<half>(on, drifting) : add_knn<float>(on, drifting);
+      add_top_k(on, run.tiny ? 3 : 256, n, std::min(10, n), of);
+    }
   }
 }
 

@@ -99,6 +99,11 @@ TEST_CASE("centroids that differ by less than 16 bits can hold are told apart", 
   require_nearest(s, metric::squared_euclidean, x, y, labels.result());
 }
 
+TEST_CASE("labels are right for points that are subnormal in half", "[kmeans]") {
+  for (const metric measure : {metric::squared_euclidean, metric::cosine})
+    check_assign<half>({1, 100, 24, 40}, measure, cloud::tiny);
+}
+
 TEST_CASE("4000006 is nearer to 4000010 than to 4000000", "[kmeans]") {
   for (const auto& [n, cols, k] : {std::array<index_t, 3>{1, 1, 2}, {300, 33, 2}, {300, 33, 140}}) {
     const auto centre = [cols = cols](index_t i) {
@@ -327,6 +332,17 @@ TEST_CASE("starts are distinct points, drawn by their weights", "[kmeans]") {
       const double share = w[i] / 8;
       require_close(static_cast<double>(counts[i]), {draws * share, 0}, 4 * std::sqrt(draws * share * (1 - share)), i);
     }
+  }
+}
+
+TEST_CASE("points opposite their centroid add exactly 2 each to a cosine inertia", "[kmeans]") {
+  for (const index_t n : {1, 300}) {
+    auto points = holding<2>(generate(2 * n, [](index_t i) { return i % 2 == 0 ? 1.0F : 4.0F; }), {n, 2});
+    auto centroid = holding<2>(std::vector{-1.0F, -4.0F}, {1, 2});
+    line<std::int32_t> labels(n);
+    kmeans_options options = from_given(0);
+    options.metric = metric::cosine;
+    CHECK(kmeans(points.there(), centroid.there(), labels.there(), options).inertia == 2.0 * n);
   }
 }
 

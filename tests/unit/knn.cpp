@@ -80,6 +80,30 @@ TEST_CASE("knn joins the lists of points that were searched apart", "[knn]") {
   check_knn<float>({9000, 2, 4, 100}, metric::cosine);
 }
 
+TEST_CASE("knn finds the neighbours of drifting points and of subnormal half", "[knn]") {
+  for (const index_t queries : {2, 18})
+    check_knn<float>({1700, queries, 3, 12}, metric::squared_euclidean, cloud::drifting);
+  for (const metric measure : {metric::squared_euclidean, metric::cosine, metric::inner_product})
+    check_knn<half>({200, 18, 24, 3}, measure, cloud::tiny);
+}
+
+TEST_CASE("opposite points are at a cosine distance of exactly 2, and tie", "[knn]") {
+  for (const auto& [points, queries] : {std::pair<index_t, index_t>{1, 1}, {300, 2}, {300, 20}}) {
+    CAPTURE(points, queries);
+    // Powers of two, so that every point is scaled to the same bits.
+    const auto x =
+        generate(2 * points, [](index_t i) { return static_cast<float>((i % 2 == 0 ? 1 : 4) << i / 2 % 5); });
+    const auto y = generate(2 * queries, [](index_t i) { return i % 2 == 0 ? -1.0F : -4.0F; });
+    const index_t k = std::min<index_t>(points, 5);
+    line<float> distances(queries * k);
+    line<std::int64_t> indices(queries * k);
+    knn(holding<2>(x, {points, 2}).there(), holding<2>(y, {queries, 2}).there(),
+        reshaped(distances.there(), queries, k), reshaped(indices.there(), queries, k), {metric::cosine});
+    REQUIRE(distances.result() == std::vector<float>(queries * k, 2));
+    REQUIRE(indices.result() == generate(queries * k, [&](index_t i) { return std::int64_t{i % k}; }));
+  }
+}
+
 TEST_CASE("knn is right when it fills a GPU", "[knn][.large]") {
   check_knn<half>({200'000, 300, 32, 100}, metric::squared_euclidean);
   check_knn<float>({1000, 70'000, 16, 10}, metric::cosine);

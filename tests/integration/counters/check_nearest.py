@@ -15,6 +15,7 @@ MOST_FMA_SHARE = 0.05  # of the products' operations: scores, radii and direct d
 LEAST_LOADED_SHARE = 0.7  # of the sectors that are read; a thread measures its own point in 16-byte loads
 MOST_BANK_FACTOR = 1.1
 MOST_LIST_GROWTH = 2  # of kNN's writes, for four times the points
+MOST_ORDER_COST = 2  # the instructions and writes for rising input, over those for the same values shuffled
 
 
 def check_assignment(program: str, points: int) -> bool:
@@ -46,8 +47,22 @@ def check_knn(program: str, points: int) -> bool:
     return report(f"knn of {points}", f"{growth:.2f} times the writes for 4 times the points", limits)
 
 
+def check_order(program: str, operation: str, kernel: str, size: int) -> bool:
+    is_counted = re.compile(kernel).search
+    rising, shuffled = (count(program, f"{operation} {of}", size, is_counted, SMS=1) for of in ("rising", "shuffled"))
+    work, writes = (rising[name] / shuffled[name] for name in ("warp_instructions", "store_bytes"))
+    limits = {"instructions": work <= MOST_ORDER_COST, "writes": writes <= MOST_ORDER_COST}
+    return report(f"{operation} of rising input", f"{work:.2f} times the instructions, {writes:.2f} the writes", limits)
+
+
 def main() -> int:
-    results = [check_assignment(sys.argv[1], 2048), check_assignment(sys.argv[1], 8192), check_knn(sys.argv[2], 4096)]
+    results = [
+        check_assignment(sys.argv[1], 2048),
+        check_assignment(sys.argv[1], 8192),
+        check_knn(sys.argv[2], 4096),
+        check_order(sys.argv[2], "knn", "knn_tiles", 8192),
+        check_order(sys.argv[2], "top_k", "top_k_kernel", 100000),
+    ]
     return 0 if all(results) else 1
 
 

@@ -8,10 +8,12 @@
 
 namespace league::test {
 
-// All but the first are small integers apart, so that near distances are exact and ties are common.
+// All but the first two are small integers apart, so that near distances are exact and ties are common.
 enum class cloud {
   uniform,
+  tiny,  // uniform, and subnormal in half
   lattice,
+  drifting,    // a lattice whose first coordinate rises with the row
   far,         // as far from the origin as the type has integers
   two_scales,  // half there and half at the origin, so that no shift serves both
   outlier,     // a lattice with one point far away
@@ -22,7 +24,9 @@ std::vector<T> draw_points(index_t rows, index_t cols, cloud kind) {
   const double far = std::is_same_v<T, half> ? 2000 : (std::is_same_v<T, bfloat16> ? 240 : 4e6);
   return generate(rows * cols, [&](index_t i) {
     if (kind == cloud::uniform) return random_number<T>();
+    if (kind == cloud::tiny) return detail::convert<T>(0x1p-14 * random_number<double>());
     const index_t row = i / cols;
+    if (kind == cloud::drifting && i % cols == 0) return detail::convert<T>(row * 100 / rows);
     const bool is_far = kind == cloud::far || (kind == cloud::two_scales && row % 2 == 1) ||
                         (kind == cloud::outlier && row == rows / 2);
     return detail::convert<T>((is_far ? far : 0) + random_below(5));

@@ -48,7 +48,7 @@ struct assign_tiles : assign_rules<typename Tiling::engine::element, Tiling::row
     local<typename rules::lane_scores> found = rules::none_yet();
     LEAGUE_NO_UNROLL
     for (int top = 0; top < centroids.rows; top += Tiling::cols) {
-      local<typename layout::scores> scores = tiles_of.next(t);
+      local<typename layout::scores> scores = tiles_of.next(t, top);
       rules::keep_best(found, scores, top);
     }
     return found;

@@ -82,8 +82,9 @@ struct measure_members {
   template <class Group>
   void operator()(Group g, index_t item, index_t row) const {
     const index_t label = g.global(labels.data)[labels.offset(item, row)];
-    const sum distance =
-        detail::direct_distance(g, points.cols, point_of(g, points, item, row), point_of(g, centroids, item, label));
+    const sum distance = min(
+        detail::direct_distance(g, points.cols, point_of(g, points, item, row), point_of(g, centroids, item, label)),
+        greatest_distance<sum>(points.scales != nullptr));
     if (g.leads()) g.global(distances)[item * points.rows + row] = factor_of(g, weights, item, row) > 0 ? distance : 0;
   }
 };

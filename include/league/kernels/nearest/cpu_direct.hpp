@@ -49,28 +49,30 @@ template <class Sum>
   return sum_of<Sum>(sums[0]);
 }
 
-// The greatest cost that a list may still take.
+// The greatest cost that a list may still take. Costs above `ceiling` count as that.
 template <class Sum>
-inline Sum cost_limit(const shortlist<signed_of<Sum>>& list) {
+inline Sum cost_limit(const shortlist<signed_of<Sum>>& list, Sum ceiling) {
   // One rank above the list's limit, which is subnormal below a cost of zero and might be flushed.
   constexpr Sum unlimited = std::numeric_limits<Sum>::max() / 4;
-  return list.limit >= rank_of_value(unlimited) ? unlimited : value_of_rank<Sum>(list.limit + 1);
+  return list.limit >= rank_of_value(ceiling) - 1 ? unlimited : value_of_rank<Sum>(list.limit + 1);
 }
 
+// Points come in any order, so one that ties with the k-th best may yet beat it.
 template <class Sum>
-inline void offer_cost(shortlist<signed_of<Sum>>& list, Sum cost, index_t position) {
-  if (rank_of_value(cost) > list.limit) return;
-  list.add(rank_of_value(cost), position);
+inline void offer_cost(shortlist<signed_of<Sum>>& list, Sum cost, Sum ceiling, index_t position) {
+  const signed_of<Sum> rank = rank_of_value(min(cost, ceiling));
+  if (rank > list.limit && make_entry(rank, position) > list.entries[list.k - 1]) return;
+  list.add(rank, position);
   if (list.is_full()) list.cut();
 }
 
 // Offers every one of `count` rows, whose positions start at `first`.
 template <class Sum>
-[[gnu::noinline]] void offer_rows(shortlist<signed_of<Sum>>& list, bool is_product, const Sum* query, const Sum* data,
-                                  index_t stride, index_t cols, index_t count, index_t first) {
+[[gnu::noinline]] void offer_rows(shortlist<signed_of<Sum>>& list, bool is_product, Sum ceiling, const Sum* query,
+                                  const Sum* data, index_t stride, index_t cols, index_t count, index_t first) {
   constexpr int lanes = width<Sum>;
   const index_t ahead = max<index_t>(lanes * stride, cpu_nearest_tuning::lookahead_bytes / sizeof(Sum));
-  Sum limit = cost_limit<Sum>(list);
+  Sum limit = cost_limit(list, ceiling);
   for (index_t at = 0; at < count; at += lanes) {
     const int present = next_count<Sum>(count - at);
     const Sum* rows[lanes];
@@ -83,9 +85,9 @@ template <class Sum>
     if (within == 0) continue;
     for (; within != 0; within &= within - 1) {
       const int r = __builtin_ctz(within);
-      offer_cost<Sum>(list, costs[r], first + at + r);
+      offer_cost<Sum>(list, costs[r], ceiling, first + at + r);
     }
-    limit = cost_limit<Sum>(list);
+    limit = cost_limit(list, ceiling);
   }
 }
 

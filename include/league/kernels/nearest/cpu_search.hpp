@@ -1,12 +1,14 @@
 // One thread's search of a run of points for a block of queries.
 //
 // The queries are packed into panels once. The points pass a block at a time, and a tile's scores only rule points out:
-// those that may beat a query's k-th best get a direct distance, and go to its list.
+// those that may beat a query's k-th best get a direct distance, and go to its list. Blocks come in a scattered
+// order, and so do the points of a block, so that sorted points cost what shuffled ones do.
 #pragma once
 
 #include <league/cpu/launch.hpp>
 #include <league/kernels/nearest/cpu_direct.hpp>
 #include <league/kernels/nearest/cpu_tiles.hpp>
+#include <league/kernels/select/scattered_order.hpp>
 
 namespace league::detail::cpu {
 inline namespace LEAGUE_SIMD {
@@ -53,11 +55,14 @@ class neighbour_search {
   neighbour_search(carver& memory, const knn_problem<T>& p, index_t most_queries)
       : p_(p),
         is_product_(p.measure == metric::inner_product),
+        ceiling_(greatest_distance<sum>(p.measure == metric::cosine)),
         cols_(p.points.cols),
         stride_(padded<sum>(cols_)),
         block_rows_(rows_in_block<sum>(cols_)),
         error_(cols_),
         rows_{memory.take<sum>(block_rows_ * stride_), memory.take<sum>(block_rows_), stride_},
+        slots_(memory.take<int>(block_rows_)),
+        offsets_(memory.take<int>(block_rows_)),
         origin_(memory.take<sum>(stride_)),
         buffer_(memory.take<sum>(stride_)),
         queries_(memory.take<sum>(most_queries * stride_)),
@@ -76,7 +81,9 @@ class neighbour_search {
     // The two methods sum in different orders, so the choice may not depend on how the queries were dealt out.
     const bool is_direct = p_.queries.rows <= cpu_nearest_tuning::few_queries;
     if (!is_direct) pack_queries(count);
-    for (index_t first = points.first; first < points.last; first += block_rows_) {
+    const scattered_order blocks{static_cast<unsigned>((points.last - points.first - 1) / block_rows_)};
+    for (unsigned block = blocks.last; block != scattered_order::end; block = blocks.after(block)) {
+      const index_t first = points.first + block * block_rows_;
       const index_t rows = min(block_rows_, points.last - first);
       if (is_direct) {
         offer_block(count, first, rows);
@@ -96,8 +103,8 @@ class neighbour_search {
     const bool is_copied = data == rows_.data;
     for (index_t r = 1; r < rows && is_copied; ++r) read_row(p_.points, first + r, rows_.data + r * stride_);
     for (index_t q = 0; q < queries; ++q) {
-      offer_rows(lists_[q], is_product_, queries_ + q * stride_, data, is_copied ? stride_ : p_.points.row_stride,
-                 cols_, rows, first);
+      offer_rows(lists_[q], is_product_, ceiling_, queries_ + q * stride_, data,
+                 is_copied ? stride_ : p_.points.row_stride, cols_, rows, first);
     }
   }
 
@@ -114,13 +121,25 @@ class neighbour_search {
     }
   }
 
+  void order_rows(index_t rows) {
+    const scattered_order order{static_cast<unsigned>(rows - 1)};
+    int slot = 0;
+    for (unsigned r = order.last; r != scattered_order::end; r = order.after(r)) {
+      offsets_[slot] = static_cast<int>(r);
+      slots_[r] = slot++;
+    }
+    ordered_rows_ = rows;
+  }
+
   void shift_block(index_t first, index_t rows) {
     const point_set<T> points = p_.points;
     const score_error<sum> error = error_;
     sum longest = 0;
+    if (rows != ordered_rows_) order_rows(rows);
     for (index_t r = 0; r < rows; ++r) {
-      const sum square = shift_row(row_of(points, first + r, buffer_), origin_, cols_, rows_.data + r * stride_);
-      rows_.biases[r] = is_product_ ? 0 : error.least_half(square);
+      const index_t slot = slots_[r];
+      const sum square = shift_row(row_of(points, first + r, buffer_), origin_, cols_, rows_.data + slot * stride_);
+      rows_.biases[slot] = is_product_ ? 0 : error.least_half(square);
       longest = max(longest, square);
     }
     rows_.pad(rows);
@@ -129,7 +148,7 @@ class neighbour_search {
 
   // The greatest score of a point of this block that the query's list may still take.
   sum score_limit(index_t q) const {
-    const sum cost = cost_limit<sum>(lists_[q]);
+    const sum cost = cost_limit(lists_[q], ceiling_);
     if (!is_product_) return cost / 2 - error_.least_half(squares_[q]) + error_.floor;
     return cost + 2 * error_.share * (root_or_more(squares_[q] + error_.floor) * radius_) + error_.floor;
   }
@@ -149,7 +168,7 @@ class neighbour_search {
         for (int l = 0; l < lanes; l += width<sum>) {
           within |= std::uint64_t{lane_bits(load(row + l) <= load(limits + l))} << l;
         }
-        if (within != 0) offer_point(first + at, first_query, within, limits);
+        if (within != 0) offer_point(first + offsets_[at], first_query, within, limits);
       }
     }
   }
@@ -161,18 +180,22 @@ class neighbour_search {
       const int lane = __builtin_ctzll(within);
       const index_t q = first_query + lane;
       const auto before = lists_[q].limit;
-      offer_cost(lists_[q], cost_of_row(is_product_, queries_ + q * stride_, row, cols_), point);
+      offer_cost(lists_[q], cost_of_row(is_product_, queries_ + q * stride_, row, cols_), ceiling_, point);
       if (lists_[q].limit != before) limits[lane] = score_limit(q);
     }
   }
 
   const knn_problem<T>& p_;
   bool is_product_;
+  sum ceiling_;
   index_t cols_;
   index_t stride_;
   index_t block_rows_;
   score_error<sum> error_;
   scored_rows<sum> rows_;
+  int* slots_;    // where each point of a block is among those rows
+  int* offsets_;  // and the reverse
+  index_t ordered_rows_ = 0;
   sum radius_ = 0;  // no point of the block is longer
   sum* origin_;
   sum* buffer_;

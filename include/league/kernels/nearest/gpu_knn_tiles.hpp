@@ -13,7 +13,7 @@ LEAGUE_BEGIN_INLINE
 // What a direct distance is reported as.
 template <class Sum>
 Sum reported(metric measure, Sum direct) {
-  return measure == metric::cosine ? direct / 2 : direct;
+  return measure == metric::cosine ? min(direct, greatest_distance<Sum>(true)) / 2 : direct;
 }
 
 template <class Sum>
@@ -86,7 +86,7 @@ struct knn_tiles {
                                 point_side.reach + mine.first,
                                 mine.end - mine.first,
                                 measure == metric::squared_euclidean};
-    local<score_sweep<team, Tiling>> sweep{
+    local<score_sweep<team, Tiling, true>> sweep{
         t,
         s.ring,
         sizeof(shared) > sure_shared_bytes ? stages : most_stages,
@@ -97,11 +97,14 @@ struct knn_tiles {
          mine.end - mine.first,
          points.cols},
         point_side.terms + mine.first};
+    const scattered_order tiles{static_cast<unsigned>((mine.end - mine.first - 1) / Tiling::cols)};
     LEAGUE_NO_UNROLL
-    for (index_t first = mine.first; first < mine.end; first += Tiling::cols) {
-      local<typename layout::scores> scores = sweep.next(t);
-      if (any_passes(t.afresh(), s, scores)) append(t.afresh(), s, mine, first, scores);
-      settle(t.afresh(), s, mine, error, first + Tiling::cols >= mine.end);
+    for (unsigned tile = tiles.last; tile != scattered_order::end;) {
+      const index_t first = index_t{tile} * Tiling::cols;
+      local<typename layout::scores> scores = sweep.next(t, first);
+      if (any_passes(t.afresh(), s, scores)) append(t.afresh(), s, mine, mine.first + first, scores);
+      tile = tiles.after(tile);
+      settle(t.afresh(), s, mine, error, tile == scattered_order::end);
     }
   }
 

@@ -3,6 +3,7 @@
 
 #include <league/kernels/nearest/gpu_direct.hpp>
 #include <league/kernels/nearest/gpu_frame.hpp>
+#include <league/kernels/select/scattered_order.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -35,7 +36,8 @@ struct score_layout {
   }
 };
 
-template <class Team, class Tiling>
+// The tiles come in their own order, or in a scattered_order.
+template <class Team, class Tiling, bool IsScattered = false>
 class score_sweep {
   using pipeline = tile_product<Tiling>;
   using layout = score_layout<Tiling>;
@@ -52,17 +54,24 @@ class score_sweep {
     index_t coordinate_stride;
     index_t count;
     index_t depth;
+    unsigned tile = IsScattered ? order().last : 0;
 
-    bool has_next() const { return count > Tiling::cols; }
+    scattered_order order() const { return {static_cast<unsigned>((count - 1) / Tiling::cols)}; }
+    bool has_next() const { return IsScattered ? order().after(tile) != scattered_order::end : count > Tiling::cols; }
 
     typename pipeline::operands first() const {
-      const auto here = static_cast<int>(min<index_t>(count, Tiling::cols));
-      return {rows, {columns, column_stride, coordinate_stride, here}, depth, false};
+      const index_t skipped = IsScattered ? index_t{tile} * Tiling::cols : 0;
+      const auto here = static_cast<int>(min<index_t>(count - skipped, Tiling::cols));
+      return {rows, {columns + skipped * column_stride, column_stride, coordinate_stride, here}, depth, false};
     }
 
     typename pipeline::operands next() {
-      columns += Tiling::cols * column_stride;
-      count -= Tiling::cols;
+      if constexpr (IsScattered) {
+        tile = order().after(tile);
+      } else {
+        columns += Tiling::cols * column_stride;
+        count -= Tiling::cols;
+      }
       return first();
     }
   };
@@ -70,12 +79,13 @@ class score_sweep {
   score_sweep(Team t, typename pipeline::stage* ring, int stages, const operands& in, const score_terms<sum>* terms)
       : products_(t, ring, stages, in.first(), in), terms_(t.global(terms) + layout::col(t.thread(), 0)) {}
 
-  typename layout::scores next(Team t) {
+  // Of the next tile, which starts at column `first`.
+  typename layout::scores next(Team t, index_t first) {
     local<typename pipeline::sums> products = products_.next(t);
     local<typename layout::scores> found{};
     LEAGUE_UNROLL
     for (int c = 0; c < layout::cols; c += together) {
-      local<vec<score_terms<sum>, together>> terms = load<together>(terms_ + layout::col(0, c));
+      local<vec<score_terms<sum>, together>> terms = load<together>(terms_ + first + layout::col(0, c));
       LEAGUE_UNROLL
       for (int i = 0; i < together * layout::rows; ++i) {
         const int r = i / together;
@@ -84,7 +94,6 @@ class score_sweep {
         found.v[r][j] = multiply_add(product, +terms.v[i % together].factor, +terms.v[i % together].bias);
       }
     }
-    terms_ += Tiling::cols;
     return found;
   }
 

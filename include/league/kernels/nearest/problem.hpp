@@ -17,6 +17,13 @@ inline constexpr Sum longest_point = static_cast<Sum>(sizeof(Sum) == 4 ? 1e18 : 
 template <class Sum>
 inline constexpr Sum shortest_length = static_cast<Sum>(sizeof(Sum) == 4 ? 1e-15 : 1e-140);
 
+// A ceiling on direct distances. For the cosine it is that of opposite points, which rounding could pass. Otherwise
+// none reaches it.
+template <class Sum>
+constexpr Sum greatest_distance(bool is_cosine) {
+  return is_cosine ? 4 : 16 * longest_point<Sum> * longest_point<Sum>;
+}
+
 // A batch of `items` sets of `rows` points. Kernels get only points that are finite and within longest_point, and no
 // extent is zero.
 template <class T>

@@ -12,12 +12,13 @@ namespace league::detail {
 template <class Stored, class T, class Index>
 selection<Stored> checked_selection(const char* operation, const char* name, const view<T, 2>& values,
                                     const view<Index, 2>& indices, const char* source, index_t n) {
-  static_assert(std::is_integral_v<Index> && sizeof(Index) >= 4, "league: indices are 32- or 64-bit integers");
+  static_assert(std::is_integral_v<Index> && (sizeof(Index) == 4 || sizeof(Index) == 8),
+                "league: indices are 32- or 64-bit integers");
   const index_t k = values.extent(1);
   if (values.extents() != indices.extents()) detail::fail_shapes(operation, name, values, "indices", indices);
   if (k > most_selected) fail(operation, ": k, the last extent of ", name, ", is ", k, ", but at most ", most_selected);
   if (k > n) fail(operation, ": k, the last extent of ", name, ", is ", k, ", but there are ", n, " ", source);
-  constexpr index_t most = std::is_same_v<Index, std::int32_t> ? index_t{1} << 31 : most_selected_from;
+  constexpr index_t most = std::is_signed_v<Index> && sizeof(Index) == 4 ? index_t{1} << 31 : most_selected_from;
   if (n > most) fail(operation, ": there are ", n, " ", source, ", but with these indices at most ", most);
   detail::check_distinct_elements(operation, name, values);
   detail::check_distinct_elements(operation, "indices", indices);

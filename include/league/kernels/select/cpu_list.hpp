@@ -90,7 +90,8 @@ template <class Entry>
   if (count > 1) sort_few_entries(entries, count);
 }
 
-// Keys must be offered in the order of their positions, so that a tie with the k-th best can be turned away.
+// The limit turns away a tie with the k-th best, which is right for keys that come in the order of their positions.
+// After a cut that entry is the k-th.
 template <class Rank>
 struct shortlist {
   entry_t<Rank>* entries;

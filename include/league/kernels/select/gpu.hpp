@@ -6,6 +6,7 @@
 #include <league/gpu/launch.hpp>
 #include <league/kernels/select/gpu_shortlist.hpp>
 #include <league/kernels/select/problem.hpp>
+#include <league/kernels/select/scattered_order.hpp>
 
 namespace league::detail::gpu {
 
@@ -58,12 +59,14 @@ struct top_k_kernel {
   }
 
   template <class Team>
-  int scan(Team t, shortlist<key> list, digit_bins& bins, index_t row, index_t first, index_t end) const {
+  int scan(Team t, shortlist<key> list, digit_bins& bins, index_t row, index_t start, index_t end) const {
     constexpr int batch = select_tuning::in_flight;
     local<cutoff<key>> last{static_cast<key>(~key{0}), ~0U};
     int count = 0;
+    const scattered_order blocks{static_cast<unsigned>((end - start - 1) / (batch * Team::lanes))};
     LEAGUE_NO_UNROLL
-    for (; first < end; first += batch * Team::lanes) {
+    for (unsigned block = blocks.last; block != scattered_order::end; block = blocks.after(block)) {
+      const index_t first = start + index_t{block} * (batch * Team::lanes);
       const auto left = static_cast<int>(min<index_t>(end - first, batch * Team::lanes)) - t.lane();
       local<entries> mine = from.keys != nullptr ? load_list(t, row, first, left) : load_keys(t, row, first, left);
       unsigned passing = 0;
