@@ -81,8 +81,8 @@ TEST_CASE("knn joins the lists of points that were searched apart", "[knn]") {
 }
 
 TEST_CASE("knn finds the neighbours of drifting points and of subnormal half", "[knn]") {
-  for (const index_t queries : {2, 18})
-    check_knn<float>({1700, queries, 3, 12}, metric::squared_euclidean, cloud::drifting);
+  check_knn<float>({1700, 18, 3, 12}, metric::squared_euclidean, cloud::drifting);
+  check_knn<float>({13000, 2, 3, 12}, metric::squared_euclidean, cloud::drifting);
   for (const metric measure : {metric::squared_euclidean, metric::cosine, metric::inner_product})
     check_knn<half>({200, 18, 24, 3}, measure, cloud::tiny);
 }

@@ -81,12 +81,13 @@ class neighbour_search {
     // The two methods sum in different orders, so the choice may not depend on how the queries were dealt out.
     const bool is_direct = p_.queries.rows <= cpu_nearest_tuning::few_queries;
     if (!is_direct) pack_queries(count);
-    const scattered_order blocks{static_cast<unsigned>((points.last - points.first - 1) / block_rows_)};
-    for (unsigned block = blocks.last; block != scattered_order::end; block = blocks.after(block)) {
-      const index_t first = points.first + block * block_rows_;
-      const index_t rows = min(block_rows_, points.last - first);
+    const index_t span = block_rows_ * (is_direct ? cpu_nearest_tuning::streamed_blocks : 1);
+    const scattered_order spans{static_cast<unsigned>((points.last - points.first - 1) / span)};
+    for (unsigned number = spans.last; number != scattered_order::end; number = spans.after(number)) {
+      const index_t first = points.first + number * span;
+      const index_t rows = min(span, points.last - first);
       if (is_direct) {
-        offer_block(count, first, rows);
+        for (index_t at = 0; at < rows; at += block_rows_) offer_block(count, first + at, min(block_rows_, rows - at));
       } else {
         shift_block(first, rows);
         for (index_t q = 0; q < count; q += lanes) filter_block(q, min<index_t>(lanes, count - q), first, rows);

@@ -19,6 +19,7 @@ inline constexpr index_t split_points = 16;         // chosen: the least in a sh
 
 inline constexpr index_t few_queries = 4;         // chosen: up to this many take direct distances to every point
 inline constexpr index_t lookahead_bytes = 2048;  // chosen: between the prefetch of such a point and its use
+inline constexpr index_t streamed_blocks = 8;     // chosen: of such points in a row, since a jump stops the prefetches
 
 inline constexpr double thread_work = 32 * 1024;  // chosen: the least vector operations that pay for a thread
 
