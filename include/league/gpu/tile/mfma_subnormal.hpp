@@ -29,22 +29,29 @@ template <class Arch, class T, int N, class Sum>
 vec<Sum, 4> unflushed_mfma([[maybe_unused]] bool would_flush, const vec<T, N>& a, const vec<T, N>& b,
                            const vec<Sum, 4>& d) {
   if constexpr (Arch::mfma_flushes_half && std::is_same_v<T, half>) {
-    if (would_flush) {
-      local<vec<float, 4>> sums = vec<float, 4>(d);
+    // The half instruction runs either way, on zeros if need be. With a branch around it, its sums would be copied
+    // between the two kinds of register each time.
+    using pairs = vec<std::uint32_t, 2>;
+    local<pairs> left = bit_cast<pairs>(a);
+    local<pairs> right = bit_cast<pairs>(b);
+    local<vec<float, 4>> sums = vec<float, 4>(d);
+    if (__builtin_expect(would_flush, false)) {
       LEAGUE_UNROLL
       for (int w = 0; w < 2; ++w) {
         // Pinned, or the widened elements are computed before the branch, and kept for other instructions.
-        const auto& x = bit_cast<vec<half, 2>>(Arch::pinned(+bit_cast<vec<std::uint32_t, 2>>(a).v[w]));
-        const auto& y = bit_cast<vec<half, 2>>(Arch::pinned(+bit_cast<vec<std::uint32_t, 2>>(b).v[w]));
+        const auto& x = bit_cast<vec<half, 2>>(Arch::pinned(+left.v[w]));
+        const auto& y = bit_cast<vec<half, 2>>(Arch::pinned(+right.v[w]));
         LEAGUE_UNROLL
         for (int e = 0; e < 2; ++e)
           sums =
               Arch::mfma_16x16(vec<float, 1>{{convert<float>(x.v[e])}}, vec<float, 1>{{convert<float>(y.v[e])}}, sums);
+        left.v[w] = right.v[w] = 0;
       }
-      return sums;
     }
+    return Arch::mfma_16x16(bit_cast<vec<half, 4>>(left), bit_cast<vec<half, 4>>(right), sums);
+  } else {
+    return Arch::mfma_16x16(a, b, d);
   }
-  return Arch::mfma_16x16(a, b, d);
 }
 
 LEAGUE_END_INLINE
