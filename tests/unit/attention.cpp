@@ -374,7 +374,7 @@ TEMPLATE_LIST_TEST_CASE("NaNs and infinities reach only the results that see the
   for (const auto& [length, dim, value_dim] : {std::tuple{75, 24, 64}, {37, 128, 72}, {21, 136, 250}}) {
     CAPTURE(length);
     const int last = length - 1;
-    experiment<TestType>({{1, 2, 1, length, length, dim, value_dim}, {unset, causal_mask::top_left, 2}})
+    experiment<TestType>(setting{{1, 2, 1, length, length, dim, value_dim}, {unset, causal_mask::top_left, 2}})
         .check_reach({{in_v, 0, 1, -infinity},
                       {in_q, 7, 8, nan},
                       {in_d_out, 12, 13, infinity},
@@ -391,22 +391,22 @@ TEST_CASE("a cache may hold anything before the window, and so may queries that 
   };
   for (const int queries : {1, 3, 40}) {
     CAPTURE(queries);
-    experiment<main_type>({{1, 2, 1, queries, 300, 8, 8}, {unset, causal_mask::bottom_right, 150}})
+    experiment<main_type>(setting{{1, 2, 1, queries, 300, 8, 8}, {unset, causal_mask::bottom_right, 150}})
         .check_reach(junk(0, 150 - queries), plain_forward, plain_backward);
   }
-  experiment<main_type>({{1, 1, 1, 50, 20, 8, 8}, {unset, causal_mask::bottom_right}})
+  experiment<main_type>(setting{{1, 1, 1, 50, 20, 8, 8}, {unset, causal_mask::bottom_right}})
       .check_reach({{in_q, 0, 30, infinity}, {in_d_out, 0, 30, nan}}, plain_forward, plain_backward);
 }
 
 TEST_CASE("NaNs and infinities reach only the rows that see them, over many tiles and splits", "[attention]") {
   using run = experiment<main_type>;
-  run({{1, 1, 1, 290, 300, 8, 16}, {unset, causal_mask::bottom_right}})
+  run(setting{{1, 1, 1, 290, 300, 8, 16}, {unset, causal_mask::bottom_right}})
       .check_reach({{in_v, 100, 101, infinity}, {in_v, 201, 202, nan}, {in_k, 299, 300, nan}}, plain_forward,
                    no_pass{});
-  run({{1, 1, 1, 140, 700, 8, 128}, {unset, causal_mask::bottom_right, 400}})
+  run(setting{{1, 1, 1, 140, 700, 8, 128}, {unset, causal_mask::bottom_right, 400}})
       .check_reach({{in_v, 0, 162, nan}, {in_v, 270, 271, -infinity}, {in_v, 601, 602, infinity}}, plain_forward,
                    no_pass{});
-  run({{1, 2, 1, 3, 1500, 8, 8}, {unset, causal_mask::bottom_right, 1100}})
+  run(setting{{1, 2, 1, 3, 1500, 8, 8}, {unset, causal_mask::bottom_right, 1100}})
       .check_reach({{in_v, 0, 398, nan}, {in_v, 900, 901, infinity}, {in_v, 1499, 1500, nan}}, plain_forward,
                    no_pass{});
 }
@@ -416,7 +416,7 @@ TEST_CASE("NaNs and infinities reach only the rows that see them, over many tile
 TEST_CASE("half keeps its accuracy where weights and operands are subnormal", "[attention]") {
   check<half>({{1, 1, 1, 2, 16384, 8, 8}});
   for (const auto small : {in_q, in_k, in_v, in_d_out}) {
-    experiment<half> run({{1, 1, 1, 20, 40, 8, 8}, {small == in_q || small == in_k ? 0x1p13F : 1}});
+    experiment<half> run(setting{{1, 1, 1, 20, 40, 8, 8}, {small == in_q || small == in_k ? 0x1p13F : 1}});
     run.shrink(small, 0x1p-14F);
     run.forward();
     run.backward();
@@ -525,7 +525,7 @@ TEST_CASE("what a mask or a score function hides may hold anything", "[attention
       generate(queries * keys, [&](index_t i) { return static_cast<std::uint8_t>(is_seen(i / keys, i % keys)); });
   const auto mask = to_device(device::preferred(), view_of(device::host(), flags.data(), 1, 1, queries, keys));
   const cap_and_bias function;
-  experiment<main_type> run({{1, 2, 1, queries, keys, 8, 8}});
+  experiment<main_type> run(setting{{1, 2, 1, queries, keys, 8, 8}});
   run.definition.sees = [&](int /*b*/, int /*head*/, int row, int col) {
     return is_seen(row, col) && col != cap_and_bias::hidden_col;
   };

@@ -18,7 +18,7 @@ template <class Sum>
 
 template <class Sum>
 bool has_non_finite(const Sum* data, index_t stride, int rows, int cols) {
-  decltype(non_finite_lanes<Sum>({})) found{};
+  decltype(non_finite_lanes<Sum>(vec<Sum>{})) found{};
   for (int number = 0; number < rows; ++number) {
     const Sum* const row = data + number * stride;
     int col = 0;

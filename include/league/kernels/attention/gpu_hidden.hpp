@@ -49,11 +49,13 @@ class non_finite_notes {
 
   template <class Team>
   void add_to(Team t, Sums& sums) const {
+    // Pinned, or -ffast-math could take it for zero.
+    const word exponent = Team::arch::pinned(+infinity);
     LEAGUE_UNROLL
     for (int i = 0; i < Sums::rows * Sums::cols; ++i) {
       const std::uint32_t signs = words_[i / per_word][t.thread()] >> (2 * (i % per_word));
       sums.v[i / Sums::cols][i % Sums::cols] +=
-          bit_cast<sum>((signs & 1) != 0 ? infinity : word{0}) - bit_cast<sum>((signs & 2) != 0 ? infinity : word{0});
+          bit_cast<sum>((signs & 1) != 0 ? exponent : word{0}) - bit_cast<sum>((signs & 2) != 0 ? exponent : word{0});
     }
   }
 
