@@ -7,6 +7,10 @@
 namespace league::test {
 namespace {
 
+using lengths_view = decltype(attention_options::key_lengths);
+static_assert(std::is_assignable_v<lengths_view&, tensor<std::int32_t, 1>&>);
+static_assert(!std::is_assignable_v<lengths_view&, tensor<std::int32_t, 1>>, "it would outlive a temporary");
+
 template <class T>
 numbers widened(const std::vector<T>& elements) {
   return generate(static_cast<index_t>(elements.size()), [&](index_t i) { return widen(elements[i]).re; });

@@ -174,7 +174,7 @@ void gemm(const grid& on, Alpha alpha, A&& a, B&& b, Beta beta, C&& c, const gem
     if (options.panel < 1) detail::fail(call.operation, ": panel is ", options.panel, ", but must be positive");
     detail::net::check_agreed(
         call, {{"the type of a", detail::net::type_code<detail::value_of<A>>}, {"panel", options.panel}});
-    const auto as_view = [](auto& v) { return detail::adapt(v, [](auto base) { return base; }); };
+    const auto as_view = [](auto& v) { return detail::adapt<decltype(v)>(v, [](auto base) { return base; }); };
     detail::net::summa<Unit>(call, on, alpha, as_view(a), as_view(b), beta, result, options);
   });
 }
