@@ -3,7 +3,10 @@
 // one.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <numeric>
+#include <optional>
 
 #include <league/kernels/algorithm/cpu_piece.hpp>
 #include <league/kernels/filter/cpu_bloom.hpp>
@@ -30,10 +33,26 @@ struct cpu_filter_kernel {
     filter_probe probes[piece];   // likewise
   };
 
+  // Copies of a frequent key that a thread has yet to add to its count, whose cache line the threads would fight over.
+  struct held_copies {
+    std::uint64_t hash = 0;
+    std::uint64_t* count = nullptr;
+    std::uint64_t copies = 0;
+
+    void add() {
+      if constexpr (table_type::deciding_finds()) {
+        if (copies > 0) cpu_atomics::fetch_add(count, copies * decltype(p.table.stash())::one());
+      }
+      *this = {};
+    }
+  };
+  using held_table = std::array<held_copies, filter_tuning::cpu_held_keys>;
+
   void operator()(cpu::team t) const {
     const Problem own = p;
     const index_t n = own.hashes.size();
     piece_state keys;
+    std::optional<held_table> held;
     index_t total = 0;
     for (index_t task = t.thread; task * piece < n; task = t.next_task()) {
       const index_t first = task * piece;
@@ -42,12 +61,17 @@ struct cpu_filter_kernel {
       for (int round = 1; round < own.table.rounds(); ++round)
         later_round(own.table, round, list_open(count, keys), keys);
       if constexpr (table_type::deciding_finds()) {
-        if (worker(own.table).is_stash_used()) ask_stash(own.table, list_open(count, keys), keys);
+        if (worker(own.table).is_stash_used()) {
+          if (Call == filter_call::insert)
+            hold_frequent(own.table, list_open(count, keys), keys, held ? *held : held.emplace());
+          ask_stash(own.table, list_open(count, keys), keys);
+        }
       }
       if constexpr (Call == filter_call::insert) evict(own.table, list_open(count, keys), keys);
       if (own.answers.size() > 0) answer(own.answers, first, count, keys);
       total += std::accumulate(keys.is_settled, keys.is_settled + count, 0);
     }
+    if (held) std::for_each(held->begin(), held->end(), [](held_copies& one) { one.add(); });
     cpu_atomics::fetch_add(settled, total);
   }
 
@@ -99,6 +123,24 @@ struct cpu_filter_kernel {
     };
     detail::overlap_misses(open, start,
                            [&](index_t j) { keys.is_settled[keys.places[j]] = settles(table, keys.probes[j]); });
+  }
+
+  // A high count keeps its word for the whole call, so copies may be added to it later.
+  static void hold_frequent(const table_type table, index_t open, piece_state& keys, held_table& held) {
+    const auto stash = table.stash();
+    for (index_t j = 0; j < open; ++j) {
+      const std::uint64_t hash = keys.hashes[keys.places[j]];
+      held_copies& mine = held[hash % held.size()];
+      if (mine.count == nullptr || mine.hash != hash || mine.copies == filter_tuning::cpu_held_copies) {
+        const filter_probe probe = table.probe(hash, 0);
+        const auto found = stash.template find<cpu_atomics>(table.in_stash(probe.block, probe.tag), stash.most_count());
+        if (found.at == nullptr || !stash.is_high(found.word)) continue;
+        mine.add();
+        mine = {hash, found.at, 0};
+      }
+      ++mine.copies;
+      keys.is_settled[keys.places[j]] = 1;
+    }
   }
 
   static void ask_stash(const table_type table, index_t open, piece_state& keys) {

@@ -152,10 +152,11 @@ struct cuckoo_stash {
     return Atomics::compare_and_swap(word_at<Atomics>(key, probe), word, name_of(key, probe) + one()) == word;
   }
 
- private:
   static bool is_high(std::uint64_t word) {
     return count_in(word) > 2 * filter_block_bytes / index_t{sizeof(Fingerprint)};
   }
+
+ private:
   static constexpr std::uint64_t pinned() { return one() >> 1; }
   static std::uint64_t name_of(stash_key key, std::uint32_t probe) {
     return std::uint64_t{probe} << 8 * sizeof(Fingerprint) | key.tag;

@@ -27,4 +27,8 @@ inline constexpr double cpu_thread_keys = 4096;   // chosen: the fewest that pay
 inline constexpr index_t cpu_mail = 16 * 1024;    // measured: probes that a thread sends to all others at once
 inline constexpr index_t cpu_least_letter = 256;  // chosen: and to one other
 
+// The frequent keys whose copies a CPU thread adds up by itself, and how many of each.
+inline constexpr std::size_t cpu_held_keys = 4096;     // chosen: in the second-level cache
+inline constexpr std::uint64_t cpu_held_copies = 256;  // chosen: far below what a count has to spare
+
 }  // namespace league::detail::filter_tuning
