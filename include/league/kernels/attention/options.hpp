@@ -26,7 +26,7 @@ class row_statistics {
   row_statistics(V&& v)
       : bytes_(sizeof(detail::value_of<V>)),
         is_const_(std::is_const_v<typename detail::stored_view_t<V>::element_type>) {
-    static_assert(!detail::is_tensor<std::remove_const_t<V>>,
+    static_assert(!detail::is_temporary_owner<V>,
                   "league: log_sum_exp keeps a view, which would outlive a temporary tensor");
     using T = detail::value_of<V>;
     const auto given = detail::stored_view(v);

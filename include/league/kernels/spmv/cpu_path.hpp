@@ -1,7 +1,7 @@
 // CSR times a vector on the CPU, balanced by merge path (problem.hpp). It streams the matrix once.
 //
 // The size alone cuts the path into parts. A row that crosses a cut is summed in pieces, which are added in a fixed
-// order once all parts are done. A matrix that is not known to be valid has its offsets checked first, and each part's
+// order once all parts are done. A matrix that is not known to be valid has its offsets checked first, and its
 // columns just before they are used.
 #pragma once
 
@@ -29,8 +29,10 @@ struct cpu_spmv_kernel {
     for (index_t first = t.thread * run; first < parts; first = t.next_task() * run) {
       path_point at = p.locate(first * part_steps);
       for (index_t part = first; part < min(parts, first + run); ++part) {
-        if (fault != nullptr && !has_sound_columns(at.entry)) break;
         at = walk(at, min(p.rows + p.entries, (part + 1) * part_steps), ends[part]);
+        if (at.row >= 0) continue;
+        __atomic_store_n(fault, 1, __ATOMIC_RELAXED);
+        break;
       }
     }
     t.barrier();
@@ -54,13 +56,6 @@ struct cpu_spmv_kernel {
     return is_sound;
   }
 
-  bool has_sound_columns(index_t first) const {
-    const auto range = column_range<typename Matrix::index>::of(p.base, p.cols);
-    if (detail::holds_all(range, p.columns, first, min(first + part_steps, p.entries))) return true;
-    __atomic_store_n(fault, 1, __ATOMIC_RELAXED);
-    return false;
-  }
-
   index_t run_length(cpu::team t) const {
     const auto share = ceil_div<index_t>(parts, t.threads);
     const index_t runs = min(share * part_steps / cpu_spmv_tuning::run_steps, cpu_spmv_tuning::runs_per_thread);
@@ -68,11 +63,11 @@ struct cpu_spmv_kernel {
   }
 
   path_point walk(path_point at, index_t until, spmv_part_ends<T>& ends) const {
-    if (p.x_stride != 1) return walk_part<x_access::strided>(p, at, until, ends);
+    if (p.x_stride != 1) return walk_part<x_access::strided>(p, at, until, fault == nullptr, ends);
     if (should_prefetch_x(p, at.entry, at.entry + part_steps)) {
-      return walk_part<x_access::prefetched>(p, at, until, ends);
+      return walk_part<x_access::prefetched>(p, at, until, fault == nullptr, ends);
     }
-    return walk_part<x_access::contiguous>(p, at, until, ends);
+    return walk_part<x_access::contiguous>(p, at, until, fault == nullptr, ends);
   }
 
   void finish_first_row(const spmv_part_ends<T>* ends, index_t part) const {

@@ -30,6 +30,9 @@ inline constexpr index_t x_lookahead = 128;       // measured
 inline constexpr index_t run_lookahead = 3;       // chosen: runs of repeated rows
 inline constexpr index_t shifted_lookahead = 48;  // chosen: elements of x and y
 
+// Columns that are checked at a time. They are within matrix_lookahead, and so in cache.
+inline constexpr index_t checked_entries = 384;  // chosen
+
 // x is prefetched in a long part whose first columns are scattered, if x is too large for the second-level cache.
 inline constexpr index_t sampled_steps = 8 * 1024;       // chosen: the least, so that sampling costs about 1%
 inline constexpr int sampled_entries = 64;               // chosen

@@ -94,24 +94,41 @@ class entry_summer {
   std::uintptr_t x_origin_;  // the address of column 0, which is before x when the base is 1
 };
 
+// Checks columns from `first` to a little past `needed`, while the walk's prefetches have them in cache. Returns where
+// it ended, or -1 at a bad one.
+template <class T, class Matrix>
+[[gnu::noinline]] index_t check_columns(const sparse_product<Matrix, T>& p, index_t first, index_t needed) {
+  const index_t end = min(max(needed, first + cpu_spmv_tuning::checked_entries), p.entries);
+  return detail::holds_all(column_range<typename Matrix::index>::of(p.base, p.cols), p.columns, first, end) ? end : -1;
+}
+
 // Follows the path from `at` to step `until`, and writes the rows that lie wholly between. The problem is a copy, which
-// those stores cannot alias.
+// those stores cannot alias. At a bad column it stops, and returns a row of -1.
 template <x_access Access, class T, class Matrix>
-[[gnu::noinline]] path_point walk_part(sparse_product<Matrix, T> p, path_point at, index_t until,
+[[gnu::noinline]] path_point walk_part(sparse_product<Matrix, T> p, path_point at, index_t until, bool is_known_valid,
                                        spmv_part_ends<T>& ends) {
   const entry_summer<Access, T, Matrix> sum(p);
+  const sparse_product<Matrix, T> for_checks = p;  // or p's address would escape
+  index_t checked = is_known_valid ? p.entries : at.entry;
+  const auto is_sound_to = [&](index_t end) {
+    if (__builtin_expect(end > checked, 0)) checked = detail::check_columns(for_checks, checked, end);
+    return checked >= 0;
+  };
   ends.first_row = at.row;
   if (at.row < p.rows && p.row_end(at.row) + at.row < until) {
+    if (!is_sound_to(p.row_end(at.row))) return {-1, 0};
     ends.head = sum(at.entry, p.row_end(at.row));
     at = {at.row + 1, p.row_end(at.row)};
     for (; at.row < p.rows; ++at.row) {
       const index_t end = p.row_end(at.row);
       if (end + at.row >= until) break;
+      if (!is_sound_to(end)) return {-1, 0};
       T* const y = p.y + at.row * p.y_stride;
       *y = scale_and_add(p.alpha, sum(at.entry, end), p.beta, y);
       at.entry = end;
     }
   }
+  if (!is_sound_to(until - at.row)) return {-1, 0};
   ends.last_row = at.row;
   ends.tail = sum(at.entry, until - at.row);
   return {at.row, until - at.row};
