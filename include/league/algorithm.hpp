@@ -41,6 +41,7 @@ struct for_each_function {
     check_callable<F>();
     const auto items = detail::as_sequence("for_each", "in", in);
     if (items.size() == 0) return;
+    detail::check_written<F>("for_each", items);
     const call_output<plain_t<decltype(items)>, F> calls{items, f};
     detail::run_map(site<Unit>("for_each", items.where()), league::counting(items.where(), items.size()), calls);
   }
@@ -81,6 +82,9 @@ struct iota_function {
     static_assert(std::is_arithmetic_v<accumulator_t<element>>, "league: iota fills a view of real numbers");
     using T = std::conditional_t<std::is_integral_v<element> && all_integers<First, Step>, element, double>;
     if (to.size() == 0) return;
+    if constexpr (!std::is_same_v<T, element>) {
+      detail::checked_cast<element>("iota", "first", __builtin_trunc(detail::convert<double>(first)));
+    }
     const counting_sequence<T> numbers{detail::checked_cast<T>("iota", "first", first),
                                        detail::checked_cast<T>("iota", "step", step), to.size(), to.where()};
     detail::run_map(site<Unit>("iota", to.where()), numbers, to.items);

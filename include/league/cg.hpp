@@ -124,9 +124,11 @@ cg_result run_cg(A& a, B& b_given, X& x_given, M&& preconditioner, const cg_opti
       precondition, options);
   if constexpr (has_given_diagonal) {
     solver.take_diagonal({detail::as_numbers(preconditioner.diagonal.data()), preconditioner.diagonal.stride(0)});
-  } else if constexpr (is_stored_matrix<plain_t<A>>) {
+  }
+  if constexpr (is_stored_matrix<plain_t<A>>) {
     detail::find_diagonal(at, current_matrix<plain_t<A>>(at, a).view(), solver.spare_vector());
-    solver.take_diagonal({solver.spare_vector(), 1});
+    solver.take_sizes({solver.spare_vector(), 1});
+    if constexpr (has_own_diagonal) solver.take_diagonal({solver.spare_vector(), 1});
   }
   return solver.solve();
 }

@@ -26,17 +26,13 @@ template <class Element, class Init>
 struct reduce_result<Element, Init, std::void_t<std::common_type_t<accumulator_t<Element>, accumulator_t<Init>>>>
     : std::common_type<accumulator_t<Element>, accumulator_t<Init>> {};
 
-template <class Op>
-inline constexpr bool is_plus = false;
-template <class T>
-inline constexpr bool is_plus<std::plus<T>> = true;
-
 // The common type of the elements and init. A sum of integers has 64 bits, and an operator may return a wider number.
 template <class Element, class Init, class Op>
 constexpr auto reduction_type() {
   using common = typename reduce_result<Element, Init>::type;
-  if constexpr (std::is_integral_v<common> && is_plus<Op>) {
-    return type_tag<std::common_type_t<wide_t<Element>, Init>>{};
+  if constexpr (std::is_integral_v<common> && sizeof(common) < 8 && is_plus<Op>) {
+    constexpr bool is_unsigned = std::is_unsigned_v<Element> && std::is_unsigned_v<Init> && sizeof(common) == 4;
+    return type_tag<std::conditional_t<is_unsigned, std::uint64_t, std::int64_t>>{};
   } else if constexpr (std::is_arithmetic_v<common> && std::is_invocable_v<const Op&, common, common>) {
     using result = plain_t<std::invoke_result_t<const Op&, common, common>>;
     constexpr bool is_wider = std::is_arithmetic_v<result> && sizeof(result) > max(sizeof(common), sizeof(int));
@@ -44,16 +40,6 @@ constexpr auto reduction_type() {
                                        result, common>>{};
   } else {
     return type_tag<common>{};
-  }
-}
-
-// std::plus<int> would cut a wider sum back.
-template <class T, class Op>
-auto operator_for(const Op& op) {
-  if constexpr (is_plus<Op> && std::is_arithmetic_v<T>) {
-    return std::plus<>{};
-  } else {
-    return op;
   }
 }
 
@@ -159,12 +145,13 @@ void segmented_reduce(In&& in, Offsets&& offsets, Out&& out, Init init = {}, Op 
   detail::check_aliasing(operation, results, bounds, detail::aliasing::none);
   const detail::site<Unit> at(operation, bounds.where());
   const bool has_empty = detail::check_offsets(at, bounds, "in", terms.size());
-  using problem = detail::segmented_problem<detail::fold<decltype(terms.items), T, Op>, decltype(bounds.items),
-                                            decltype(results.items)>;
-  detail::run_segmented(at, problem{{terms.items, op},
+  auto combine = detail::operator_for<T>(op);
+  using problem = detail::segmented_problem<detail::fold<decltype(terms.items), T, decltype(combine)>,
+                                            decltype(bounds.items), decltype(results.items)>;
+  detail::run_segmented(at, problem{{terms.items, combine},
                                     bounds.items,
                                     results.items,
-                                    detail::hold(detail::checked_cast<T>(operation, "init", init)),
+                                    detail::hold(detail::first_value<T, detail::input_element_t<Out>>(operation, init)),
                                     has_empty});
 }
 
@@ -196,7 +183,8 @@ index_t reduce_by_key(Keys&& keys, Values&& values, KeysOut&& keys_out, ValuesOu
   const auto starts = detail::derive(detail::with_previous(labels.items), detail::starts_run<Equal>{equal});
   detail::check_room(at, starts, run_keys.size() < results.size() ? run_keys.name : results.name,
                      detail::min(run_keys.size(), results.size()));
-  return detail::reduce_runs<T>(at, starts, labels.items, terms.items, run_keys.items, results.items, op);
+  return detail::reduce_runs<T>(at, starts, labels.items, terms.items, run_keys.items, results.items,
+                                detail::operator_for<T>(op));
 }
 
 }  // namespace league

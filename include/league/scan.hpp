@@ -18,9 +18,11 @@ void scan(const char* operation, In&& in, Out&& out, [[maybe_unused]] const Init
   detail::check_same_size(operation, terms, results);
   detail::check_aliasing(operation, results, terms, aliasing::in_place);
   if (terms.size() == 0) return;
-  scan_problem<fold<decltype(terms.items), T, Op>, scan_output<T, decltype(results.items), Inclusive>, !Inclusive> p{
-      {terms.items, op}, {results.items}, {}};
-  if constexpr (!Inclusive) p.init = detail::hold(detail::checked_cast<T>(operation, "init", init));
+  auto combine = detail::operator_for<T>(op);
+  scan_problem<fold<decltype(terms.items), T, decltype(combine)>, scan_output<T, decltype(results.items), Inclusive>,
+               !Inclusive>
+      p{{terms.items, combine}, {results.items}, {}};
+  if constexpr (!Inclusive) p.init = detail::hold(detail::first_value<T, input_element_t<Out>>(operation, init));
   detail::run_scan(site<Unit>(operation, terms.where()), p);
 }
 

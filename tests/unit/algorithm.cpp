@@ -197,6 +197,17 @@ TEST_CASE("scatter names an index that comes twice with different elements", "[a
   CHECK_THROWS_WITH(scatter(from.there(), indices.there(), to.there()), contains("which is 0, occurs again"));
 }
 
+TEST_CASE("for_each refuses a view that it writes and that overlaps another", "[algorithm]") {
+  line<int> all({1, 2, 3, 0, 0});
+  const auto part = [&](index_t first) { return all.there().slice(0, first, first + 2); };
+  const auto add = [](int a, const int& b, int& sum) { sum = a + b; };
+  CHECK_THROWS_WITH(for_each(zipped(part(0), part(1), part(2)), add),
+                    "for_each: a view that is written overlaps another");
+  for_each(zipped(part(0), part(1), part(3)), add);
+  for_each(zipped(part(3), part(3), part(3)), add);
+  CHECK(all.result() == std::vector{1, 2, 3, 6, 10});
+}
+
 TEST_CASE("a search names an element that is out of order", "[algorithm]") {
   line<int> unsorted({1, 5, 3});
   line<int> out(3);
@@ -212,6 +223,7 @@ TEST_CASE("a scalar or a count that the output's integers cannot hold is refused
   CHECK_THROWS_AS(fill(out.there(), 3e9), argument_error);
   CHECK_THROWS_AS(fill(out.there(), not_a_number<double>()), argument_error);
   CHECK_THROWS_AS(fill(out.there(), -3'000'000'000), argument_error);
+  CHECK_THROWS_AS(iota(out.there(), 5e9), argument_error);
   CHECK_THROWS_WITH(iota(out.there(), 5'000'000'000), contains("iota: first is 5000000000"));
   CHECK_THROWS_WITH(gather(places.there(), counting(device::preferred(), 2'147'483'646L, 2'147'483'649L), out.there()),
                     "gather: to may have to hold 2147483648, but its type cannot");

@@ -447,7 +447,9 @@ TEST_CASE("cg is not misled by rows that a penalty has scaled", "[cg]") {
   }
   // Without a preconditioner rounding may win, but then it must say so.
   const cg_options brief{1e-8, n == 5 ? 60 : 5};
-  for (const auto& got : {solve(a, b, brief), solve(multiply, b, brief)}) {
+  const auto twos = jacobi(on_device(std::vector<double>(b.size(), 2)));
+  for (const auto& got :
+       {solve(a, b, brief), solve(multiply, b, brief), solve(a, b, twos, brief), solve(multiply, b, twos, brief)}) {
     CHECK(got.result.converged == (error_of(got) < 1e-4));
   }
 }
@@ -465,6 +467,10 @@ TEST_CASE("cg names a matrix that is not symmetric", "[cg]") {
   CHECK(solve(skewed, b, options).result.stop == cg_stop::not_symmetric);
   CHECK(solve(multiply, b, options).result.stop == cg_stop::not_symmetric);
   CHECK(solve(skewed, b, cg_options{1e-8, 3, true}).result.stop == cg_stop::not_symmetric);
+  const csr_matrix<double> held = band_matrix<double>(
+      5, 1, [](int row, int col) { return row == col ? (row % 4 == 0 ? 1e12 : 2) : (col < row ? -1.9 : -0.1); });
+  CHECK(solve(held, std::vector{1e12, 0.0, 0.0, 0.0, 2e12}, cg_options{1e-8, 30, true}).result.stop ==
+        cg_stop::not_symmetric);
   CHECK(solve(symmetric, b, cg_options{1e-8, 2}).result.stop == cg_stop::iteration_limit);
   CHECK(std::string(to_string(cg_stop::not_symmetric)) == "not symmetric");
 

@@ -266,6 +266,16 @@ TEST_CASE("a sum of integers has 64 bits, whatever the elements and init have", 
   CHECK(reduce(repeated(large, 3000), 0, [](std::int64_t a, std::int64_t b) { return a + b; }) == -6'000'000'000'000);
 }
 
+TEST_CASE("a signed init keeps its sign beside unsigned elements", "[reduce]") {
+  line<std::uint32_t> words({3, 7, 5});
+  CHECK(reduce(words.there(), std::int64_t{-20}) == -5);
+  CHECK(reduce(words.there(), -20) == -5);
+  line<int> offsets({0, 2, 3, 3});
+  line<std::int16_t> out(3);
+  segmented_reduce(words.there(), offsets.there(), out.there(), -1, [](auto a, auto b) { return a < b ? b : a; });
+  CHECK(out.result() == std::vector<std::int16_t>{7, 5, -1});
+}
+
 TEST_CASE("segments and runs of floats are summed before they become integers", "[reduce]") {
   line<float> halves(std::vector<float>(5000, 0.5));
   line<int> offsets({0, 3, 5000});

@@ -115,6 +115,11 @@ TEST_CASE("a scan accumulates in a type that holds its input", "[scan]") {
   inclusive_scan(small.there(), rounded.there());
   CHECK(rounded.result().back() == static_cast<float>(n - 2));
 
+  line<float> huge({2e9F, 2e9F, -9e9F, not_a_number<float>()});
+  line<int> saturated(4);
+  inclusive_scan(huge.there(), saturated.there(), std::plus<float>{});  // NOLINT(modernize-use-transparent-functors)
+  CHECK(saturated.result() == std::vector{2'000'000'000, INT32_MAX, INT32_MIN, 0});
+
   CHECK_THROWS_WITH(exclusive_scan(out.there(), out.there(), 5'000'000'000),
                     "exclusive_scan: init is 5000000000, which an integer of 32 bits cannot hold");
 }

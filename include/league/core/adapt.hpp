@@ -45,7 +45,7 @@ namespace detail {
 template <class V>
 auto stored_view(V&& v) {
   if constexpr (is_conjugated<plain_t<V>>) {
-    return v.base();
+    return static_cast<const borrowed_t<V>&>(v).base();
   } else {
     static_assert(!is_sequence<plain_t<V>>,
                   "league: this operation takes no lazy input; store its elements first, with transform");

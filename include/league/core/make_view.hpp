@@ -87,6 +87,11 @@ view<T, Rank> view_of(const view<T, Rank>& v) {
 }
 
 template <class T, int Rank>
+view<T, Rank> view_of(const detail::owning<view<T, Rank>>& v) {
+  return v;
+}
+
+template <class T, int Rank>
 detail::owning<view<T, Rank>> view_of(const detail::owning<view<T, Rank>>&& v) {
   return v;
 }

@@ -62,13 +62,6 @@ To checked_cast([[maybe_unused]] const char* operation, [[maybe_unused]] const c
   return detail::value_cast<To>(x);
 }
 
-// Sums of integers are kept in 64 bits.
-template <class T>
-using wide_t =
-    std::conditional_t<std::is_integral_v<T> && sizeof(T) < 8,
-                       std::conditional_t<std::is_unsigned_v<T> && sizeof(T) == 4, std::uint64_t, std::int64_t>,
-                       accumulator_t<T>>;
-
 // What elements of In are combined in on their way to an output of Out: a type that holds both.
 template <class In, class Out>
 constexpr auto holder_of_both() {
@@ -80,6 +73,8 @@ constexpr auto holder_of_both() {
     return type_tag<out>{};
   } else if constexpr (std::is_integral_v<in> != std::is_integral_v<out>) {
     return type_tag<std::common_type_t<in, out, double>>{};
+  } else if constexpr (std::is_unsigned_v<in> && std::is_signed_v<out> && sizeof(in) > sizeof(out)) {
+    return type_tag<std::int64_t>{};
   } else {
     return type_tag<std::conditional_t<(sizeof(in) > sizeof(out)), in, out>>{};
   }
@@ -88,5 +83,30 @@ constexpr auto holder_of_both() {
 // Out's own type if the operator cannot take the wider one.
 template <class In, class Out, class Op, class Both = typename decltype(detail::holder_of_both<In, Out>())::type>
 using combined_t = std::conditional_t<std::is_invocable_v<const Op&, Both, Both>, Both, accumulator_t<Out>>;
+
+// An init, as the accumulator T. An integer must fit an output of integers too, and means what it would there.
+template <class T, class Out, class Init>
+T first_value(const char* operation, const Init& init) {
+  if constexpr (std::is_integral_v<Init> && std::is_integral_v<Out> && !std::is_same_v<Out, bool>) {
+    return detail::value_cast<T>(detail::checked_cast<Out>(operation, "init", init));
+  } else {
+    return detail::checked_cast<T>(operation, "init", init);
+  }
+}
+
+template <class Op>
+inline constexpr bool is_plus = false;
+template <class T>
+inline constexpr bool is_plus<std::plus<T>> = true;
+
+// The operator for sums in T: std::plus<int> would cut a wider one back.
+template <class T, class Op>
+auto operator_for([[maybe_unused]] const Op& op) {
+  if constexpr (is_plus<Op> && std::is_arithmetic_v<T>) {
+    return std::plus<>{};
+  } else {
+    return op;
+  }
+}
 
 }  // namespace league::detail

@@ -1,6 +1,7 @@
 // The number types that kernels compute in, and how the user's types map onto them.
 #pragma once
 
+#include <limits>
 #include <type_traits>
 #include <utility>
 
@@ -90,11 +91,23 @@ constexpr To convert(From x) {
   }
 }
 
-// static_cast, and the conversions of numbers that it cannot make in one step.
+// Out of range, the language's conversion is undefined, and CPUs and GPUs differ. This one saturates, and NaN gives 0.
+template <class Integer, class Real>
+constexpr Integer to_integer(Real x) {
+  constexpr Integer least = std::numeric_limits<Integer>::min();
+  constexpr Integer most = std::numeric_limits<Integer>::max();
+  constexpr Real beyond = 2 * static_cast<Real>((most >> 1) + 1);
+  const Real within = x > static_cast<Real>(least) && x < beyond ? x : Real{};
+  return x >= beyond ? most : (x <= static_cast<Real>(least) ? least : static_cast<Integer>(within));
+}
+
+// static_cast, and the conversions of numbers that it cannot make in one step or leaves undefined.
 template <class To, class From>
 constexpr To value_cast(const From& x) {
-  if constexpr (is_16_bit_float<To> || (is_complex<To> && std::is_arithmetic_v<From>) ||
-                (is_16_bit_float<From> && (is_complex<To> || std::is_arithmetic_v<To>))) {
+  if constexpr (std::is_integral_v<To> && !std::is_same_v<To, bool> && std::is_floating_point_v<accumulator_t<From>>) {
+    return detail::to_integer<To>(detail::convert<accumulator_t<From>>(x));
+  } else if constexpr (is_16_bit_float<To> || (is_complex<To> && std::is_arithmetic_v<From>) ||
+                       (is_16_bit_float<From> && (is_complex<To> || std::is_arithmetic_v<To>))) {
     return detail::convert<To>(x);
   } else {
     return static_cast<To>(x);

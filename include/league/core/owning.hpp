@@ -45,8 +45,7 @@ auto keeping(const V& v, [[maybe_unused]] std::remove_reference_t<Arguments>&...
   }
 }
 
-// A view, a conjugated view, a lazy input or a preconditioner, and shared ownership of what it reads. Operations take
-// it as they take V. It is not trivially copyable, and does not become a plain view unless it has a name.
+// A conjugated view or a lazy input, and shared ownership of what it reads. Operations take it as they take V.
 template <class V>
 class owning : public V {
  public:
@@ -57,15 +56,57 @@ class owning : public V {
     return owning<Base>(Base::slice(d, first, last), owner_);
   }
 
-  template <class M, std::enable_if_t<is_mdspan<M> && std::is_convertible_v<V, M>, int> = 0>
-  operator M() const& {
-    return static_cast<const V&>(*this);
+  template <class Base = V>
+  auto base() const {
+    return owning<decltype(Base::base())>(Base::base(), owner_);
   }
 
-  template <class M, std::enable_if_t<is_mdspan<M> && std::is_convertible_v<V, M>, int> = 0>
-  operator M() const&& = delete;  // it would outlive a temporary: give that a name
+ private:
+  std::shared_ptr<const void> owner_;
+};
+
+// Like a tensor, it converts to a plain view only if it has a name. It does not derive from one, for a reference to the
+// base would bind to a temporary.
+template <class T, int Rank>
+class owning<view<T, Rank>> {
+  using plain = view<T, Rank>;
+
+  template <class To>
+  using if_view =
+      std::enable_if_t<((is_view<To> && !is_owning<To>) || is_mdspan<To>) && std::is_convertible_v<plain, To>, int>;
+
+ public:
+  using element_type = T;
+  using value_type = typename plain::value_type;
+  using shape_type = typename plain::shape_type;
+
+  owning(const plain& v, std::shared_ptr<const void> owner) : view_(v), owner_(std::move(owner)) {}
+
+  template <class To, if_view<To> = 0>
+  operator To() const& {
+    return view_;
+  }
+
+  template <class To, if_view<To> = 0>
+  operator To() const&& = delete;  // it would outlive a temporary: give that a name, or use auto
+
+  template <class... Index>
+  T& operator()(Index... i) const {
+    return view_(i...);
+  }
+
+  T* data() const { return view_.data(); }
+  device where() const { return view_.where(); }
+  static constexpr int rank() { return Rank; }
+  index_t extent(int d) const { return view_.extent(d); }
+  index_t stride(int d) const { return view_.stride(d); }
+  shape_type extents() const { return view_.extents(); }
+  shape_type strides() const { return view_.strides(); }
+  index_t size() const { return view_.size(); }
+  owning slice(int d, index_t first, index_t last) const { return {view_.slice(d, first, last), owner_}; }
 
  private:
+  plain view_;
   std::shared_ptr<const void> owner_;
 };
 

@@ -156,6 +156,9 @@ struct derived_sequence {
   In in;
   Step step;
 
+  void operator=(const owning<derived_sequence>&&) =
+      delete;  // NOLINT(misc-unconventional-assign-operator): it would dangle
+
   index_t size() const { return in.size(); }
   device where() const { return in.where(); }
 
@@ -225,6 +228,9 @@ struct zipped_sequence<std::index_sequence<N...>, In...> {
   static constexpr bool is_writable = (In::is_writable && ...);
 
   parts<part<N, In>...> all;
+
+  void operator=(const owning<zipped_sequence>&&) =
+      delete;  // NOLINT(misc-unconventional-assign-operator): it would dangle
 
   index_t size() const { return detail::part_of<0>(all).size(); }
   device where() const { return detail::part_of<0>(all).where(); }

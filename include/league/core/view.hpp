@@ -194,12 +194,6 @@ class view {
   view(const view<U, Rank>& other)
       : view(detail::unchecked, other.where(), other.data(), other.extents(), other.strides()) {}
 
-  template <class U, std::enable_if_t<detail::element_converts<U, T>, int> = 0>
-  view(const detail::owning<view<U, Rank>>&&) = delete;  // it would outlive a temporary: give that a name, or use auto
-
-  template <class U>
-  view& operator=(const detail::owning<view<U, Rank>>&&) = delete;  // likewise
-
   // From anything shaped like std::mdspan, taken to be on the host; view_of(device, span) says otherwise.
   template <class M, std::enable_if_t<detail::is_mdspan<M>, int> = 0,
             std::enable_if_t<M::rank() == Rank && detail::element_converts<typename M::element_type, T>, int> = 0>

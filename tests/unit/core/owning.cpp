@@ -22,6 +22,8 @@ static_assert(needs_a_name<view<int, 1>, ints> && needs_a_name<view<const int, 1
 static_assert(needs_a_name<view<const int, 1>, const ints>);
 static_assert(needs_a_name<view<int, 1>, part> && needs_a_name<view<const int, 1>, part>);
 static_assert(needs_a_name<view<int, 1>, decltype(view_of(std::vector<int>{}))>);
+static_assert(!std::is_convertible_v<part, view<int, 1>&&> && !std::is_convertible_v<part, const view<int, 1>&>);
+static_assert(!std::is_assignable_v<decltype(zipped(std::declval<ints&>()))&, decltype(zipped(ints{}))>);
 static_assert(needs_a_name<csr_view<float>, csr_matrix<float>>);
 static_assert(std::is_constructible_v<csr_view<int>, int, int, ints&, ints&, ints&>);
 static_assert(!std::is_constructible_v<csr_view<int>, int, int, ints&, ints, ints&>);
@@ -70,6 +72,7 @@ TEST_CASE("lazy inputs and batches own the temporaries that they are made from")
   CHECK(owns([&](ints&& t) { return transformed(transformed(std::move(t).slice(0, 1, 3), twice), twice); }));
   CHECK(owns([&](ints&& t) { return zipped(named, transformed(std::move(t), twice)); }));
   CHECK(owns<float*>([](tensor<float*, 1>&& t) { return transposed(pointer_batch(std::move(t), 2, 3)); }));
+  CHECK(owns<std::complex<float>>([](auto&& t) { return conjugated(std::forward<decltype(t)>(t)).base(); }));
   CHECK_FALSE(owns([&](ints&& t) { return transformed(t, twice); }));
 }
 

@@ -39,7 +39,7 @@ auto as_sequence(const char* operation, const char* name, V&& v) {
   if constexpr (is_sequence<plain_t<V>>) {
     return static_cast<const borrowed_t<V>&>(v);
   } else if constexpr (is_conjugated<plain_t<V>>) {
-    return detail::derive(detail::as_sequence(operation, name, v.base()), conjugate_step{});
+    return detail::derive(detail::as_sequence(operation, name, detail::stored_view(v)), conjugate_step{});
   } else {
     return stored_sequence<typename stored_view_t<V>::element_type>{
         detail::flattened(operation, name, detail::stored_view(v))};
@@ -166,6 +166,44 @@ void check_moves(const char* operation, const argument<counting_sequence<T>>& in
       }
     }
   }
+}
+
+template <std::size_t... N, class... In, class... Out>
+void check_moves(const char* operation, const argument<zipped_sequence<std::index_sequence<N...>, In...>>& in,
+                 const argument<zipped_sequence<std::index_sequence<N...>, Out...>>& out) {
+  (check_moves(operation, argument<In>{in.name, detail::part_of<N>(in.items.all)},
+               argument<Out>{out.name, detail::part_of<N>(out.items.all)}),
+   ...);
+}
+
+// Whether a callable takes its argument number `Part` by a reference that is not const. One that is generic cannot be
+// asked without instantiating it, and is taken to read.
+template <class F, std::size_t Part, class Numbers, class Elements, class = void>
+inline constexpr bool writes_argument = false;
+
+template <class F, std::size_t Part, std::size_t... N, class... T>
+inline constexpr bool
+    writes_argument<F, Part, std::index_sequence<N...>, std::tuple<T...>, std::void_t<decltype(&F::operator())>> =
+        std::is_invocable_v<const F&, T&...> &&
+        !std::is_invocable_v<const F&, std::conditional_t<N == Part, const T&, T&>...>;
+
+// for_each's check: a view that the callable writes is an output, which may be an input too, element for element.
+template <class F, std::size_t... N, class... In>
+void check_written(const char* operation, const zipped_sequence<std::index_sequence<N...>, In...>& all) {
+  const auto check = [&](bool is_written, const auto& part) {
+    if (!is_written) return;
+    part.for_each_view([&](const auto& v) { detail::check_distinct_elements(operation, "in", v); });
+    detail::check_aliasing(operation, argument<plain_t<decltype(part)>>{"a view that is written", part},
+                           argument<plain_t<decltype(all)>>{"another", all}, aliasing::in_place);
+  };
+  (check(In::is_writable && writes_argument<F, N, std::index_sequence<N...>, std::tuple<typename In::value_type...>>,
+         detail::part_of<N>(all.all)),
+   ...);
+}
+
+template <class F, class Sequence>
+void check_written(const char* operation, const Sequence& one) {
+  detail::check_written<F>(operation, detail::zip(one));
 }
 
 // A kernel's shared memory holds one for each thread.

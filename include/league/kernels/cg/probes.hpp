@@ -2,6 +2,7 @@
 // size of each row, and whether it is symmetric (after Freivalds, 1977).
 #pragma once
 
+#include <league/core/series.hpp>
 #include <league/kernels/cg/passes.hpp>
 
 namespace league::detail {
@@ -31,14 +32,23 @@ real_t<T> sum_of_magnitudes(T x) {
   }
 }
 
+// What a row and a column are multiplied by, so that a few large rows do not hide the asymmetry of the others.
+template <class Memory, class Real>
+Real balance_of(Memory m, const Real* inverse_sizes, index_t i) {
+  const Real inverse = inverse_sizes != nullptr ? m.global(inverse_sizes)[i] : 1;
+  return inverse > 0 ? square_root(inverse) : 1;
+}
+
 template <class T>
 struct write_probe {
   T* to;
+  const real_t<T>* balance;
   bool is_second;
 
   template <class Group>
   void operator()(Group g, index_t /*none*/, index_t i) const {
-    if (g.leads()) g.global(to)[i] = detail::probe_element<T>(i, is_second);
+    if (g.leads())
+      g.global(to)[i] = detail::times(detail::balance_of(g, balance, i), detail::probe_element<T>(i, is_second));
   }
 };
 
@@ -56,12 +66,14 @@ struct cg_read_probes {
 
   const T* of_first;
   const T* of_second;
-  real_t<T>* inverse_sizes;  // or null
+  const real_t<T>* balance;  // or null: the rows' inverse sizes, if the probes were balanced by them
+  real_t<T>* inverse_sizes;  // or null: receives them
 
   template <class Memory>
   sum operator()(Memory m, index_t i) const {
-    const T first = m.global(of_first)[i];
-    const T second = m.global(of_second)[i];
+    const real_t<T> factor = detail::balance_of(m, balance, i);
+    const T first = detail::times(factor, m.global(of_first)[i]);
+    const T second = detail::times(factor, m.global(of_second)[i]);
     const real_t<T> size = detail::sum_of_magnitudes(first) + detail::sum_of_magnitudes(second);
     if (inverse_sizes != nullptr) m.global(inverse_sizes)[i] = size > 0 ? 1 / size : 0;
     local<square_sum<double>> squares{};

@@ -43,7 +43,7 @@ struct wide_norm {
   double over(wide_norm other) const { return __builtin_ldexp(fraction / other.fraction, exponent - other.exponent); }
 };
 
-// Multiply and Precondition are called as f(from, to), on work vectors. `take_diagonal` comes first if there is one.
+// Multiply and Precondition are called as f(from, to), on work vectors. Under Jacobi, `take_diagonal` comes first.
 template <class Unit, class T, preconditioning Kind, class Multiply, class Precondition>
 class cg_solver {
   using real = real_t<T>;
@@ -59,22 +59,25 @@ class cg_solver {
         precondition_(precondition),
         options_(options),
         memory_(at, (Kind == preconditioning::none ? 4 : 5) * pitch()),
+        inverse_diagonal_(at, Kind == preconditioning::jacobi ? n : 0),
         inverse_sizes_(at, n) {
     const auto vector = [&](int number) { return memory_.data() + number * pitch(); };
     v_ = {vector(0), vector(Kind == preconditioning::none ? 0 : 4),
           vector(1), vector(2),
-          vector(3), Kind == preconditioning::jacobi ? inverse_sizes_.data() : nullptr};
+          vector(3), inverse_diagonal_.data()};
   }
 
-  // Room for a diagonal, until `take_diagonal`.
+  // Room for a diagonal, until `solve`.
   T* spare_vector() const { return v_.w; }
 
-  void take_diagonal(cg_vector<const T> diagonal) {
-    const cg_vector<const real> real_parts{reinterpret_cast<const real*>(diagonal.data),
-                                           diagonal.stride * (is_complex<T> ? 2 : 1)};
-    const diagonal_faults mine = run(cg_invert_diagonal<T>{real_parts, inverse_sizes_.data()});
+  // A matrix's diagonal gives its rows' sizes. A preconditioner's need not, and an operator's are probed.
+  void take_sizes(cg_vector<const T> diagonal) {
+    invert(diagonal, inverse_sizes_.data());
     has_sizes_ = true;
-    if constexpr (Kind != preconditioning::jacobi) return;
+  }
+
+  void take_diagonal(cg_vector<const T> diagonal) {
+    const diagonal_faults mine = invert(diagonal, v_.inverse_diagonal);
     const auto [not_finite, not_positive] = global(mine.not_finite, mine.not_positive);
     if (not_positive > 0) stop_ = cg_stop::not_positive_definite;
     if (not_finite > 0) stop_ = cg_stop::not_finite;
@@ -93,10 +96,7 @@ class cg_solver {
       const double residual = norm.over(b_norm_);
       const bool is_number = is_finite(norm.fraction) && is_finite(b_norm_.fraction);
       const bool is_small = is_number && residual <= options_.tolerance;
-      if (is_small && !has_sizes_) {
-        is_symmetric_ = probe(multiply_, inverse_sizes_.data());
-        has_sizes_ = true;
-      }
+      if (is_small) find_sizes();
       const double scaled = is_small ? scaled_residual(0) : least_scaled;
       const bool is_least = !least || norm.over(*least) < 1;
       futile = is_least || scaled < least_scaled ? 0 : futile + 1;
@@ -182,18 +182,31 @@ class cg_solver {
     return is_misled_ && scaled > options_.tolerance;
   }
 
-  // Returns whether f may be symmetric. It overwrites p, w and s.
+  diagonal_faults invert(cg_vector<const T> diagonal, real* inverse) const {
+    const cg_vector<const real> real_parts{reinterpret_cast<const real*>(diagonal.data),
+                                           diagonal.stride * (is_complex<T> ? 2 : 1)};
+    return run(cg_invert_diagonal<T>{real_parts, inverse});
+  }
+
+  // It overwrites p, w and s. `balance` and `inverse_sizes` are as in cg_read_probes.
   template <class F>
-  bool probe(const F& f, real* inverse_sizes) const {
+  probe_sums probe(const F& f, const real* balance, real* inverse_sizes) const {
     for (const bool is_second : {false, true}) {
-      detail::for_each_row(at_, 1, n_, 1, write_probe<T>{v_.p, is_second});
+      detail::for_each_row(at_, 1, n_, 1, write_probe<T>{v_.p, balance, is_second});
       f(v_.p, is_second ? v_.s : v_.w);
     }
-    const probe_sums mine = run(cg_read_probes<T>{v_.w, v_.s, inverse_sizes});
+    return run(cg_read_probes<T>{v_.w, v_.s, balance, inverse_sizes});
+  }
+
+  void find_sizes() {
+    if (!std::exchange(has_sizes_, true)) probe(multiply_, nullptr, inverse_sizes_.data());
+  }
+
+  bool show_asymmetry(probe_sums mine) const {
     const auto [asymmetry, small, middle, big] =
         global(mine.asymmetry, mine.sizes.small, mine.sizes.middle, mine.sizes.big);
     const double size = square_sum<double>{small, middle, big}.root();
-    return !is_finite(asymmetry) || !is_finite(size) || __builtin_fabs(asymmetry) <= least_asymmetry * size;
+    return is_finite(asymmetry) && is_finite(size) && __builtin_fabs(asymmetry) > least_asymmetry * size;
   }
 
   // A caller may set a low limit and go on, with a matrix that is symmetric where it matters, as when boundary rows are
@@ -201,11 +214,9 @@ class cg_solver {
   bool is_due_to_asymmetry(cg_stop stop) {
     if (stop == cg_stop::callback || (stop == cg_stop::iteration_limit && !met_asymmetry_)) return false;
     if (stop != cg_stop::stagnation && iterations_ == 0) return false;
-    if (!is_symmetric_) is_symmetric_ = probe(multiply_, nullptr);
-    if constexpr (Kind == preconditioning::custom) {
-      if (*is_symmetric_) return !probe(precondition_, nullptr);
-    }
-    return !*is_symmetric_;
+    find_sizes();
+    if (show_asymmetry(probe(multiply_, inverse_sizes_.data(), nullptr))) return true;
+    return Kind == preconditioning::custom && show_asymmetry(probe(precondition_, nullptr, nullptr));
   }
 
   // Whether u' a p differs from p' a u. `scale` is the geometric mean of u' a u and p' a p.
@@ -281,14 +292,14 @@ class cg_solver {
   const Precondition& precondition_;
   const cg_options& options_;
   scratch<T> memory_;
-  scratch<real> inverse_sizes_;  // of the rows: of the diagonal, where that is known
+  scratch<real> inverse_diagonal_;
+  scratch<real> inverse_sizes_;  // of the rows
   cg_work<T> v_{};
   wide_norm b_norm_;
   std::optional<wide_norm> scaled_b_norm_;
   bool has_sizes_ = false;
   bool is_misled_ = false;
   bool met_asymmetry_ = false;
-  std::optional<bool> is_symmetric_;
   index_t iterations_ = 0;
   bool wants_stop_ = false;
   std::optional<cg_stop> stop_;
