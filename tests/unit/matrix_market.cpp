@@ -367,7 +367,8 @@ TEST_CASE("Matrix Market: every decimal goes to the nearest double", "[matrix_ma
   }
   std::string body = "1 60000 60000\n";
   for (std::size_t i = 0; i < numbers.size(); ++i) body += "1 " + std::to_string(i + 1) + " " + numbers[i] + "\n";
-  const std::vector<double> got = on_host<double>(parse(general(body)).values());
+  const auto parsed = parse(general(body));
+  const std::vector<double> got = on_host<double>(parsed.values());
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     using league::detail::bit_cast;
     if (bit_cast<std::uint64_t>(got[i]) != bit_cast<std::uint64_t>(std::stod(numbers[i]))) FAIL(numbers[i]);

@@ -84,7 +84,8 @@ TEST_CASE("Matrix Market: what is written is read back with the same bits", "[ma
   check_round_trip<league::bfloat16, float>({league::bfloat16(0.1F), league::bfloat16(3e38F)});
 
   const temporary_file out("");
-  league::write_matrix_market(out.path, one_row<float>({0.1F, -2}).view());
+  const auto floats = one_row<float>({0.1F, -2});
+  league::write_matrix_market(out.path, floats.view());
   CHECK(content_of(out.path) == general("3 2 2\n2 1 0.1\n2 2 -2\n"));
   league::write_matrix_market(out.path, league::csr_view<double>(2, 5, {}, {}, {}));
   CHECK(content_of(out.path) == general("2 5 0\n"));
@@ -103,7 +104,9 @@ TEST_CASE("Matrix Market: a write replaces a file whole, or not at all", "[matri
   CHECK_THROWS_WITH(league::write_matrix_market(folder + "/no/a.mtx", a),
                     contains("cannot write " + folder + "/no/a.mtx"));
   const auto write_bad = [&](const std::vector<int>& offsets, const std::vector<int>& columns) {
-    league::write_matrix_market(path, league::csr_view(2, 2, on_device(offsets), on_device(columns), a.values()));
+    const auto starts = on_device(offsets);
+    const auto places = on_device(columns);
+    league::write_matrix_market(path, league::csr_view(2, 2, starts, places, a.values()));
   };
   CHECK_THROWS_WITH(write_bad({0, 3, 2}, {0, 1}), contains("offsets[1] is 3"));
   CHECK_THROWS_WITH(write_bad({0, 1, 2}, {0, 2}), contains("columns[1], in row 1, is 2"));

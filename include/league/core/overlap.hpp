@@ -2,9 +2,9 @@
 // search from the largest stride down settles in a few steps for the layouts that programs use.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include <league/core/make_view.hpp>
 
@@ -16,22 +16,27 @@ class bounded_sum {
  public:
   void add(index_t step, index_t most) {
     if (step == 0 || most <= 0) return;
-    std::size_t i = 0;
-    while (i < count_ && terms_[i].step != step) ++i;
-    if (i == count_) terms_[count_++] = {step, 0, 0, 0};
-    terms_[i].most += most;
+    term next{step, most, 0, 0};
+    for (term& place : terms_) {  // by rising step, and then the unused ones
+      if (place.step == next.step) {
+        place.most += next.most;
+        return;
+      }
+      if (place.step == 0 || place.step > next.step) std::swap(place, next);
+    }
   }
 
   // Also true if the search gives up, so that a caller refuses what it cannot prove to be safe.
   bool reaches(index_t low, index_t high) {
-    for (std::size_t i = 1; i < count_; ++i) {
-      for (std::size_t j = i; j > 0 && terms_[j].step < terms_[j - 1].step; --j) std::swap(terms_[j], terms_[j - 1]);
+    std::size_t count = 0;
+    term below{};
+    for (term& t : terms_) {
+      t.reach = t.step * t.most + below.reach;
+      t.divisor = std::gcd(t.step, below.divisor);
+      below = t;
+      count += t.step != 0 ? 1 : 0;
     }
-    for (std::size_t i = 0; i < count_; ++i) {
-      terms_[i].reach = terms_[i].step * terms_[i].most + (i > 0 ? terms_[i - 1].reach : 0);
-      terms_[i].divisor = std::gcd(terms_[i].step, i > 0 ? terms_[i - 1].divisor : 0);
-    }
-    return search(count_, low, high);
+    return search(count, low, high);
   }
 
  private:
@@ -56,7 +61,6 @@ class bounded_sum {
   }
 
   std::array<term, Terms> terms_{};
-  std::size_t count_ = 0;
   index_t patience_ = index_t{1} << 24;
 };
 

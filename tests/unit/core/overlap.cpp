@@ -66,7 +66,9 @@ TEST_CASE("three dimensions together can reach an element twice") {
 
 TEST_CASE("the blocks of a huge matrix are told apart") {
   constexpr index_t side = index_t{1} << 28;
-  const auto all = view_of(device::host(), arena, side, side);
+  std::vector<char> never_read(1);
+  char* volatile first = never_read.data();  // or g++ objects to the addresses beyond it
+  const auto all = view_of(device::host(), first, side, side);
   const auto left = all.slice(1, 0, side / 2);
   CHECK_FALSE(detail::overlap(left, all.slice(1, side / 2, side)));
   CHECK_FALSE(detail::overlap(transposed(left.slice(0, 7, side)), all.slice(1, side / 2, side).slice(0, 0, 9)));
