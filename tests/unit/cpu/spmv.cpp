@@ -38,7 +38,8 @@ void check_spmv(index_t rows, index_t cols, std::int32_t base, layout order, Len
                                                                    random_number<T>(random),
                                                                    base == 0 ? T{} : random_number<T>(random),
                                                                    1,
-                                                                   0};
+                                                                   0,
+                                                                   cols};
   if (is_zero(p.beta)) y.poison();
   matrices<T> old = y;
   const auto check = [&](const char* kernel, auto multiply) {
