@@ -81,7 +81,8 @@ class loan {
   loan() = default;
 
   template <class View>
-  explicit loan(const View& v) : owner_(v.size() > 0 ? listed_buffer::holding(v.where(), v.data()) : std::nullopt) {}
+  explicit loan(const View& v)
+      : owner_(v.size() > 0 ? listed_buffer::holding(v.where(), static_cast<const void*>(v.data())) : std::nullopt) {}
 
   bool has_expired() const { return owner_ && owner_->expired(); }
 

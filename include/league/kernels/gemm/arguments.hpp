@@ -38,7 +38,7 @@ struct gemm_operand {
 };
 
 template <class T>
-gemm_operand<T> operand_of(pointer_batch<T> batch) {
+gemm_operand<T> operand_of(const pointer_batch<T>& batch) {
   return {{unchecked,
            batch.where(),
            nullptr,

@@ -19,8 +19,8 @@ class item_addresses {
         pointers_(copy_.data() != nullptr ? copy_.data() : operand.pointers),
         bytes_(static_cast<std::size_t>(detail::span_of(detail::first_item(operand.shape))) * sizeof(T)) {
     if (copy_.data() != nullptr) {
-      detail::transfer(operation, operand.shape.where(), operand.pointers, device::host(), copy_.data(),
-                       static_cast<std::size_t>(count()) * sizeof(T*));
+      detail::transfer(operation, operand.shape.where(), static_cast<const void*>(operand.pointers), device::host(),
+                       static_cast<void*>(copy_.data()), static_cast<std::size_t>(count()) * sizeof(T*));
     }
     for (index_t item = 0; item < count(); ++item) {
       const auto address = reinterpret_cast<std::uintptr_t>(at(item));
