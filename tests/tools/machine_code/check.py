@@ -32,7 +32,7 @@ class Rule(NamedTuple):
 RULES = (
     Rule(TILES + r"mma_engine", ("HMMA|DMMA", "LDGSTS")),
     # Alone, ptxas's rounding to TF32 turns some NaNs into infinity before sm_90.
-    Rule(TILES + r"mma_engine<tf32", ("FMNMX",), arch="sm_8"),
+    Rule(TILES + r"::mma_engine<float", ("FMNMX",), arch="sm_8"),
     Rule(TILES + r"ldmatrix_mma_engine", ("LDSM",)),
     Rule(TILES + r"\bmfma_engine", ("v_mfma.*",)),
     Rule(TILES + r"\bfma_engine", ("FFMA|DFMA|v_(pk_)?fma.*",), (MATRIX,)),
