@@ -87,10 +87,11 @@ struct gradient_kernel {
     local<row_ring<Team, tile, threads>> ring{s.stages};
     if constexpr (HoldsKeys && adjusts) s.notes.clear(t);
     if (first_head < end_head) request(t, ring, place.batch, first_head, cols.first, cols.end);
-    const operand& x = load_rows<engine, Tiling::dim>(t, p.held[0], place, p.shape.dim);
     const operand& dx = load_rows<engine, Tiling::dim>(t, p.held[1], place, p.shape.value_dim);
     local<totals> known{};
     if constexpr (!HoldsKeys) known = find_totals(t, place, dx);
+    // After the totals, which need registers for the rows of `out`.
+    const operand& x = load_rows<engine, Tiling::dim>(t, p.held[0], place, p.shape.dim);
     bool has_cleared = false;
 
     LEAGUE_NO_UNROLL
