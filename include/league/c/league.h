@@ -19,7 +19,7 @@ extern "C" {
 typedef int league_status;
 enum {
   LEAGUE_SUCCESS = 0,
-  LEAGUE_ARGUMENT_ERROR = 1, /* no output was touched, but a new handle or address is null */
+  LEAGUE_ARGUMENT_ERROR = 1, /* no output but league_spmv's was touched; a new handle or address is null */
   LEAGUE_MEMORY_ERROR = 2,   /* the inputs are whole */
   LEAGUE_DEVICE_ERROR = 3,
   LEAGUE_OTHER_ERROR = 4

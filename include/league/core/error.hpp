@@ -12,7 +12,7 @@ struct error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Thrown before any output is touched.
+// Thrown before any output is touched, except by spmv without a plan and by scatter, which find some faults as they go.
 struct argument_error : error {
   using error::error;
 };
