@@ -35,7 +35,7 @@ void sweep_forward(const tuning_run& on, const std::string& name, const candidat
   const detail::attention_problem<T, detail::plain_scores> p{
       call.shape, call.scale, rows_of<const T>(q), rows_of<const T>(k), rows_of<const T>(v), rows_of<T>(out), {}, {}};
   sweep(
-      {"attention/gpu_tuning.hpp", name, detail::join(heads, " heads of ", length), [&] { poison(out); },
+      {"attention/gpu/tuning.hpp", name, detail::join(heads, " heads of ", length), [&] { poison(out); },
        [&] { return admit_rows(samples, to_vector(out)); }},
       [&](const auto& choice) {
         using chosen = typename std::decay_t<decltype(choice)>::type;

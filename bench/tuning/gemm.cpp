@@ -39,7 +39,7 @@ void sweep_product(const tuning_run& on, const std::string& name, int side, cons
                                       sum{0}, detail::operand_of(c));
   const bool is_tf32 = (std::is_same_v<Number, float> && name.find("tf32") != std::string::npos);
   sweep(
-      {"gemm/gpu_tuning.hpp", name, detail::join(n, "^3"), [&] { poison(c); },
+      {"gemm/gpu/tuning.hpp", name, detail::join(n, "^3"), [&] { poison(c); },
        [&] { return admit_product(samples, to_vector(c), is_tf32); }},
       [&](const auto& choice) {
         using chosen = typename std::decay_t<decltype(choice)>::type;

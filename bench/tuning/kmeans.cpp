@@ -58,7 +58,7 @@ void sweep_assignment(const tuning_run& on, const std::string& name, const candi
                                         changed.data(),
                                         nullptr};
   sweep(
-      {"nearest/gpu_tuning.hpp", name, detail::join(n, " x ", dim, " with k = ", k), [&] { fill(labels, -1); },
+      {"knn/gpu/tuning.hpp", name, detail::join(n, " x ", dim, " with k = ", k), [&] { fill(labels, -1); },
        [&] { return are_nearest(host_points, host_centroids, to_vector(labels)); }},
       [&](const auto& choice) {
         detail::gpu::assign_by_scores<Isa, typename std::decay_t<decltype(choice)>::type>(at, p);

@@ -48,7 +48,7 @@ void sweep_sort(const tuning_run& on, const std::string& name) {
   const detail::site<unit> at("sort", on.where);
   const detail::sort_problem<order, Value> p{
       keys.data(), reinterpret_cast<Value*>(values.data()), n, detail::order_of<Key>(), order::ones, {}};
-  sweep_numbers<Items...>({"sort/gpu_tuning.hpp", name, detail::join(n, " keys"), reset, is_right},
+  sweep_numbers<Items...>({"sort/gpu/tuning.hpp", name, detail::join(n, " keys"), reset, is_right},
                           [&](const auto& choice) {
                             constexpr int items = number_of<decltype(choice)>;
                             gpu::onesweep<unit, order, Value, items>(at, p, gpu::plan_whole<order, Value, items>(p));
@@ -68,7 +68,7 @@ void sweep_scan(const tuning_run& on) {
                              detail::scan_output<std::uint32_t, decltype(results), true>, false>
       p{{terms, {}}, {results}, {}};
   const detail::site<unit> at("scan", on.where);
-  sweep_numbers<12, 16, 24, 32>({"algorithm/gpu_tuning.hpp", "tile_words", detail::join(n, " words"),
+  sweep_numbers<12, 16, 24, 32>({"algorithm/gpu/tuning.hpp", "tile_words", detail::join(n, " words"),
                                  [&] { fill(out, 0); }, [&] { return to_vector(out) == sums; }},
                                 [&](const auto& choice) { gpu::scan<number_of<decltype(choice)>>(at, p); });
 }
@@ -85,7 +85,7 @@ void sweep_spmv(const tuning_run& on, const std::string& name, const std::string
                                     view_of(on.where, y.data(), a.rows(), 1), 1.0, 0.0);
   using matrix = decltype(detail::sparse_rows_of(a.view()));
   const detail::site<unit> at("spmv", on.where);
-  sweep_numbers<Entries...>({"spmv/gpu_tuning.hpp", name, workload, [&] { poison(y); },
+  sweep_numbers<Entries...>({"spmv/gpu/tuning.hpp", name, workload, [&] { poison(y); },
                              [&] { return is_product(host_a, host_x, to_vector(y)); }},
                             [&](const auto& choice) {
                               constexpr int entries = number_of<decltype(choice)>;

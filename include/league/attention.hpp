@@ -9,8 +9,8 @@
 #include <league/copy.hpp>
 #include <league/kernels/attention/adjust.hpp>
 #include <league/kernels/attention/call.hpp>
-#include <league/kernels/attention/cpu.hpp>
-#include <league/kernels/attention/gpu.hpp>
+#include <league/kernels/attention/cpu/attention.hpp>
+#include <league/kernels/attention/gpu/attention.hpp>
 
 namespace league {
 namespace detail {

@@ -6,9 +6,9 @@
 #pragma once
 
 #include <league/copy.hpp>
-#include <league/kernels/blas/arguments.hpp>
-#include <league/kernels/blas/cpu.hpp>
-#include <league/kernels/blas/gpu.hpp>
+#include <league/kernels/blas/checks.hpp>
+#include <league/kernels/blas/cpu/blas.hpp>
+#include <league/kernels/blas/gpu/blas.hpp>
 
 namespace league {
 

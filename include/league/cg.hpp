@@ -1,8 +1,8 @@
 // Conjugate gradients, for a x = b where a is symmetric or Hermitian, and positive definite.
 #pragma once
 
-#include <league/kernels/assembly/diagonal.hpp>
 #include <league/kernels/cg/solver.hpp>
+#include <league/kernels/sparse_assembly/diagonal.hpp>
 #include <league/spmv.hpp>
 
 namespace league {

@@ -16,10 +16,10 @@
 #include <vector>
 
 #include <league/copy.hpp>
-#include <league/kernels/gemm/arguments.hpp>
 #include <league/kernels/gemm/check_pointers.hpp>
-#include <league/kernels/gemm/cpu.hpp>
-#include <league/kernels/gemm/gpu.hpp>
+#include <league/kernels/gemm/checks.hpp>
+#include <league/kernels/gemm/cpu/gemm.hpp>
+#include <league/kernels/gemm/gpu/gemm.hpp>
 
 namespace league {
 

@@ -15,7 +15,7 @@
 
 #include <league/copy.hpp>
 #include <league/hash.hpp>
-#include <league/kernels/algorithm/arguments.hpp>
+#include <league/kernels/algorithm/checks.hpp>
 #include <league/kernels/hash/lossless.hpp>
 #include <league/kernels/hash/memory.hpp>
 #include <league/kernels/hash/usage.hpp>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <league/copy.hpp>
-#include <league/kernels/kmeans/arguments.hpp>
+#include <league/kernels/kmeans/checks.hpp>
 #include <league/kernels/kmeans/streamed.hpp>
 
 namespace league {

@@ -1,10 +1,10 @@
 // Exact nearest neighbours, with no matrix of distances.
 #pragma once
 
-#include <league/kernels/nearest/cpu.hpp>
-#include <league/kernels/nearest/gpu_knn.hpp>
-#include <league/kernels/nearest/validate.hpp>
-#include <league/kernels/select/arguments.hpp>
+#include <league/kernels/knn/checks.hpp>
+#include <league/kernels/knn/cpu/knn.hpp>
+#include <league/kernels/knn/gpu/knn.hpp>
+#include <league/kernels/top_k/checks.hpp>
 
 namespace league {
 

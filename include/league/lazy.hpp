@@ -4,7 +4,7 @@
 #pragma once
 
 #include <league/copy.hpp>
-#include <league/kernels/algorithm/arguments.hpp>
+#include <league/kernels/algorithm/checks.hpp>
 
 namespace league {
 

@@ -6,8 +6,8 @@
 #include <limits>
 
 #include <league/copy.hpp>
-#include <league/kernels/random/cpu.hpp>
-#include <league/kernels/random/gpu.hpp>
+#include <league/kernels/random/cpu/random.hpp>
+#include <league/kernels/random/gpu/random.hpp>
 
 namespace league {
 

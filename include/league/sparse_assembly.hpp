@@ -3,8 +3,8 @@
 // Values are half, bfloat16, float, double, or std::complex of the last two. A matrix is a csr_view or a csr_matrix.
 #pragma once
 
-#include <league/kernels/assembly/diagonal.hpp>
-#include <league/kernels/assembly/triplets.hpp>
+#include <league/kernels/sparse_assembly/diagonal.hpp>
+#include <league/kernels/sparse_assembly/triplets.hpp>
 #include <league/kernels/spmv/validate.hpp>
 
 namespace league {

@@ -3,7 +3,7 @@
 
 #include <league/copy.hpp>
 #include <league/kernels/spmm/run.hpp>
-#include <league/kernels/spmv/arguments.hpp>
+#include <league/kernels/spmv/checks.hpp>
 #include <league/spmv_plan.hpp>
 
 namespace league {

@@ -1,7 +1,7 @@
 // Sparse matrix-vector products.
 #pragma once
 
-#include <league/kernels/spmv/arguments.hpp>
+#include <league/kernels/spmv/checks.hpp>
 #include <league/kernels/spmv/run.hpp>
 #include <league/spmv_plan.hpp>
 

@@ -1,9 +1,9 @@
 // The largest or smallest few of each row, with their places.
 #pragma once
 
-#include <league/kernels/select/arguments.hpp>
-#include <league/kernels/select/cpu.hpp>
-#include <league/kernels/select/gpu.hpp>
+#include <league/kernels/top_k/checks.hpp>
+#include <league/kernels/top_k/cpu/top_k.hpp>
+#include <league/kernels/top_k/gpu/top_k.hpp>
 
 namespace league {
 

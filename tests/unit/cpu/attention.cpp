@@ -1,5 +1,5 @@
 // The CPU's attention at the edges of its blocks, splits and chunks, at several thread counts.
-#include <league/kernels/attention/cpu.hpp>
+#include <league/kernels/attention/cpu/attention.hpp>
 
 #include "cpu/support.hpp"
 

@@ -1,6 +1,6 @@
 // The CPU's passes of k-means at the edges of their tiles and parts, where the expanded distance cancels, and at
 // several thread counts.
-#include <league/kernels/kmeans/cpu.hpp>
+#include <league/kernels/kmeans/cpu/kmeans.hpp>
 
 #include "cpu/points.hpp"
 

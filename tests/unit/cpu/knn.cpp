@@ -1,6 +1,6 @@
 // The CPU's knn at the edges of its tiles and blocks, where the expanded distance cancels, and at several thread
 // counts.
-#include <league/kernels/nearest/cpu.hpp>
+#include <league/kernels/knn/cpu/knn.hpp>
 
 #include "cpu/points.hpp"
 

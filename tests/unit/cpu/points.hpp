@@ -1,7 +1,7 @@
 // Sets of points for the tests of the CPU's knn and k-means, and their exact distances.
 #pragma once
 
-#include <league/kernels/nearest/problem.hpp>
+#include <league/kernels/knn/problem.hpp>
 
 #include "cpu/support.hpp"
 

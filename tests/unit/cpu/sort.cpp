@@ -6,7 +6,7 @@
 #include <functional>
 #include <numeric>
 
-#include <league/kernels/sort/cpu.hpp>
+#include <league/kernels/sort/cpu/sort.hpp>
 
 #include "cpu/support.hpp"
 

@@ -1,5 +1,5 @@
 // The CPU's selection at the edges of its chunks, steps and lists, and on the patterns that defeat a running limit.
-#include <league/kernels/select/cpu.hpp>
+#include <league/kernels/top_k/cpu/top_k.hpp>
 
 #include "cpu/support.hpp"
 

@@ -1,8 +1,8 @@
 // Sends each kind of problem to its device's kernel.
 #pragma once
 
-#include <league/kernels/algorithm/cpu.hpp>
-#include <league/kernels/algorithm/gpu.hpp>
+#include <league/kernels/algorithm/cpu/algorithm.hpp>
+#include <league/kernels/algorithm/gpu/algorithm.hpp>
 
 namespace league::detail {
 

@@ -2,7 +2,7 @@
 // touched.
 #pragma once
 
-#include <league/kernels/algorithm/arguments.hpp>
+#include <league/kernels/algorithm/checks.hpp>
 #include <league/kernels/algorithm/compare.hpp>
 #include <league/kernels/algorithm/indirect.hpp>
 #include <league/kernels/algorithm/run.hpp>

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include <league/kernels/attention/arguments.hpp>
+#include <league/kernels/attention/checks.hpp>
 #include <league/kernels/attention/options.hpp>
 
 namespace league::detail {

@@ -6,7 +6,7 @@
 
 #include <league/core/strided_rows.hpp>
 #include <league/gpu/sum.hpp>
-#include <league/kernels/blas/cpu_reduce.hpp>
+#include <league/kernels/blas/cpu/reduce.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE

@@ -3,8 +3,8 @@
 
 #include <league/core/check.hpp>
 #include <league/core/narrowing.hpp>
-#include <league/kernels/copy/cpu.hpp>
-#include <league/kernels/copy/gpu.hpp>
+#include <league/kernels/copy/cpu/copy.hpp>
+#include <league/kernels/copy/gpu/copy.hpp>
 
 namespace league::detail {
 

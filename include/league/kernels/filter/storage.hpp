@@ -1,10 +1,10 @@
 // A filter's memory and hash, and the way from a bulk call's arguments to its device's kernel.
 #pragma once
 
-#include <league/kernels/algorithm/arguments.hpp>
+#include <league/kernels/algorithm/checks.hpp>
 #include <league/kernels/copy/run.hpp>
-#include <league/kernels/filter/cpu.hpp>
-#include <league/kernels/filter/gpu.hpp>
+#include <league/kernels/filter/cpu/filter.hpp>
+#include <league/kernels/filter/gpu/filter.hpp>
 #include <league/kernels/hash/lossless.hpp>
 #include <league/kernels/hash/ref_link.hpp>
 #include <league/kernels/hash/usage.hpp>

@@ -3,7 +3,7 @@
 
 #include <league/core/scratch.hpp>
 #include <league/kernels/gemm/apart.hpp>
-#include <league/kernels/gemm/arguments.hpp>
+#include <league/kernels/gemm/checks.hpp>
 
 namespace league::detail {
 

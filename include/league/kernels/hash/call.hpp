@@ -4,8 +4,8 @@
 #include <string>
 
 #include <league/kernels/copy/run.hpp>
-#include <league/kernels/hash/cpu.hpp>
-#include <league/kernels/hash/gpu.hpp>
+#include <league/kernels/hash/cpu/hash.hpp>
+#include <league/kernels/hash/gpu/hash.hpp>
 
 namespace league::detail {
 

@@ -98,7 +98,7 @@ struct claim_job : table_job<probing::claim, Table, Keys> {
   }
 };
 
-// A map's insert. It relies on the order of a key's copies, unless there are none; gpu_repeats.hpp does without.
+// A map's insert. It relies on the order of a key's copies, unless there are none; gpu/repeats.hpp does without.
 template <class Table, class Keys, class Values, probing Mode = probing::claim_in_order>
 struct store_job : table_job<Mode, Table, Keys> {
   Values values;

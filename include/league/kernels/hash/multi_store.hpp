@@ -3,7 +3,7 @@
 #pragma once
 
 #include <league/kernels/hash/entries.hpp>
-#include <league/kernels/hash/gpu_ranks.hpp>
+#include <league/kernels/hash/gpu/ranks.hpp>
 #include <league/kernels/hash/memory.hpp>
 #include <league/kernels/hash/ref_link.hpp>
 

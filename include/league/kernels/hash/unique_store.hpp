@@ -5,7 +5,7 @@
 
 #include <league/kernels/hash/distinct.hpp>
 #include <league/kernels/hash/entries.hpp>
-#include <league/kernels/hash/gpu_repeats.hpp>
+#include <league/kernels/hash/gpu/repeats.hpp>
 #include <league/kernels/hash/lent_table.hpp>
 #include <league/kernels/hash/memory.hpp>
 #include <league/kernels/hash/ref_link.hpp>

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include <league/kernels/kmeans/cpu.hpp>
-#include <league/kernels/kmeans/gpu.hpp>
+#include <league/kernels/kmeans/cpu/kmeans.hpp>
+#include <league/kernels/kmeans/gpu/kmeans.hpp>
 #include <league/kernels/kmeans/source.hpp>
 #include <league/kernels/kmeans/steps.hpp>
 #include <league/kernels/kmeans/sum_tree.hpp>
-#include <league/kernels/select/cpu.hpp>
-#include <league/kernels/select/gpu.hpp>
+#include <league/kernels/top_k/cpu/top_k.hpp>
+#include <league/kernels/top_k/gpu/top_k.hpp>
 
 namespace league::detail {
 

@@ -5,9 +5,9 @@
 
 #include <cmath>
 
-#include <league/kernels/kmeans/cpu.hpp>
+#include <league/kernels/kmeans/cpu/kmeans.hpp>
 #include <league/kernels/kmeans/draw.hpp>
-#include <league/kernels/kmeans/gpu.hpp>
+#include <league/kernels/kmeans/gpu/kmeans.hpp>
 #include <league/kernels/kmeans/source.hpp>
 #include <league/kernels/kmeans/sum_tree.hpp>
 

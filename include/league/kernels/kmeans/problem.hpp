@@ -1,7 +1,7 @@
 // The two passes of k-means that each kind of device has its own kernels for.
 #pragma once
 
-#include <league/kernels/nearest/problem.hpp>
+#include <league/kernels/knn/problem.hpp>
 
 namespace league::detail {
 

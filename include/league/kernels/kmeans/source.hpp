@@ -2,7 +2,7 @@
 #pragma once
 
 #include <league/kernels/kmeans/draw.hpp>
-#include <league/kernels/nearest/validate.hpp>
+#include <league/kernels/knn/checks.hpp>
 
 namespace league::detail {
 

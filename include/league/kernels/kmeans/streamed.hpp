@@ -3,7 +3,7 @@
 #pragma once
 
 #include <league/kernels/copy/pipeline.hpp>
-#include <league/kernels/kmeans/arguments.hpp>
+#include <league/kernels/kmeans/checks.hpp>
 
 namespace league::detail {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <league/kernels/kmeans/problem.hpp>
-#include <league/kernels/nearest/rows.hpp>
+#include <league/kernels/knn/rows.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE

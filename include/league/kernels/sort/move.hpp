@@ -3,7 +3,7 @@
 
 #include <league/core/scratch.hpp>
 #include <league/kernels/algorithm/run.hpp>
-#include <league/kernels/sort/cpu_move.hpp>
+#include <league/kernels/sort/cpu/move.hpp>
 
 namespace league::detail {
 

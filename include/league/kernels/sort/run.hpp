@@ -2,8 +2,8 @@
 // larger is sorted through its indices.
 #pragma once
 
-#include <league/kernels/sort/cpu.hpp>
-#include <league/kernels/sort/gpu.hpp>
+#include <league/kernels/sort/cpu/sort.hpp>
+#include <league/kernels/sort/gpu/sort.hpp>
 #include <league/kernels/sort/move.hpp>
 
 namespace league::detail {

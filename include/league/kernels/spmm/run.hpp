@@ -1,9 +1,9 @@
 // Divides a product with several vectors, and sends it to its device's kernel.
 #pragma once
 
-#include <league/kernels/spmm/cpu.hpp>
-#include <league/kernels/spmm/gpu_blocks.hpp>
-#include <league/kernels/spmm/gpu_path.hpp>
+#include <league/kernels/spmm/cpu/spmm.hpp>
+#include <league/kernels/spmm/gpu/blocks.hpp>
+#include <league/kernels/spmm/gpu/path.hpp>
 #include <league/kernels/spmv/run.hpp>
 
 namespace league::detail {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <league/kernels/rows/run.hpp>
-#include <league/kernels/spmv/cpu_blocked.hpp>
-#include <league/kernels/spmv/cpu_path.hpp>
-#include <league/kernels/spmv/cpu_rows.hpp>
-#include <league/kernels/spmv/gpu_blocked.hpp>
-#include <league/kernels/spmv/gpu_path.hpp>
-#include <league/kernels/spmv/gpu_rows.hpp>
+#include <league/kernels/spmv/cpu/blocked.hpp>
+#include <league/kernels/spmv/cpu/path.hpp>
+#include <league/kernels/spmv/cpu/rows.hpp>
+#include <league/kernels/spmv/gpu/blocked.hpp>
+#include <league/kernels/spmv/gpu/path.hpp>
+#include <league/kernels/spmv/gpu/rows.hpp>
 
 namespace league::detail {
 

@@ -1,0 +1,101 @@
+// The single-pass scan on a GPU: n reads, n writes, and at most 63 totals of other tiles for each tile.
+#pragma once
+
+#include <league/gpu/look_back.hpp>
+#include <league/kernels/algorithm/gpu/terms.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+// Word by word. A choice between two structs is a choice between two addresses, which on AMD puts them on the stack.
+template <class T>
+T choose(bool first, const T& a, const T& b) {
+  using word = unsigned_of<min<std::size_t>(alignof(T), 4)>;
+  using words = vec<word, bytes_of<T> / bytes_of<word>>;
+  local<words> chosen = bit_cast<words>(a);
+  local<words> other = bit_cast<words>(b);
+  LEAGUE_UNROLL
+  for (int i = 0; i < bytes_of<T> / bytes_of<word>; ++i) chosen.v[i] = first ? +chosen.v[i] : +other.v[i];
+  return bit_cast<T>(chosen);
+}
+
+template <class Named, int Words>
+struct scan_kernel {
+  using problem = problem_of<Named>;
+  using saves_registers = void;
+  using fold_type = decltype(problem::terms);
+  using value = typename fold_type::value;
+  using tile_type = term_tile<fold_type, Words>;
+  static constexpr int threads = tile_type::threads;
+  static constexpr int items = tile_type::items;
+
+  struct shared {
+    tile_type tile;
+    warp_totals<value, threads> totals;
+    typename look_back<value>::shared chain;
+  };
+
+  Named named;
+  look_back<value> chain;
+
+  void operator()(team t, shared& s) const { scan_tile(t, s, chain.next_tile(t, s.chain)); }
+
+  template <class Team>
+  void scan_tile(Team t, shared& s, index_t tile) const {
+    const problem& p = named.value;
+    const auto count = static_cast<int>(min<index_t>(p.terms.size() - tile * tile_type::size, tile_type::size));
+    const int skipped = t.warp() * s.tile.warp_size(t);
+    const index_t first = tile * tile_type::size + skipped;
+
+    const int length = s.tile.load(t, p.terms, first, count - skipped);
+    const auto& within = t.partial_scan(s.tile.fold_run(t, p.terms, length), ceil_div(count, items),
+                                        combiner<fold_type>{p.terms}, s.totals);
+    const bool takes_init = problem::has_init && tile == 0;
+    local<value> total = value(within.total);
+    if (takes_init) total = p.terms.combine(p.init, total);
+    const value& earlier = chain.exchange(t, s.chain, tile, total, combiner<fold_type>{p.terms});
+
+    const bool has_earlier = problem::has_init || tile > 0;
+    local<value> before = choose(has_earlier, choose(takes_init, p.init, earlier), within.before);
+    if (has_earlier && t.thread() > 0 && length > 0) before = p.terms.combine(before, within.before);
+    scan_run(s.tile.run(t), length, before, has_earlier || t.thread() > 0);
+    t.sync_warp();
+    store(t, s.tile.spaced(t), first + t.lane(), count - skipped - t.lane(), before);
+  }
+
+  void scan_run(value* run, int length, const value& before, bool has_before) const {
+    if (length == 0) return;
+    local<value> through = value(run[0]);
+    if (has_before) run[0] = through = named.value.terms.combine(before, through);
+    LEAGUE_UNROLL
+    for (int k = 1; k < items; ++k) {
+      if (k < length) run[k] = through = named.value.terms.combine(through, run[k]);
+    }
+  }
+
+  // What comes before a warp's first term is another warp's, so lane 0 has it from `before_run`.
+  template <class Team>
+  void store(Team t, const value* slots, index_t first, int left, const value& before_run) const {
+    LEAGUE_UNROLL
+    for (int k = 0; k < items; ++k) {
+      const int at = k * Team::lanes;
+      if (at < left) {
+        const bool leads = k == 0 && t.lane() == 0;
+        const value& before = choose(leads, before_run, slots[leads ? 0 : at - 1]);
+        named.value.out.store(device_access{}, first + at, before, slots[at]);
+      }
+    }
+  }
+};
+
+LEAGUE_END_INLINE
+
+template <int Words = algorithm_tuning::tile_words, class Unit, class Problem>
+void scan(const site<Unit>& at, const Problem& p) {
+  using kernel = scan_kernel<named_t<Unit, Problem>, Words>;
+  const auto tiles = ceil_div<index_t>(p.terms.size(), kernel::tile_type::size);
+  const zeroed_words words(at, look_back<typename kernel::value>::words_for(tiles));
+  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), {words.data()}});
+}
+
+}  // namespace league::detail::gpu

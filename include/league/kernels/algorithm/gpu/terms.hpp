@@ -1,0 +1,77 @@
+// A fold's terms in shared memory: loaded a lane apart, for coalescing, and then read a run to each thread, in order.
+#pragma once
+
+#include <league/gpu/access.hpp>
+#include <league/kernels/algorithm/gpu/tuning.hpp>
+#include <league/kernels/algorithm/problem.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+template <class Fold>
+struct combiner {
+  using value = typename Fold::value;
+
+  const Fold& terms;
+
+  value operator()(const value& left, const value& right) const { return terms.combine(left, right); }
+};
+
+// Each warp uses its own part, so there is no barrier.
+template <class Fold, int Words = algorithm_tuning::tile_words>
+struct term_tile {
+  using value = typename Fold::value;
+  static constexpr int threads = algorithm_tuning::threads / (sizeof(value) <= 96 ? 1 : 2);
+  // Odd, which puts the threads' runs in different banks.
+  static constexpr int items = (algorithm_tuning::items<value, typename Fold::loaded>(4 * Words, Words) - 1) | 1;
+  static constexpr int size = threads * items;
+
+  value slots[size];
+
+  template <class Team>
+  static constexpr int warp_size(Team /*t*/) {
+    return Team::lanes * items;
+  }
+
+  // This lane's first slot in the order of loading, and in the order of folding.
+  template <class Team>
+  value* spaced(Team t) {
+    return slots + t.warp() * warp_size(t) + t.lane();
+  }
+
+  template <class Team>
+  value* run(Team t) {
+    return slots + t.thread() * items;
+  }
+
+  // Takes the warp's terms from `first`, as far as `left` remain, and returns the length of this thread's run.
+  template <class Team>
+  int load(Team t, const Fold& terms, index_t first, index_t left) {
+    const auto count = static_cast<int>(min<index_t>(left, warp_size(t)));
+    const index_t mine = first + t.lane();
+    const auto& batch = gpu::load_spaced<items, Team::lanes>(terms.in, mine, count - t.lane());
+    LEAGUE_UNROLL
+    for (int k = 0; k < items; ++k) {
+      if (k * Team::lanes < count - t.lane()) {
+        spaced(t)[k * Team::lanes] = terms.term(device_access{}, mine + k * Team::lanes, batch.v[k]);
+      }
+    }
+    t.sync_warp();
+    return max(0, min(count - t.lane() * items, items));
+  }
+
+  // It has no meaning if the run is empty.
+  template <class Team>
+  value fold_run(Team t, const Fold& terms, int length) {
+    local<value> total{};
+    if (length > 0) total = run(t)[0];
+    LEAGUE_UNROLL
+    for (int k = 1; k < items; ++k) {
+      if (k < length) total = terms.combine(total, run(t)[k]);
+    }
+    return total;
+  }
+};
+
+LEAGUE_END_INLINE
+}  // namespace league::detail::gpu

@@ -1,0 +1,100 @@
+// FlashAttention-2 (Dao, arXiv 2307.08691). A warp keeps its queries and their sums in registers, while the team
+// streams past them the keys and values that they see. So q and out cross memory once, and k and v once for each team.
+#pragma once
+
+#include <league/kernels/attention/gpu/softmax.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+template <class Tiling, class Named>
+struct attention_kernel : forward_rows<Tiling, Named> {
+  using rows_type = forward_rows<Tiling, Named>;
+  using engine = typename Tiling::engine;
+  using tile = typename Tiling::tile;
+  using shared = attention_memory<Tiling, typename rows_type::sums>;
+  using rows_type::p;
+  static constexpr int threads = Tiling::threads;
+  static constexpr unsigned runs_on = Tiling::runs_on;
+
+  void operator()(team t, shared& s) const { attend(t, s); }
+
+  template <class Team>
+  void attend(Team t, shared& s) const {
+    const head_place& place = this->place_of(t);
+    const int length = key_length(t, p.shape, place.batch);
+    const seen_cols& seen = seen_cols::of<Tiling>(t, place, p.shape.keys_seen(length));
+    const col_range keys = this->split_of(t, seen.by_team);
+
+    local<row_ring<Team, tile, threads>> ring{s.stages};
+    if constexpr (rows_type::adjusts) s.notes.clear(t);
+    if (keys.first < keys.end) request(t, ring, place, keys.first, keys.end);
+    const auto& q = load_rows<engine, Tiling::dim>(t, p.q, place, p.shape.dim);
+    local<typename rows_type::sums> out{};
+    local<typename rows_type::states> rows = this->first_states();
+    bool has_cleared = false;
+
+    LEAGUE_NO_UNROLL
+    for (int first = keys.first; first < keys.end; first += tile::rows) {
+      const bool may_hide = rows_type::adjusts || seen.is_team_edge(first, min(first + tile::rows, keys.end));
+      const auto& arrived = ring.template arrive<1, 1>(t.afresh(), may_hide);
+      tile* const pair = arrived.pair;
+      // Found again where there are no registers to keep its addresses in.
+      const head_place& now = Tiling::warps_skip ? place : this->place_of(t);
+      if (first + tile::rows < keys.end) request(t.afresh(), ring, now, first + tile::rows, keys.end);
+      has_cleared |= arrived.has_non_finite;
+      LEAGUE_NO_UNROLL
+      for (int at = 0; at < tile::rows; at += Tiling::step) {
+        if (Tiling::warps_skip && !arrived.has_non_finite && seen.skips(first + at, Tiling::step)) continue;
+        local<typename rows_type::scores> weights = engine::template dots<Tiling::step>(t, q, pair[0].from(at, 0));
+        if (rows_type::adjusts || this->units.scales_first || seen.is_edge(first + at, Tiling::step))
+          this->mask(t.afresh(), weights, first + at, length, 0);
+        if (__builtin_expect(arrived.has_non_finite, false)) {
+          if constexpr (rows_type::adjusts)
+            note_by_scores<Tiling>(t.afresh(), weights, this->units.hidden(), pair[1], at, 0, s.notes);
+          clear_non_finite<Tiling>(t.afresh(), pair + 1, pair + 1, at);
+        }
+        this->softmax(t, weights, rows, out);
+        engine::add_weighted(t, weights, pair[1].from(at, 0), out);
+      }
+    }
+    if (has_cleared) add_cleared(t.afresh(), s, length, out);
+    this->finish(t.afresh(), rows, out);
+  }
+
+  template <class Team>
+  void add_cleared(Team t, shared& s, int length, typename rows_type::sums& out) const {
+    if constexpr (!rows_type::adjusts) {
+      const head_place& place = this->place_of(t);
+      const seen_cols& seen = seen_cols::of<Tiling>(t, place, p.shape.keys_seen(length));
+      s.notes.clear(t);
+      note_edges<Tiling>(t, place, p.shape.keys_seen(length), this->split_of(t, seen.by_team), seen.by_whole_team,
+                         p.v.at(place.batch, place.key_head, 0), p.v.row_stride, p.shape.value_dim, s.notes);
+    }
+    s.notes.add_to(t, out);
+  }
+
+  template <class Team, class Ring>
+  void request(Team t, Ring& ring, const head_place& place, int first, int end) const {
+    ring.request(t, {p.k.at(place.batch, place.key_head, first), p.k.row_stride, p.shape.dim},
+                 {p.v.at(place.batch, place.key_head, first), p.v.row_stride, p.shape.value_dim}, end - first);
+  }
+};
+
+LEAGUE_END_INLINE
+
+template <class Tiling, class Unit, class T, class Adjust>
+void attend_with(const site<Unit>& at, const attention_problem<T, Adjust>& p) {
+  using kernel = attention_kernel<Tiling, named_t<Unit, Adjust>>;
+  const forward_plan<Tiling> plan(at, p, attention_thresholds::teams_per_processor);
+  gpu::launch(at, plan.tasks(), kernel{plan.rows(p, gpu::name_problem(at, p.adjust))},
+              kernel::shared::bytes_on(at.facts.instructions));
+  plan.join(at, p);
+}
+
+template <unsigned Isa, int Dim, class Unit, class T, class Adjust>
+void attend(const site<Unit>& at, const attention_problem<T, Adjust>& p) {
+  gpu::attend_with<attention_tiling<Isa, T, Dim, attention_pass::forward, adjusts_scores<Adjust>>>(at, p);
+}
+
+}  // namespace league::detail::gpu

@@ -1,0 +1,144 @@
+// gemv on a GPU. A team is a rectangle of rows by column lanes, laid so that neighbouring threads follow the matrix's
+// fastest dimension. Rows are numbered through the whole batch, so small matrices share a team. Few, long rows are
+// split between teams, and the parts added in order.
+#pragma once
+
+#include <league/gpu/launch.hpp>
+#include <league/kernels/blas/gpu/tuning.hpp>
+#include <league/kernels/blas/problem.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+// What an element that was loaded from a vector or matrix stands for.
+template <class Operand, class T>
+accumulator_t<T> value_in(const Operand& operand, T stored) {
+  return conjugate_if(operand.conjugate, convert<accumulator_t<T>>(stored));
+}
+
+template <class Team, class T, class Y>
+void store_row(Team t, const gemv_problem<T, Y>& p, index_t item, index_t row, accumulator_t<T> sum) {
+  Y* const y = t.global(p.y.at(item, row));
+  *y = convert<Y>(scale_and_add(p.alpha, sum, p.beta, y));
+}
+
+template <class T, class Y>
+struct gemv_kernel {
+  using sum = accumulator_t<T>;
+  static constexpr int threads = blas_tuning::threads;
+  static constexpr int thread_bits = ceil_log2(threads);
+  static constexpr int in_flight = blas_tuning::loads_in_flight<T>;
+
+  struct shared {
+    sum of[threads];
+  };
+
+  gemv_problem<T, Y> p;
+  index_t row_tiles;
+  index_t split_length;
+  sum* partials;  // (split, row), or null if there is one split
+  int lane_bits;  // 2^lane_bits threads share a row
+  bool row_major;
+
+  void operator()(team t, shared& s) const {
+    const int row_bits = thread_bits - lane_bits;
+    const int lane = row_major ? t.thread() & ((1 << lane_bits) - 1) : t.thread() >> row_bits;
+    const int place = row_major ? t.thread() >> lane_bits : t.thread() & ((1 << row_bits) - 1);
+    const index_t split = t.index() / row_tiles;
+    const index_t row = ((t.index() % row_tiles) << row_bits) + place;
+    const bool live = row < p.count * p.m;
+
+    const index_t item = p.count == 1 ? 0 : row / p.m;
+    local<sum> total = live ? partial_row(t, item, row - item * p.m, split, lane) : sum{};
+    for (int bit = lane_bits - 1; bit >= 0; --bit) {
+      const int apart = 1 << (row_major ? bit : bit + row_bits);
+      if (apart < fewest_lanes) {
+        total = total + t.shuffle(total, t.lane() ^ apart);
+      } else {
+        if (lane >> bit == 1) s.of[t.thread()] = total;
+        t.barrier();
+        if (lane >> bit == 0) total = total + s.of[t.thread() + apart];
+      }
+    }
+    if (!live || lane != 0) return;
+    if (partials != nullptr) {
+      t.global(partials)[split * p.count * p.m + row] = total;
+    } else {
+      store_row(t, p, item, row - item * p.m, total);
+    }
+  }
+
+  sum partial_row(team t, index_t item, index_t row, index_t split, int lane) const {
+    const index_t col = split * split_length + lane;
+    index_t terms = (min(p.n, (split + 1) * split_length) - col + (1 << lane_bits) - 1) >> lane_bits;
+    if (terms <= 0) return {};
+    const T* a = t.global(p.a.at(item, row, col));
+    const T* x = t.global(p.x.at(item, col));
+    const index_t a_step = p.a.col_stride << lane_bits;
+    const index_t x_step = p.x.stride << lane_bits;
+    local<sum> total{};
+    for (; terms >= in_flight; terms -= in_flight) {
+      local<vec<vec<T, 2>, in_flight>> in{};
+      LEAGUE_UNROLL
+      for (int i = 0; i < in_flight; ++i, a += a_step, x += x_step) in.v[i] = {{*a, *x}};
+      LEAGUE_UNROLL
+      for (int i = 0; i < in_flight; ++i)
+        total = multiply_add(value_in(p.a, in.v[i].v[0]), value_in(p.x, in.v[i].v[1]), total);
+    }
+    LEAGUE_UNROLL_BY(2)
+    for (; terms > 0; --terms, a += a_step, x += x_step)
+      total = multiply_add(value_in(p.a, *a), value_in(p.x, *x), total);
+    return total;
+  }
+};
+
+template <class T, class Y>
+struct add_gemv_splits {
+  using sum = accumulator_t<T>;
+  using shared = no_shared;
+  static constexpr int threads = 64;
+
+  gemv_problem<T, Y> p;
+  const sum* partials;
+  int splits;
+
+  void operator()(team t, shared& /*none*/) const {
+    const index_t rows = p.count * p.m;
+    const index_t row = t.index() * threads + t.thread();
+    if (row >= rows) return;
+    local<sum> total{};
+    LEAGUE_UNROLL_BY(8)
+    for (int split = 0; split < splits; ++split) total = total + t.global(partials)[split * rows + row];
+    store_row(t, p, row / p.m, row % p.m, total);
+  }
+};
+
+template <class Unit, class T, class Y>
+void gemv(const site<Unit>& at, const gemv_problem<T, Y>& p) {
+  using kernel = gemv_kernel<T, Y>;
+  const index_t rows = p.count * p.m;
+  const index_t wanted_teams = index_t{at.facts.processors} * blas_tuning::teams_per_processor;
+  const bool row_major = p.a.col_stride <= p.a.row_stride;
+  // More threads for a row while each has enough terms, and past a warp only if the device needs them.
+  const int wanted_bits = max(log2_of<fewest_lanes>, ceil_log2(ceil_div(wanted_teams * kernel::threads, rows)));
+  const int worthwhile = min(wanted_bits, ceil_log2(ceil_div<index_t>(p.n, blas_tuning::least_terms)));
+  const int lane_bits =
+      row_major
+          ? min(kernel::thread_bits, max(worthwhile, ceil_log2(min<index_t>(p.n, blas_tuning::least_row_threads))))
+          : min(worthwhile, kernel::thread_bits - ceil_log2(min<index_t>(p.m, blas_tuning::least_column_threads)));
+  const index_t row_tiles = ceil_div(rows, index_t{kernel::threads} >> lane_bits);
+
+  const index_t grain = index_t{blas_tuning::least_terms} << lane_bits;
+  const index_t wanted_splits = min<index_t>(max<index_t>(1, wanted_teams / row_tiles), blas_tuning::most_splits);
+  const index_t split_length = round_up(max<index_t>(1, ceil_div(p.n, wanted_splits)), grain);
+  const index_t splits = max<index_t>(1, ceil_div(p.n, split_length));
+  const scratch<accumulator_t<T>> partials(at, splits > 1 ? splits * rows : 0);
+  launch(at, row_tiles * splits, kernel{p, row_tiles, split_length, partials.data(), lane_bits, row_major});
+  if (splits > 1) {
+    using adder = add_gemv_splits<T, Y>;
+    launch(at, ceil_div<index_t>(rows, adder::threads), adder{p, partials.data(), static_cast<int>(splits)});
+  }
+}
+
+LEAGUE_END_INLINE
+}  // namespace league::detail::gpu

@@ -1,0 +1,197 @@
+// GEMM of 16-bit floats on Hopper. A team stays on its processor and takes every `teams`-th tile, so the copies for
+// its next tile run while it stores the last. A tile reads (rows + cols) depth elements, and is written once.
+#pragma once
+
+#include <league/gpu/launch.hpp>
+#include <league/gpu/tile/group_staging.hpp>
+#include <league/kernels/gemm/gpu/store.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+// How the tensor map of an operand is indexed.
+struct operand_form {
+  contiguous order;
+  bool is_shared;  // by all items
+};
+
+template <class Tiling, class C, class Epilogue>
+struct hopper_gemm {
+  using T = typename Tiling::element;
+  using products = group_product<Tiling>;
+  using stage = typename products::stage;
+  using staging = group_staging<Tiling>;
+  static constexpr unsigned runs_on = isa_wgmma;
+  static constexpr int threads = Tiling::threads;
+
+  struct shared {
+    stage ring[Tiling::stages];
+    staging rows;
+    ring_signals<Tiling::stages> signals;
+  };
+
+  struct schedule {
+    unsigned tasks;  // (split, item, tile)
+    unsigned teams;
+    unsigned tiles;  // of each product
+    int split_depth;
+    operand_form a;
+    operand_form b;
+  };
+
+  uniform_batch<T, C> batch;
+  const tensor_map* maps;
+  float* partials;
+  schedule plan;
+  Epilogue epilogue;
+
+  void operator()(team t, shared& s) const { run(t, s); }
+
+  // The steps of this team's tasks, one after another.
+  struct source {
+    const hopper_gemm* kernel;
+    const tensor_map* maps;
+    unsigned task;
+    int item = 0;
+    int row = 0;
+    int col = 0;
+    int depth = 0;
+    int end = 0;
+
+    bool has_next() const { return task < kernel->plan.tasks; }
+    static int next_bytes() { return bytes_of<stage>; }
+
+    template <class Team>
+    void request(Team t, stage& to, std::uint64_t* signal) const {
+      const schedule& plan = kernel->plan;
+      to.a.request(t, maps, plan.a.order, row, depth, plan.a.is_shared ? 0 : item, signal);
+      to.b.request(t, maps + 1, plan.b.order, col, depth, plan.b.is_shared ? 0 : item, signal);
+    }
+
+    template <class Team>
+    void advance(Team t) {
+      depth += Tiling::depth;
+      if (depth < end) return;
+      task += kernel->plan.teams;
+      locate(t);
+    }
+
+    template <class Team>
+    void locate(Team t) {
+      const tile_task<T, C>& next = kernel->task_of(t, task);
+      item = static_cast<int>(next.item);
+      row = static_cast<int>(next.row);
+      col = static_cast<int>(next.col);
+      depth = static_cast<int>(next.split * kernel->plan.split_depth);
+      end = depth + kernel->depth_of(next);
+    }
+  };
+
+  template <class Team>
+  void run(Team t, shared& s) const {
+    local<source> steps{this, maps, static_cast<unsigned>(t.index())};
+    steps.locate(t);
+    local<typename products::template pipeline<Team, source>> ring{t, s.ring, s.signals, steps};
+    LEAGUE_NO_UNROLL
+    for (auto task = static_cast<unsigned>(t.index()); task < plan.tasks; task += plan.teams) {
+      local<typename products::sums> sums = multiply(t, ring, ceil_div(depth_of(task_of(t, task)), Tiling::depth));
+      write(t.afresh(), s.rows, sums, task);
+    }
+  }
+
+  // With the address of c alone.
+  template <class Team>
+  tile_task<T, C> task_of(Team t, unsigned task) const {
+    const task_number& number{task, plan.tiles, batch.count};
+    const tile_place place = place_tile(size_of<Tiling>(), batch.shape.m, batch.shape.n, number.tile);
+    local<tile_task<T, C>> found{batch.shape, number.item, place.row, place.col, number.split};
+    found.p.c.data = t.global(batch.shape.c.data + found.item * batch.c.stride);
+    return found;
+  }
+
+  int depth_of(const tile_task<T, C>& task) const {
+    return static_cast<int>(min<index_t>(batch.shape.k - task.split * plan.split_depth, plan.split_depth));
+  }
+
+  // The orders are part of the instruction.
+  template <class Team, class Pipeline>
+  typename products::sums multiply(Team t, Pipeline& ring, int steps) const {
+    constexpr contiguous depth = contiguous::depth;
+    constexpr contiguous outer = contiguous::outer;
+    if (plan.a.order == depth) {
+      if (plan.b.order == depth) return products::template multiply<depth, depth>(t, ring, steps);
+      return products::template multiply<depth, outer>(t, ring, steps);
+    }
+    if (plan.b.order == depth) return products::template multiply<outer, depth>(t, ring, steps);
+    return products::template multiply<outer, outer>(t, ring, steps);
+  }
+
+  template <class Team>
+  void write(Team t, staging& rows, const typename products::sums& sums, unsigned task) const {
+    local<tile_task<T, C>> mine = task_of(t, task);
+    const int leader = uniform_warp(t) * Team::lanes;
+    LEAGUE_NO_UNROLL
+    for (int pass = 0; pass < staging::passes; ++pass) {
+      // Of a ragged tile, only the passes that cross the edge go an element at a time.
+      const int row = staging::tile_row(leader, pass, 0);
+      const int col = staging::tile_col(leader, pass);
+      if (mine.row + row >= mine.p.m || mine.col + col >= mine.p.n) continue;
+      t.sync_warp();
+      rows.write(t.thread(), pass, sums);
+      t.sync_warp();
+      tile_store<Tiling, staging, T, C, Epilogue>::write(t, rows, pass, mine, epilogue, partials, task,
+                                                         {row + staging::slots, col + staging::cols});
+    }
+  }
+};
+
+LEAGUE_END_INLINE
+
+// One operand of a batch, whose matrices are indexed (outer, depth), as TMA would see it.
+struct mapped_operand {
+  mapped_array array;
+  operand_form form;
+  bool suits_tma;
+
+  template <int Outer, class T>
+  static mapped_operand of(strided_rows<const T> m, index_t outer, index_t depth, batch_addresses<const T> items,
+                           index_t count) {
+    const bool by_depth = m.col_stride == 1;
+    const operand_form form{by_depth ? contiguous::depth : contiguous::outer, items.stride == 0};
+    const mapped_array array{m.data,
+                             {by_depth ? depth : outer, by_depth ? outer : depth, form.is_shared ? 1 : count, 1},
+                             {by_depth ? m.row_stride : m.col_stride, items.stride, 0},
+                             group_operand<Outer>::box_rows(form.order)};
+    return {array, form, (by_depth || m.row_stride == 1) && items.pointers == nullptr && array.suits_tma()};
+  }
+};
+
+template <class Tiling, class T, class C>
+std::array<mapped_operand, 2> map_operands(const uniform_batch<T, C>& batch) {
+  const product<T, C>& p = batch.shape;
+  return {mapped_operand::of<Tiling::rows>(p.a, p.m, p.k, batch.a, batch.count),
+          mapped_operand::of<Tiling::cols>(p.b.transposed(), p.n, p.k, batch.b, batch.count)};
+}
+
+template <class Tiling, class T, class C>
+bool suits_hopper(const uniform_batch<T, C>& batch) {
+  const std::array<mapped_operand, 2> operands = gpu::map_operands<Tiling>(batch);
+  return operands[0].suits_tma && operands[1].suits_tma && batch.c.pointers == nullptr;
+}
+
+template <class Tiling, class Unit, class T, class C, class Epilogue>
+void launch_hopper_gemm(const site<Unit>& at, index_t tasks, const tiled_work<T, C>& work, const Epilogue& epilogue) {
+  using kernel = hopper_gemm<Tiling, C, Epilogue>;
+  const auto [a, b] = gpu::map_operands<Tiling>(work.batch);
+  const tensor_maps maps(at.operation, at.where, {a.array, b.array});
+  const index_t teams = min<index_t>(tasks, at.facts.processors * large_teams_per_processor<kernel>);
+  gpu::launch(at, teams,
+              kernel{work.batch,
+                     maps.data(),
+                     work.partials,
+                     {static_cast<unsigned>(tasks), static_cast<unsigned>(teams), work.tiles,
+                      static_cast<int>(work.split_depth), a.form, b.form},
+                     epilogue});
+}
+
+}  // namespace league::detail::gpu

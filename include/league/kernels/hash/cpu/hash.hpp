@@ -1,0 +1,149 @@
+// A table's job on a CPU: which thread walks for which key.
+//
+// Mostly threads claim pieces of the keys. Where order matters, each key belongs to one thread, which gets its copies
+// in order, so repeated keys cost nothing more and values need no atomics. Slots are still taken by compare-and-swap.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include <league/core/scratch.hpp>
+#include <league/cpu/launch.hpp>
+#include <league/kernels/hash/cpu/walks.hpp>
+
+namespace league::detail {
+inline namespace LEAGUE_SIMD {
+
+template <class Job>
+struct cpu_table_kernel {
+  using key_type = typename decltype(Job::table)::key_type;
+  using item = numbered_key<key_type>;
+  static constexpr index_t piece = hash_tuning::cpu_piece;
+  static constexpr index_t letter = hash_tuning::cpu_letter;
+  static constexpr bool in_order = Job::mode == probing::claim_in_order;
+
+  Job job;
+  index_t begin;  // of the keys
+  index_t end;
+  index_t* tally;
+  item* mail;    // a letter for each parity and sender, sorted by owner. One parity is written while the other is read.
+  int* offsets;  // likewise, of each owner's keys
+
+  static bool posts(int threads) { return in_order && threads > hash_tuning::cpu_most_sifters; }
+
+  // A cache line lies between two senders' offsets.
+  static index_t offsets_pitch(int threads) { return threads + 2 + cpu::cache_line / sizeof(int); }
+
+  // Unrelated to the table's hash, and cheaper.
+  static int owner_of(key_type key, int threads) {
+    const std::uint64_t spread = static_cast<std::uint64_t>(key) * 0xd1342543de82ef95U >> 32;
+    return static_cast<int>(spread * static_cast<std::uint64_t>(threads) >> 32);
+  }
+
+  void operator()(cpu::team t) const {
+    index_t sum = 0;
+    if constexpr (in_order) {
+      sum = posts(t.threads) ? exchange(t) : sift(t);
+    } else {
+      for (index_t task = t.thread; begin + task * piece < end; task = t.next_task()) {
+        sum += walk_range(begin + task * piece, min(piece, end - begin - task * piece));
+      }
+    }
+    cpu_atomics::fetch_add(tally, sum);
+  }
+
+  index_t walk_range(index_t first, index_t count) const {
+    if constexpr (Job::claims) {
+      return walk_those(first, count, [](const Job& own, index_t i) { return !own.template skips<cpu_atomics>(i); });
+    } else {
+      return detail::run_walks(job, count, [first](const Job& own, index_t j) {
+        return item{own.template key<cpu_atomics>(first + j), first + j};
+      });
+    }
+  }
+
+  // Lists a piece's keys that are wanted, without a branch, and walks for them.
+  template <class IsWanted>
+  index_t walk_those(index_t first, index_t count, const IsWanted is_wanted) const {
+    const Job own = job;
+    std::uint16_t list[piece];
+    index_t length = 0;
+    for (index_t j = 0; j < count; ++j) {
+      list[length] = static_cast<std::uint16_t>(j);
+      length += is_wanted(own, first + j) ? 1 : 0;
+    }
+    return detail::run_walks(own, length, [first, &list](const Job& same, index_t j) {
+      return item{same.template key<cpu_atomics>(first + list[j]), first + list[j]};
+    });
+  }
+
+  // Each of a few threads reads all keys, and none waits for another.
+  index_t sift(cpu::team t) const {
+    index_t sum = 0;
+    for (index_t first = begin; first < end; first += piece) {
+      sum += walk_those(first, min(piece, end - first), [t](const Job& own, index_t i) {
+        return owner_of(own.template key<cpu_atomics>(i), t.threads) == t.thread;
+      });
+    }
+    return sum;
+  }
+
+  index_t exchange(cpu::team t) const {
+    index_t sum = 0;
+    int senders = 0;  // the first of this parity
+    for (index_t first = begin; first < end; first += t.threads * letter, senders = t.threads - senders) {
+      const cpu::range mine = t.share(min(t.threads * letter, end - first));
+      post(senders + t.thread, t.threads, first + mine.first, first + mine.last);
+      t.barrier();
+      sum += collect(t, senders);
+    }
+    return sum;
+  }
+
+  void post(int sender, int threads, index_t first, index_t last) const {
+    const Job own = job;
+    item* const out = mail + sender * letter;
+    int* const starts = offsets + sender * offsets_pitch(threads);
+    std::fill_n(starts, threads + 2, 0);
+    for (index_t i = first; i < last; ++i) ++starts[owner_of(own.template key<cpu_atomics>(i), threads) + 2];
+    std::partial_sum(starts, starts + threads + 2, starts);
+    for (index_t i = first; i < last; ++i) {
+      const key_type key = own.template key<cpu_atomics>(i);
+      out[starts[owner_of(key, threads) + 1]++] = {key, i};
+    }
+  }
+
+  // The senders' parts are joined, since one alone may be too short to fill the queue of walks.
+  index_t collect(cpu::team t, int senders) const {
+    item list[piece];
+    index_t length = 0;
+    index_t sum = 0;
+    const auto listed = [&list](const Job& /*own*/, index_t j) { return list[j]; };
+    for (int sender = senders; sender < senders + t.threads; ++sender) {
+      const int* const starts = offsets + sender * offsets_pitch(t.threads) + t.thread;
+      for (index_t from = starts[0]; from < starts[1];) {
+        const index_t count = min(starts[1] - from, piece - length);
+        std::copy_n(mail + sender * letter + from, count, list + length);
+        from += count;
+        length += count;
+        if (length < piece) continue;
+        sum += detail::run_walks(job, length, listed);
+        length = 0;
+      }
+    }
+    return sum + detail::run_walks(job, length, listed);
+  }
+};
+
+template <class Unit, class Job>
+void cpu_run_job(const site<Unit>& at, const Job& job, index_t first, index_t last, index_t* tally) {
+  using kernel = cpu_table_kernel<Job>;
+  const int threads = cpu::threads_for(static_cast<double>(last - first), hash_tuning::cpu_thread_keys);
+  const index_t senders = kernel::posts(threads) ? 2 * threads : 0;
+  const scratch<typename kernel::item> mail(at, senders * kernel::letter);
+  const scratch<int> offsets(at, senders * kernel::offsets_pitch(threads));
+  cpu::launch(at, threads, kernel{job, first, last, tally, mail.data(), offsets.data()});
+}
+
+}  // namespace LEAGUE_SIMD
+}  // namespace league::detail

@@ -1,0 +1,199 @@
+// Assignment by direct distances: for few dimensions, for few centroids, and for the points that the tiles leave in
+// doubt. The first two read each point once.
+#pragma once
+
+#include <league/kernels/kmeans/gpu/labels.hpp>
+#include <league/kernels/knn/gpu/direct.hpp>
+#include <league/kernels/knn/gpu/frame.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+// A thread holds a few whole points, and the centroids pass through shared memory. Missing coordinates are zeros.
+template <class T, int Dimensions>
+struct assign_few_dimensions {
+  using sum = accumulator_t<T>;
+  using coordinates = vec<sum, Dimensions>;
+  static constexpr int threads = 256;
+  static constexpr int per_thread = sizeof(coordinates) > 32 ? 2 : 4;
+  static constexpr int tile = threads * per_thread;
+
+  struct shared {
+    alignas(chunk_bytes) sum centroids[threads][1 << log2_of<Dimensions>];
+  };
+
+  point_set<T> points;
+  point_set<sum> centroids;
+  label_sink sink;
+  unsigned tiles;
+
+  void operator()(team t, shared& s) const {
+    const item_part mine{t, tiles};
+    if (sink.skips(t, mine.item)) return;
+    const index_t first = mine.part * tile + t.thread();
+    local<vec<coordinates, per_thread>> x = load_points(t, mine.item, first);
+    local<vec<sum, per_thread>> best{};
+    local<vec<int, per_thread>> labels{};
+    LEAGUE_UNROLL
+    for (int i = 0; i < per_thread; ++i) best.v[i] = no_score<sum>();
+    LEAGUE_NO_UNROLL
+    for (index_t top = 0; top < centroids.rows; top += threads) {
+      const auto here = static_cast<int>(min<index_t>(centroids.rows - top, threads));
+      stage(t, s, mine.item, top + min(t.thread(), here - 1));
+      LEAGUE_UNROLL_BY(4)
+      for (int j = 0; j < here; ++j) {
+        LEAGUE_UNROLL
+        for (int i = 0; i < per_thread; ++i) {
+          sum distance = 0;
+          LEAGUE_UNROLL
+          for (int c = 0; c < Dimensions; ++c) distance = add_term<false>(distance, +x.v[i].v[c], s.centroids[j][c]);
+          labels.v[i] = distance < best.v[i] ? static_cast<int>(top) + j : +labels.v[i];
+          best.v[i] = least(best.v[i], distance);
+        }
+      }
+    }
+    int changes = 0;
+    LEAGUE_UNROLL
+    for (int i = 0; i < per_thread; ++i) {
+      if (first + i * threads < points.rows) changes += sink.store(t, mine.item, first + i * threads, labels.v[i]);
+    }
+    sink.count(t, mine.item, changes);
+  }
+
+  template <class Team>
+  vec<coordinates, per_thread> load_points(Team t, index_t item, index_t first) const {
+    local<vec<vec<T, Dimensions>, per_thread>> runs{};
+    local<vec<sum, per_thread>> scales{};
+    LEAGUE_UNROLL
+    for (int i = 0; i < per_thread; ++i) {
+      const point<T> x = point_of(t, points, item, min(first + i * threads, points.rows - 1));
+      runs.v[i] = load_run<Dimensions>(t, x, 0, points.cols);
+      scales.v[i] = x.scale;
+    }
+    local<vec<coordinates, per_thread>> found{};
+    LEAGUE_UNROLL
+    for (int i = 0; i < per_thread; ++i) found.v[i] = scaled(t, point<T>{nullptr, 0, scales.v[i]}, runs.v[i]);
+    return found;
+  }
+
+  template <class Team>
+  void stage(Team t, shared& s, index_t item, index_t row) const {
+    const point<sum> y = point_of(t, centroids, item, row);
+    t.barrier();
+    LEAGUE_UNROLL
+    for (int c = 0; c < Dimensions; ++c) s.centroids[t.thread()][c] = c < points.cols ? y(c) : 0;
+    t.barrier();
+  }
+};
+
+template <class T>
+struct assign_few_centroids {
+  using sum = accumulator_t<T>;
+  using shared = direct_tile<sum>;
+  static constexpr int threads = shared::threads;
+  static constexpr int tile = threads;
+
+  point_set<T> points;
+  point_set<sum> centroids;
+  label_sink sink;
+  unsigned tiles;
+
+  void operator()(team t, shared& s) const {
+    const item_part mine{t, tiles};
+    if (sink.skips(t, mine.item)) return;
+    const index_t row = mine.part * tile + t.thread();
+    const few_rows all{mine.item, nullptr, static_cast<int>(centroids.rows)};
+    local<typename shared::distances> found =
+        s.measure(t, point_of(t, points, mine.item, min(row, points.rows - 1)), centroids, all);
+    sum best = found.v[0];
+    int label = 0;
+    LEAGUE_UNROLL
+    for (int j = 1; j < shared::few; ++j) {
+      const sum distance = j < all.count ? +found.v[j] : best;
+      label = distance < best ? j : label;
+      best = least(best, distance);
+    }
+    sink.count(t, mine.item, row < points.rows ? sink.store(t, mine.item, row, label) : 0);
+  }
+};
+
+// A team holds a few of the points, and each thread streams centroids past them. The count is on the device, so a fixed
+// number of teams take turns through the list.
+template <class T>
+struct assign_doubtful {
+  using sum = accumulator_t<T>;
+  static constexpr int threads = direct_tile<sum>::threads;
+  static constexpr int few = direct_tile<sum>::few;
+
+  struct shared {
+    direct_tile<sum> tile;
+    sum distances[threads / fewest_lanes][few];
+    int labels[threads / fewest_lanes][few];
+  };
+
+  point_set<T> points;
+  point_set<sum> centroids;
+  label_sink sink;
+  doubtful_points doubtful;
+  unsigned teams;  // of each item
+
+  void operator()(team t, shared& s) const {
+    const item_part mine{t, teams};
+    const index_t count = t.global(doubtful.counts)[mine.item];
+    int changes = 0;
+    LEAGUE_NO_UNROLL
+    for (index_t first = mine.part * few; first < count; first += index_t{teams} * few) {
+      const few_rows rows{mine.item, doubtful.rows + mine.item * points.rows + first,
+                          static_cast<int>(min<index_t>(count - first, few))};
+      search(t.afresh(), s, rows);
+      t.barrier();
+      if (t.thread() < rows.count) changes += sink.store(t, mine.item, t.global(rows.list)[t.thread()], winner(t, s));
+    }
+    sink.count(t, mine.item, changes);
+  }
+
+  // Leaves each warp's nearest centroids in shared memory.
+  template <class Team>
+  void search(Team t, shared& s, few_rows rows) const {
+    local<vec<sum, few>> best{};
+    local<vec<int, few>> labels{};
+    LEAGUE_UNROLL
+    for (int j = 0; j < few; ++j) best.v[j] = no_score<sum>();
+    LEAGUE_NO_UNROLL
+    for (index_t top = 0; top < centroids.rows; top += threads) {
+      const auto label = static_cast<int>(min(top + t.thread(), centroids.rows - 1));
+      local<vec<sum, few>> found = s.tile.measure(t, point_of(t, centroids, rows.item, label), points, rows);
+      LEAGUE_UNROLL
+      for (int j = 0; j < few; ++j) {
+        labels.v[j] = found.v[j] < best.v[j] ? label : +labels.v[j];
+        best.v[j] = least(best.v[j], found.v[j]);
+      }
+    }
+    LEAGUE_UNROLL
+    for (int j = 0; j < few; ++j) {
+      const sum nearest = t.warp_reduce(+best.v[j], lesser_of{});
+      const int label =
+          t.warp_reduce(best.v[j] == nearest ? +labels.v[j] : std::numeric_limits<int>::max(), lesser_of{});
+      if (t.lane() != 0) continue;
+      s.distances[t.warp()][j] = nearest;
+      s.labels[t.warp()][j] = label;
+    }
+  }
+
+  template <class Team>
+  int winner(Team t, const shared& s) const {
+    sum best = s.distances[0][t.thread()];
+    int label = s.labels[0][t.thread()];
+    LEAGUE_UNROLL
+    for (int w = 1; w < threads / Team::lanes; ++w) {
+      const sum other = s.distances[w][t.thread()];
+      const int other_label = s.labels[w][t.thread()];
+      label = other < best ? other_label : (other == best ? min(label, other_label) : label);
+      best = least(best, other);
+    }
+    return label;
+  }
+};
+
+LEAGUE_END_INLINE
+}  // namespace league::detail::gpu

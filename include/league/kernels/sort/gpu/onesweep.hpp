@@ -1,0 +1,235 @@
+// Onesweep (Adinets and Merrill, arXiv 2206.01784): one read of the keys counts every digit, and then each digit on
+// which the keys differ takes one pass. For 32-bit keys that is 9 n words. An odd number of passes ends in a copy.
+#pragma once
+
+#include <league/kernels/sort/gpu/sweep_pass.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+template <class Order, class Value, int Items>
+struct onesweep_kernel {
+  using pass = sweep_pass<Order, Value, Items>;
+  using key = typename Order::bits;
+  using saves_registers = void;
+  static constexpr int threads = pass::threads;
+
+  static constexpr int digit_bits = sort_tuning::digit_bits;
+  static constexpr int digits = Order::width / digit_bits;
+  static constexpr int copies = digits <= 4 ? 4 : 2;  // of each count, so that fewer lanes meet in one
+
+  struct shared {
+    union {
+      typename pass::shared sweep;
+      std::uint32_t counts[digits][threads][copies];
+    };
+    index_t task;
+    key varying;  // the bits of the ranks
+  };
+
+  sort_problem<Order, Value> p;
+  key* spare_keys;
+  Value* spare_values;
+  int lowest_bit;
+  int tiles;
+  const sweep_tile* table;  // null if there is one segment
+  sweep_queue queue;
+  sweep_status status;
+
+  void operator()(team t, shared& s) const {
+    int task = count_phase(t, s);
+    queue.await(t, tiles);
+    if (t.thread() == 0) s.varying = static_cast<key>(atomic_ref(t.global(queue.varying_bits())).load_relaxed());
+    t.barrier();
+    int phase_start = tiles;
+    bool is_odd = false;
+    LEAGUE_NO_UNROLL
+    for (int digit = 0; digit < digits; ++digit) {
+      if (digit_of(s.varying, digit) == 0) continue;
+      if (task - phase_start < tiles) task = sort_phase(t, s, task, phase_start, digit, is_odd);
+      phase_start += tiles;
+      is_odd = !is_odd;
+    }
+    if (is_odd && task - phase_start < tiles) copy_phase(t, s, task, phase_start);
+  }
+
+  unsigned digit_of(key rank, int digit) const {
+    return static_cast<unsigned>(rank >> lowest_bit >> (digit * digit_bits)) & digit_ranker::last_digit;
+  }
+
+  template <class Team>
+  int next_task(Team t, shared& s) const {
+    return Team::arch::uniform(static_cast<int>(claim(t, queue.claimed(), s.task)));
+  }
+
+  template <class Team>
+  sweep_tile tile_of(Team t, int number) const {
+    if (table != nullptr) return t.global(table)[number];
+    const index_t first = index_t{number} * pass::tile_size;
+    return {first, 0, static_cast<int>(min<index_t>(p.n - first, pass::tile_size)), 0};
+  }
+
+  std::uint64_t* histogram(int segment, int digit) const {
+    return queue.histograms() + segment * pass::histogram_words + digit * threads;
+  }
+
+  // Each phase returns the first task that it claims of a later one.
+  template <class Team>
+  int count_phase(Team t, shared& s) const {
+    constexpr int tiles_per_flush = 1 << 16;  // the counts in shared memory have 32 bits
+    LEAGUE_UNROLL
+    for (int i = 0; i < digits * copies; ++i) s.counts[i / copies][t.thread()][i % copies] = 0;
+    const key reference = p.rank(*t.global(p.keys));
+    key varying = 0;
+    int done = 0;
+    int task = next_task(t, s);
+    while (task < tiles) {
+      const sweep_tile& tile = tile_of(t, task);
+      status.clear(t, task);
+      varying |= count_tile(t.afresh(), s, tile, reference);
+      t.barrier();
+      task = next_task(t, s);
+      if (++done % tiles_per_flush == 0 || task >= tiles || tile_of(t, task).segment != tile.segment)
+        flush(t, s, tile.segment);
+    }
+    const std::uint64_t in_warp = t.warp_reduce(varying, bitwise_or{});
+    if (t.lane() == 0 && in_warp != 0) atomic_ref(t.global(queue.varying_bits())).fetch_or(in_warp);
+    t.barrier();
+    queue.report(t, done);
+    return task;
+  }
+
+  template <class Team>
+  key count_tile(Team t, shared& s, const sweep_tile& tile, key reference) const {
+    const auto& keys = pass::load(t, p.keys, tile);
+    const int left = Team::arch::pinned(tile.count) - pass::first_of(t);  // or the loads' conditions are all kept
+    key varying = 0;
+    LEAGUE_UNROLL
+    for (int k = 0; k < pass::items; ++k) {
+      const key rank = p.rank(keys.v[k]);
+      varying |= (rank ^ reference) & (k * Team::lanes < left ? Order::ones : 0);
+      count(t, s, rank, 1);
+    }
+    // Padding was counted as zeros, which saves a branch for each key.
+    if (t.thread() == 0) count(t, s, p.rank(0), static_cast<std::uint32_t>(tile.count - pass::tile_size));
+    return varying;
+  }
+
+  template <class Team>
+  void count(Team t, shared& s, key rank, std::uint32_t times) const {
+    LEAGUE_UNROLL
+    for (int d = 0; d < digits; ++d) atomic_ref(&s.counts[d][digit_of(rank, d)][t.thread() % copies]).fetch_add(times);
+  }
+
+  template <class Team>
+  void flush(Team t, shared& s, int segment) const {
+    LEAGUE_NO_UNROLL
+    for (int d = 0; d < digits; ++d) {
+      std::uint32_t sum = 0;
+      LEAGUE_UNROLL
+      for (int c = 0; c < copies; ++c) {
+        sum += s.counts[d][t.thread()][c];
+        s.counts[d][t.thread()][c] = 0;
+      }
+      if (sum > 0) atomic_ref(t.global(histogram(segment, d)) + t.thread()).fetch_add(sum);
+    }
+    t.barrier();
+  }
+
+  template <class Team>
+  int sort_phase(Team t, shared& s, int task, int phase_start, int digit, bool is_odd) const {
+    if (t.thread() == 0) {
+      s.sweep.pass = {is_odd ? spare_keys : p.keys,
+                      is_odd ? p.keys : spare_keys,
+                      is_odd ? spare_values : p.values,
+                      is_odd ? p.values : spare_values,
+                      histogram(0, digit),
+                      {p.order, lowest_bit + digit * digit_bits, digit_of(p.mask, digit)},
+                      is_odd};
+      describe(t, s, task - phase_start);
+    }
+    s.sweep.ranker.clear(t);
+    queue.await(t, phase_start);
+    int done = 0;
+    for (; s.sweep.number < tiles; ++done) {
+      pass::run(t.afresh(), s.sweep, status);
+      s.sweep.ranker.clear(t.afresh());
+      if (t.thread() == 0)
+        describe(t, s, static_cast<int>(atomic_ref(t.global(queue.claimed())).fetch_add(1)) - phase_start);
+      t.barrier();
+    }
+    task = phase_start + s.sweep.number;
+    t.barrier();
+    queue.report(t, done);
+    return task;
+  }
+
+  template <class Team>
+  void describe(Team t, shared& s, int number) const {
+    s.sweep.number = number;
+    if (number < tiles) s.sweep.tile = tile_of(t, number);
+  }
+
+  template <class Team>
+  void copy_phase(Team t, shared& s, int task, int phase_start) const {
+    queue.await(t, phase_start);
+    for (; task - phase_start < tiles; task = next_task(t, s)) {
+      const sweep_tile& tile = tile_of(t, task - phase_start);
+      copy_tile(t.afresh(), spare_keys, p.keys, tile);
+      if constexpr (pass::has_values) copy_tile(t.afresh(), spare_values, p.values, tile);
+      t.barrier();
+    }
+  }
+
+  template <class Team, class T>
+  static void copy_tile(Team t, const T* from, T* to, const sweep_tile& tile) {
+    constexpr int in_flight = 7;
+    LEAGUE_NO_UNROLL
+    for (int first = t.thread(); first < tile.count; first += in_flight * threads) {
+      local<vec<T, in_flight>> mine{};  // past the end, the last element is copied again
+      LEAGUE_UNROLL
+      for (int k = 0; k < in_flight; ++k)
+        mine.v[k] = t.global(from)[tile.first + min(first + k * threads, tile.count - 1)];
+      LEAGUE_UNROLL
+      for (int k = 0; k < in_flight; ++k)
+        t.global(to)[tile.first + min(first + k * threads, tile.count - 1)] = mine.v[k];
+    }
+  }
+};
+
+LEAGUE_END_INLINE
+
+// The tiles of the segments to sort.
+struct sweep_plan {
+  index_t tiles;
+  index_t segments;
+  const sweep_tile* table;
+  bool has_wide_status;
+};
+
+template <class Order, class Value, int Items = sweep_items<Order, Value>>
+sweep_plan plan_whole(const sort_problem<Order, Value>& p) {
+  return {ceil_div<index_t>(p.n, sweep_pass<Order, Value, Items>::tile_size), 1, nullptr,
+          p.n > sweep_status::most_narrow_keys};
+}
+
+template <class Unit, class Order, class Value, int Items = sweep_items<Order, Value>>
+void onesweep(const site<Unit>& at, const sort_problem<Order, Value>& p, const sweep_plan& plan) {
+  using kernel = onesweep_kernel<Order, Value, Items>;
+  const scratch<typename Order::bits> keys(at, p.n);
+  const scratch<Value> values(at, p.has_values ? p.n : 0);
+  const scratch<std::uint32_t> status(at, plan.tiles * kernel::threads * (plan.has_wide_status ? 2 : 1));
+  const zeroed_words queue(at, sweep_queue::counter_words + plan.segments * kernel::digits * kernel::threads);
+  const index_t teams = min(plan.tiles, index_t{at.facts.processors} * sort_tuning::sweep_teams_per_processor);
+  gpu::launch(at, teams,
+              kernel{p,
+                     keys.data(),
+                     values.data(),
+                     __builtin_ctzll(p.mask),
+                     static_cast<int>(plan.tiles),
+                     plan.table,
+                     {queue.data()},
+                     {status.data(), plan.has_wide_status}});
+}
+
+}  // namespace league::detail::gpu

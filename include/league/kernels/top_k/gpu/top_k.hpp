@@ -1,0 +1,174 @@
+// top_k on a GPU, after the k-selection of Johnson, Douze and Jegou (arXiv 1702.08734): a warp reads its span of a row
+// once, and lists only what beats the k-th best that it knows. When rows are too few to fill the device each is split,
+// and the spans' lists are the next launch's rows.
+#pragma once
+
+#include <league/gpu/launch.hpp>
+#include <league/kernels/top_k/gpu/shortlist.hpp>
+#include <league/kernels/top_k/problem.hpp>
+#include <league/kernels/top_k/scattered_order.hpp>
+
+namespace league::detail::gpu {
+
+// Chosen, not measured.
+struct select_tuning {
+  static constexpr int in_flight = 8;  // loads of each lane
+  static constexpr int room = 512;     // of a list beyond k: what the widest warp loads at once
+  static constexpr int most_sorted_whole = 64;
+  static constexpr int warps_per_processor = 32;
+  static constexpr index_t least_span = 4096;
+  static constexpr index_t least_span_per_k = 8;
+};
+
+LEAGUE_BEGIN_INLINE
+
+template <class Order>
+struct top_k_kernel {
+  using bits = typename Order::bits;
+  using key = list_key_t<bits>;
+  static constexpr int threads = 64;
+  static constexpr int most_warps = threads / fewest_lanes;
+  static constexpr int entry_bytes = bytes_of<key> + 4;
+
+  struct shared {
+    digit_bins bins[most_warps];
+    alignas(key) unsigned char lists[most_warps * (most_selected + select_tuning::room) * entry_bytes];
+  };
+
+  top_k_problem<Order> p;  // with no keys, the values come back from their ranks
+  shortlist<key> from;     // rows of p.n, or null to read the problem's keys
+  shortlist<key> to;       // k for each span, or null to store the result
+  index_t splits;
+  int capacity;  // even
+
+  void operator()(team t, shared& s) const {
+    const index_t span = t.index() * (threads / t.lanes) + t.warp();
+    if (span >= p.rows * splits) return;
+    const index_t row = span / splits;
+    const index_t split = span - row * splits;
+    const index_t each = p.n / splits;
+    key* const keys = reinterpret_cast<key*>(s.lists + t.warp() * capacity * entry_bytes);
+    const shortlist<key> list{keys, reinterpret_cast<std::uint32_t*>(keys + capacity)};
+    digit_bins& bins = s.bins[t.warp()];
+
+    int count = scan(t, list, bins, row, split * each, split + 1 == splits ? p.n : (split + 1) * each);
+    if (count > p.out.k && (to.keys != nullptr || count > select_tuning::most_sorted_whole)) {
+      count = list.keep(t, count, list.find_cutoff(t, count, p.out.k, bins));
+    }
+    to.keys != nullptr ? pass_on(t, list, span) : store_sorted(t, list, count, row);
+  }
+
+  template <class Team>
+  int scan(Team t, shortlist<key> list, digit_bins& bins, index_t row, index_t start, index_t end) const {
+    constexpr int batch = select_tuning::in_flight;
+    local<cutoff<key>> last{static_cast<key>(~key{0}), ~0U};
+    int count = 0;
+    const scattered_order blocks{static_cast<unsigned>((end - start - 1) / (batch * Team::lanes))};
+    LEAGUE_NO_UNROLL
+    for (unsigned block = blocks.last; block != scattered_order::end; block = blocks.after(block)) {
+      const index_t first = start + index_t{block} * (batch * Team::lanes);
+      const auto left = static_cast<int>(min<index_t>(end - first, batch * Team::lanes)) - t.lane();
+      local<entries> mine = from.keys != nullptr ? load_list(t, row, first, left) : load_keys(t, row, first, left);
+      unsigned passing = 0;
+      LEAGUE_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        passing |= (i * Team::lanes < left && last.admits(mine.keys[i], mine.indices[i]) ? 1U : 0U) << i;
+      }
+      if (t.ballot(passing != 0) == 0) continue;
+      const int through_me = t.warp_inclusive_scan(__builtin_popcount(passing), plus{});
+      const int arriving = t.shuffle(through_me, Team::lanes - 1);
+      if (count + arriving > capacity) {
+        last = list.find_cutoff(t, count, p.out.k, bins);
+        count = list.keep(t, count, last);
+      }
+      int place = count + through_me - __builtin_popcount(passing);
+      LEAGUE_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        if ((passing >> i & 1U) == 0) continue;
+        list.keys[place] = mine.keys[i];
+        list.indices[place++] = mine.indices[i];
+      }
+      count += arriving;
+    }
+    return count;
+  }
+
+  struct entries {
+    key keys[select_tuning::in_flight];
+    std::uint32_t indices[select_tuning::in_flight];
+  };
+
+  template <class Team>
+  entries load_keys(Team t, index_t row, index_t first, int left) const {
+    const bits* const mine = t.global(p.keys.data) + p.keys.offset(row, first + t.lane());
+    local<entries> found{};
+    LEAGUE_UNROLL
+    for (int i = 0; i < select_tuning::in_flight; ++i) {
+      if (i * Team::lanes < left) found.keys[i] = mine[i * Team::lanes * p.keys.col_stride];
+    }
+    LEAGUE_UNROLL
+    for (int i = 0; i < select_tuning::in_flight; ++i) {
+      found.keys[i] = p.order.rank(static_cast<bits>(found.keys[i]));
+      found.indices[i] = static_cast<std::uint32_t>(first + t.lane() + i * Team::lanes);
+    }
+    return found;
+  }
+
+  template <class Team>
+  entries load_list(Team t, index_t row, index_t first, int left) const {
+    const index_t mine = row * p.n + first + t.lane();
+    local<entries> found{};
+    LEAGUE_UNROLL
+    for (int i = 0; i < select_tuning::in_flight; ++i) {
+      if (i * Team::lanes >= left) continue;
+      found.keys[i] = t.global(from.keys)[mine + i * Team::lanes];
+      found.indices[i] = t.global(from.indices)[mine + i * Team::lanes];
+    }
+    return found;
+  }
+
+  template <class Team>
+  void pass_on(Team t, shortlist<key> list, index_t span) const {
+    t.sync_warp();
+    for (int i = t.lane(); i < p.out.k; i += Team::lanes) {
+      t.global(to.keys)[span * p.out.k + i] = list.keys[i];
+      t.global(to.indices)[span * p.out.k + i] = list.indices[i];
+    }
+  }
+
+  template <class Team>
+  void store_sorted(Team t, shortlist<key> list, int count, index_t row) const {
+    list.sort(t, count);
+    for (int i = t.lane(); i < p.out.k; i += Team::lanes) {
+      const std::uint32_t index = list.indices[i];
+      const bits value = p.keys.data != nullptr ? t.global(p.keys.data)[p.keys.offset(row, index)]
+                                                : p.order.key_of(static_cast<bits>(list.keys[i]));
+      p.out.store(t, row, i, value, index);
+    }
+  }
+};
+
+LEAGUE_END_INLINE
+
+// From p.keys, or from lists of ranks if there are any. Either way a row has p.n entries.
+template <class Unit, class Order>
+void top_k(const site<Unit>& at, const top_k_problem<Order>& p, shortlist<list_key_t<typename Order::bits>> from = {}) {
+  using kernel = top_k_kernel<Order>;
+  using tuning = select_tuning;
+  const index_t possible = p.n / max(tuning::least_span, tuning::least_span_per_k * p.out.k);
+  const index_t splits = max<index_t>(1, min(possible, at.facts.processors * tuning::warps_per_processor / p.rows));
+  const index_t listed = splits > 1 ? p.rows * splits * p.out.k : 0;
+  const scratch<typename kernel::key> keys(at, listed);
+  const scratch<std::uint32_t> indices(at, listed);
+  const int warps = kernel::threads / at.facts.lanes;
+  const int capacity = round_up(static_cast<int>(min<index_t>(p.n, p.out.k + tuning::room)), 2);
+  gpu::launch(at, ceil_div<index_t>(p.rows * splits, warps),
+              kernel{p, from, {keys.data(), indices.data()}, splits, capacity},
+              kernel::most_warps * bytes_of<digit_bins> + warps * capacity * kernel::entry_bytes);
+  if (splits > 1) {
+    gpu::top_k(at, top_k_problem<Order>{p.keys, p.rows, splits * p.out.k, p.order, p.out},
+               {keys.data(), indices.data()});
+  }
+}
+
+}  // namespace league::detail::gpu
