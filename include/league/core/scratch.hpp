@@ -11,6 +11,15 @@
 namespace league {
 namespace detail {
 
+// What a block holds between calls. gpu/counters.hpp explains the last two.
+enum class block_contents { anything, zeros, tagged };
+
+struct scratch_block {
+  buffer memory;
+  block_contents contents = block_contents::anything;
+  std::uint32_t uses = 0;
+};
+
 class scratch_pool {
  public:
   // Never destroyed: the OpenMP runtime may be gone by the time a static destructor runs.
@@ -24,26 +33,32 @@ class scratch_pool {
   }
 
   // The smallest idle block that is large enough, or nothing.
-  buffer take(std::size_t bytes) {
+  scratch_block take(std::size_t bytes, block_contents contents) {
     const std::lock_guard lock(mutex_);
-    auto fit = first_of_at_least(bytes);
-    if (fit != idle_.end()) return remove(fit);
+    auto largest = idle_.end();
+    for (auto block = idle_.begin(); block != idle_.end(); ++block) {
+      if (block->contents != contents) continue;
+      if (block->memory.size() >= bytes) return remove(block);
+      largest = block;
+    }
     // The caller's new block will serve whatever the largest served, so growing requests do not pile up.
-    if (fit != idle_.begin()) remove(--fit);
+    if (largest != idle_.end()) remove(largest);
     return {};
   }
 
-  void give_back(buffer block) noexcept {
-    const std::lock_guard lock(mutex_);
-    const std::size_t bytes = block.size();
+  static void give_back(scratch_block block) noexcept {
+    const std::size_t bytes = block.memory.size();
     if (bytes == 0) return;
+    scratch_pool& pool = of(block.memory.where());
+    const std::lock_guard lock(pool.mutex_);
+    const auto is_smaller = [&](const scratch_block& idle) { return idle.memory.size() < bytes; };
     try {
-      idle_.insert(first_of_at_least(bytes), std::move(block));
+      pool.idle_.insert(std::partition_point(pool.idle_.begin(), pool.idle_.end(), is_smaller), std::move(block));
     } catch (const std::bad_alloc&) {
       return;  // the block is freed instead
     }
-    kept_ += bytes;
-    trim(limit_);
+    pool.kept_ += bytes;
+    pool.trim(pool.limit_);
   }
 
   void release() {
@@ -63,16 +78,10 @@ class scratch_pool {
   }
 
  private:
-  using position = std::vector<buffer>::iterator;
-
-  position first_of_at_least(std::size_t bytes) {
-    return std::partition_point(idle_.begin(), idle_.end(), [&](const buffer& b) { return b.size() < bytes; });
-  }
-
-  buffer remove(position at) {
-    buffer block = std::move(*at);
+  scratch_block remove(std::vector<scratch_block>::iterator at) {
+    scratch_block block = std::move(*at);
     idle_.erase(at);
-    kept_ -= block.size();
+    kept_ -= block.memory.size();
     return block;
   }
 
@@ -81,7 +90,7 @@ class scratch_pool {
   }
 
   std::mutex mutex_;
-  std::vector<buffer> idle_;  // by size
+  std::vector<scratch_block> idle_;  // by size
   std::size_t kept_ = 0;
   std::size_t limit_ = std::numeric_limits<std::size_t>::max();
 };
@@ -108,7 +117,8 @@ class scratch {
   scratch(const char* operation, device where, index_t count) {
     if (count == 0) return;
     constexpr index_t most = std::numeric_limits<index_t>::max() / sizeof(T);
-    if (count <= most) block_ = scratch_pool::of(where).take(static_cast<std::size_t>(count) * sizeof(T));
+    const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
+    if (count <= most) block_ = scratch_pool::of(where).take(bytes, block_contents::anything).memory;
     if (block_.size() == 0) block_ = allocate(operation, where, count, sizeof(T));
   }
 
@@ -118,11 +128,7 @@ class scratch {
   scratch(const scratch&) = delete;
   scratch& operator=(const scratch&) = delete;
 
-  ~scratch() {
-    if (block_.size() == 0) return;
-    scratch_pool& pool = scratch_pool::of(block_.where());
-    pool.give_back(std::move(block_));
-  }
+  ~scratch() { scratch_pool::give_back({std::move(block_)}); }
 
   T* data() const { return static_cast<T*>(block_.data()); }
 

@@ -34,6 +34,14 @@ class atomic_ref {
     return Arch::compare_and_swap_relaxed(word_, expected, desired);
   }
 
+  // A maximum, for a value that seldom rises.
+  void raise_to(Word value) const {
+    for (Word seen = load_relaxed(); seen < value;) {
+      const Word old = compare_and_swap_relaxed(seen, value);
+      seen = old == seen ? value : old;
+    }
+  }
+
  private:
   Word* word_;
 };

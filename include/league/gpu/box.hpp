@@ -5,7 +5,7 @@
 // belongs in `store`: in `load` it would make each load wait for the one before.
 #pragma once
 
-#include <league/gpu/launch.hpp>
+#include <league/gpu/phases.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -98,10 +98,15 @@ struct box_kernel {
   bool inside(box at) const { return at.items < size.items && at.rows < size.rows && at.cols < size.cols; }
 };
 
+template <class Operation>
+phase<row_kernel<Operation>> each_in_rows(box size, const Operation& operation) {
+  const auto col_tiles = ceil_div<index_t>(size.cols, row_kernel<Operation>::tile);
+  return {size.items * size.rows * col_tiles, {operation, size, col_tiles}};
+}
+
 template <class Unit, class Operation>
 void for_each_in_rows(const site<Unit>& at, box size, const Operation& operation) {
-  const auto col_tiles = ceil_div<index_t>(size.cols, row_kernel<Operation>::tile);
-  launch(at, size.items * size.rows * col_tiles, row_kernel<Operation>{operation, size, col_tiles});
+  gpu::launch(at, gpu::each_in_rows(size, operation));
 }
 
 template <class Unit, class Operation>

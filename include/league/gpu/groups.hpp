@@ -9,8 +9,7 @@
 
 #include <limits>
 
-#include <league/gpu/atomic.hpp>
-#include <league/gpu/launch.hpp>
+#include <league/gpu/phases.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -47,15 +46,10 @@ struct lane_group {
   // Atomic.
   void add(index_t* counter, index_t count) const { atomic_ref(t.global(counter)).fetch_add(count); }
 
-  // Of a host_flag.
+  // Of a host_result or a tally.
   void signal(int* flag) const { *t.global(flag) = 1; }
 
-  void raise(index_t* word, index_t value) const {
-    for (index_t seen = atomic_ref(t.global(word)).load_relaxed(); seen < value;) {
-      const index_t old = atomic_ref(t.global(word)).compare_and_swap(seen, value);
-      seen = old == seen ? value : old;
-    }
-  }
+  void raise(index_t* word, index_t value) const { atomic_ref(t.global(word)).raise_to(value); }
 };
 
 template <class Operation>
@@ -83,12 +77,13 @@ LEAGUE_END_INLINE
 // A lane gets about four of a row's `length` elements, so that as many loads are in flight. Once a group is a sector
 // wide it gets sixteen, or finding the row would cost more than reading it.
 template <class Unit, class Operation>
-void for_each_row(const site<Unit>& at, index_t items, index_t rows, index_t length, const Operation& operation) {
+phase<group_kernel<Operation>> each_row(const site<Unit>& at, index_t items, index_t rows, index_t length,
+                                        const Operation& operation) {
   using kernel = group_kernel<Operation>;
   const index_t width = max(min<index_t>(ceil_div<index_t>(length, 4), 8), ceil_div<index_t>(length, 16));
   const int width_bits = ceil_log2(min<index_t>(width, at.facts.lanes));
-  gpu::launch(at, ceil_div<index_t>((items * rows) << width_bits, kernel::threads),
-              kernel{operation, rows, items * rows, width_bits});
+  return {ceil_div<index_t>((items * rows) << width_bits, kernel::threads),
+          {operation, rows, items * rows, width_bits}};
 }
 
 }  // namespace league::detail::gpu

@@ -10,9 +10,9 @@
 #include <cstdlib>
 #include <vector>
 
-#include <league/core/flag.hpp>
 #include <league/core/scratch.hpp>
 #include <league/core/words.hpp>
+#include <league/gpu/host_result.hpp>
 #include <league/gpu/team.hpp>
 
 namespace league::detail::gpu {
@@ -51,7 +51,20 @@ template <class Kernel, class = void>
 inline constexpr bool hides_team_size = false;
 
 template <class Kernel>
-inline constexpr bool hides_team_size<Kernel, std::void_t<typename Kernel::saves_registers>> = true;
+inline constexpr bool hides_team_size<Kernel, typename Kernel::saves_registers> = true;
+
+// The base of a kernel that runs others.
+template <class Kernel, class... Others>
+struct traits_of {
+  static_assert(((Others::threads == Kernel::threads) && ...), "league: the kernels of a launch have one team size");
+  static constexpr int threads = Kernel::threads;
+  static constexpr unsigned runs_on = (isa_of<Kernel> & ... & isa_of<Others>);
+  using saves_registers = std::conditional_t<(hides_team_size<Kernel> || ... || hides_team_size<Others>), void, int>;
+};
+
+template <class Kernel>
+inline constexpr int whole_shared_bytes =
+    std::is_empty_v<typename Kernel::shared> ? 0 : bytes_of<typename Kernel::shared>;
 
 // libomptarget silently shrinks a launch to these variables, which it reads once.
 struct environment_limits {
@@ -120,7 +133,7 @@ template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
 #endif
 }
 
-// `report` is otherwise a host_flag, raised if the region runs on the host or in an image that lacks the kernel.
+// `report` is otherwise a flag on the host, set if the region runs on the host or in an image that lacks the kernel.
 [[gnu::always_inline]] inline void report_host([[maybe_unused]] index_t first_team,
                                                [[maybe_unused]] std::uint64_t report) {
 #if !LEAGUE_GPU_PASS
@@ -218,14 +231,13 @@ int teams_at_once(const site<Unit>& at, int threads) {
 
 // Returns when all `teams` have finished. They may run in any order, and not all at once.
 template <class Unit, class Kernel>
-void launch(const site<Unit>& at, index_t teams, const Kernel& kernel,
-            int shared_bytes = std::is_empty_v<typename Kernel::shared> ? 0 : bytes_of<typename Kernel::shared>) {
+void launch(const site<Unit>& at, index_t teams, const Kernel& kernel, int shared_bytes = whole_shared_bytes<Kernel>) {
   const index_t at_once = teams_at_once(at, Kernel::threads);
-  const host_flag is_missing(at);
+  const host_result<int> is_missing(at);
   for (index_t first = 0; first < teams; first += at_once) {
-    gpu::start(at, static_cast<int>(min(teams - first, at_once)), shared_bytes, first, is_missing.word(), kernel,
+    gpu::start(at, static_cast<int>(min(teams - first, at_once)), shared_bytes, first, is_missing.data(), kernel,
                std::make_index_sequence<word_count<Kernel>>{});
-    if (is_missing.is_raised()) {
+    if (is_missing.value() != 0) {
       fail<device_error>(at.operation, ": the code of ", Unit::file, " that ", describe(at.where),
                          " has loaded lacks a kernel; if that file is built twice into this program, for different "
                          "GPUs, compile one with -DLEAGUE_UNIT=2");
@@ -240,9 +252,9 @@ int shared_bytes_available(const site<Unit>& at, const Kernel& kernel) {
   static auto& known = *new std::vector<std::atomic<int>>(static_cast<std::size_t>(omp_get_num_devices()));
   std::atomic<int>& bytes = known[static_cast<std::size_t>(at.where.number())];
   if (bytes == 0) {
-    const scratch<int> taken(at, 1);
+    const host_result<int> taken(at);
     gpu::start(at, 1, 0, measure_shared, taken.data(), kernel, std::make_index_sequence<word_count<Kernel>>{});
-    bytes = most_shared_bytes - fetch(at.operation, at.where, taken.data());
+    bytes = most_shared_bytes - taken.value();
   }
   return bytes;
 }

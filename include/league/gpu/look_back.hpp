@@ -6,22 +6,13 @@
 #pragma once
 
 #include <league/core/raw.hpp>
-#include <league/gpu/atomic.hpp>
-#include <league/gpu/zeroed_words.hpp>
+#include <league/gpu/counters.hpp>
+#include <league/gpu/task_queue.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-// The next number from a counter, for the whole team. A tile then waits only for tiles whose teams are running, in
-// whatever order teams start. It ends in a barrier, and another must come before the next use of `slot`.
-template <class Team>
-index_t claim(Team t, std::uint64_t* counter, index_t& slot) {
-  if (t.thread() == 0) slot = static_cast<index_t>(atomic_ref(t.global(counter)).fetch_add(1));
-  t.barrier();
-  return slot;
-}
-
-// T is trivial. Each 32 bits of it travel in one word with their own flag, so no fence is needed.
+// T is trivial. Each 32 bits of it travel in one word with the launch's tag, so no fence is needed.
 template <class T>
 struct look_back {
   static constexpr int group = 32;
@@ -35,13 +26,15 @@ struct look_back {
     T earlier[2];  // the tiles of this group, and all before it
   };
 
-  std::uint64_t* words;  // zeros; null if there is one tile
+  std::uint64_t* words;  // tagged_words; null if there is one tile
+  std::uint32_t tag;
+  int tiles;
 
   static index_t words_for(index_t tiles) { return tiles > 1 ? counter_words + (tiles / block + 1) * pieces * row : 0; }
 
   template <class Team>
   index_t next_tile(Team t, shared& s) const {
-    return words != nullptr ? claim(t, words, s.tile) : 0;
+    return words != nullptr ? claim(t, words, s.tile, tiles) : 0;
   }
 
   // Publishes this tile's total, and returns that of all earlier tiles, which has no meaning for the first.
@@ -78,27 +71,41 @@ struct look_back {
   };
   using piece_vec = vec<std::uint32_t, pieces>;
 
-  static void publish(std::uint64_t* slot, const T& value) {
+  void publish(std::uint64_t* slot, const T& value) const {
     local<piece_vec> parts = bit_cast<piece_vec>(padded{value});
     LEAGUE_UNROLL
-    for (int i = 0; i < pieces; ++i) atomic_ref(slot + i * row).store_relaxed(std::uint64_t{1} << 32 | parts.v[i]);
+    for (int i = 0; i < pieces; ++i) atomic_ref(slot + i * row).store_relaxed(std::uint64_t{tag} << 32 | parts.v[i]);
   }
 
-  static T await(std::uint64_t* slot, bool wanted) {
+  T await(std::uint64_t* slot, bool wanted) const {
     local<piece_vec> parts{};
     while (wanted) {
-      std::uint64_t flags = ~std::uint64_t{0};
+      wanted = false;
       LEAGUE_UNROLL
       for (int i = 0; i < pieces; ++i) {
         const std::uint64_t word = atomic_ref(slot + i * row).load_relaxed();
         parts.v[i] = static_cast<std::uint32_t>(word);
-        flags &= word;
+        wanted |= static_cast<std::uint32_t>(word >> 32) != tag;
       }
-      wanted = flags >> 32 == 0;
     }
     return bit_cast<padded>(parts).value;
   }
 };
 
 LEAGUE_END_INLINE
+
+// The memory of a look_back, for one launch with a team for each tile.
+template <class T>
+class look_back_space {
+ public:
+  template <class Unit>
+  look_back_space(const site<Unit>& at, index_t tiles) : words_(at, look_back<T>::words_for(tiles)), tiles_(tiles) {}
+
+  look_back<T> chain() const { return {words_.data(), words_.tag(), static_cast<int>(tiles_)}; }
+
+ private:
+  tagged_words words_;
+  index_t tiles_;
+};
+
 }  // namespace league::detail::gpu

@@ -1,10 +1,11 @@
 // Reduces with an operator that commutes and has an identity, reading each term once.
 //
 // The terms have the types `value` and `loaded`, load(team, i), add(total, i, loaded), and the static functions
-// identity and combine, which the host calls too. A thread adds its terms in rising order.
+// identity and combine. A thread adds its terms in rising order.
 #pragma once
 
-#include <league/gpu/launch.hpp>
+#include <league/gpu/last_team.hpp>
+#include <league/gpu/phases.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -21,17 +22,30 @@ struct sum_kernel {
   static constexpr int in_flight = sizeof(loaded) <= 8 ? 8 : (sizeof(loaded) <= 32 ? 4 : 1);
   static constexpr index_t tile = index_t{threads} * in_flight;
 
-  using shared = warp_totals<value, threads>;
+  using shared = typename partial_totals<value>::template shared<threads>;
+
+  struct combiner {
+    value operator()(const value& a, const value& b) const { return Terms::combine(a, b); }
+  };
 
   Terms terms;
   index_t n;
-  index_t teams;
-  value* partials;
+  partial_totals<value> partials;
+  value* result;  // in device or pinned memory
 
   void operator()(team t, shared& s) const {
+    local<value> total = t.reduce(add_terms(t), combiner{}, s.totals);
+    if (partials.teams > 1) {
+      if (t.thread() == 0) partials.store(t, t.index(), total);
+      if (!partials.combine(t, s, combiner{}, total)) return;
+    }
+    if (t.thread() == 0) *t.global(result) = total;
+  }
+
+  value add_terms(team t) const {
     local<value> total = Terms::identity();
     index_t first = t.index() * tile + t.thread();
-    for (; first + (tile - threads) < n; first += teams * tile) {
+    for (; first + (tile - threads) < n; first += partials.teams * tile) {
       local<vec<loaded, in_flight>> batch{};
       LEAGUE_UNROLL
       for (int i = 0; i < in_flight; ++i) batch.v[i] = terms.load(t, first + i * threads);
@@ -40,28 +54,40 @@ struct sum_kernel {
     }
     LEAGUE_NO_UNROLL
     for (; first < n; first += threads) terms.add(total, first, terms.load(t, first));
-    total = t.reduce(total, [](value a, value b) { return Terms::combine(a, b); }, s);
-    if (t.thread() == 0) t.global(partials)[t.index()] = total;
+    return total;
   }
 };
 
-// For n > 0. The result must come to the host anyway, so the teams' sums come instead, which saves a launch.
-template <class Unit, class Terms>
-typename Terms::value sum_terms(const site<Unit>& at, index_t n, const Terms& terms) {
+LEAGUE_END_INLINE
+
+// The memory of a sum of n > 0 terms.
+template <class Terms>
+class sum_space {
+ public:
   using kernel = sum_kernel<Terms>;
   using value = typename Terms::value;
-  const index_t teams = min(ceil_div(n, kernel::tile), index_t{at.facts.processors} * kernel::teams_per_processor);
-  const scratch<value> partials(at, teams);
-  const scratch<value> on_host(at.operation, device::host(), teams);
-  gpu::launch(at, teams, kernel{terms, n, teams, partials.data()});
-  value* const sums = on_host.data();
-  transfer(at.operation, at.where, partials.data(), device::host(), sums,
-           static_cast<std::size_t>(teams) * sizeof(value));
-  for (index_t step = 1; step < teams; step *= 2) {
-    for (index_t i = 0; i + step < teams; i += 2 * step) sums[i] = Terms::combine(sums[i], sums[i + step]);
+
+  template <class Unit>
+  sum_space(const site<Unit>& at, index_t n)
+      : n_(n),
+        teams_(min(ceil_div(n, kernel::tile), index_t{at.facts.processors} * kernel::teams_per_processor)),
+        partials_(at, teams_, teams_) {}
+
+  phase<kernel> sum(const Terms& terms, value* result) const {
+    return {teams_, {terms, n_, partials_.totals(), result}};
   }
-  return sums[0];
+
+ private:
+  index_t n_;
+  index_t teams_;
+  partial_space<value> partials_;
+};
+
+template <class Unit, class Terms>
+typename Terms::value sum_terms(const site<Unit>& at, index_t n, const Terms& terms) {
+  const host_result<typename Terms::value> result(at);
+  gpu::launch(at, sum_space<Terms>(at, n).sum(terms, result.data()));
+  return result.value();
 }
 
-LEAGUE_END_INLINE
 }  // namespace league::detail::gpu

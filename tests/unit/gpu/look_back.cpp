@@ -1,4 +1,5 @@
 // The look-back on its own, where a tile costs so little that there can be several blocks of them.
+#include <league/gpu/launch.hpp>
 #include <league/gpu/look_back.hpp>
 
 #include "support/devices.hpp"
@@ -33,8 +34,8 @@ TEST_CASE("each tile gets the total of all earlier tiles, in order", "[gpu]") {
     CAPTURE(tiles);
     line<int> misused(std::vector{0});
     line<span> earlier(tiles);
-    const gpu::zeroed_words words(at, gpu::look_back<span>::words_for(tiles));
-    gpu::launch(at, tiles, earlier_tiles_kernel<>{{words.data()}, {misused.there().data()}, earlier.there().data()});
+    const gpu::look_back_space<span> space(at, tiles);
+    gpu::launch(at, tiles, earlier_tiles_kernel<>{space.chain(), {misused.there().data()}, earlier.there().data()});
     REQUIRE(first_difference(earlier.result(),
                              generate(tiles, [](index_t i) { return span{0, static_cast<int>(i)}; })) == -1);
     misused.require_untouched();

@@ -1,7 +1,6 @@
 // Checks all of a matrix's offsets and columns, on its device.
 #pragma once
 
-#include <league/core/flag.hpp>
 #include <league/kernels/rows/run.hpp>
 #include <league/kernels/spmv/problem.hpp>
 
@@ -23,7 +22,7 @@ struct inspect_pattern {
   Pattern pattern;
   index_t cols;
   pattern_report* report;  // or null
-  int* flag;               // in its place: a host_flag for any fault
+  int* flag;               // in its place: a flag on the host for any fault
 
   index_t offset_stretches() const { return ceil_div(pattern.rows, stretch); }
   index_t stretches() const { return offset_stretches() + ceil_div(pattern.entries, stretch); }
@@ -107,10 +106,10 @@ template <class Unit, class Matrix>
 void check_pattern(const site<Unit>& at, const Matrix& matrix) {
   if (matrix.offsets().size() <= 1) return static_cast<void>(detail::check_offset_ends(at.operation, matrix));
   using pattern = sparse_pattern<typename Matrix::index_type, typename Matrix::offset_type>;
-  const host_flag is_faulty(at);
-  const inspect_pattern<pattern> inspect{detail::sparse_rows_of(matrix), matrix.cols(), nullptr, is_faulty.word()};
+  const gpu::host_result<int> is_faulty(at);
+  const inspect_pattern<pattern> inspect{detail::sparse_rows_of(matrix), matrix.cols(), nullptr, is_faulty.data()};
   detail::for_each_row(at, 1, inspect.stretches(), inspect.stretch, inspect);
-  if (is_faulty.is_raised()) detail::name_fault(at, matrix);
+  if (is_faulty.value() != 0) detail::name_fault(at, matrix);
 }
 
 }  // namespace league::detail

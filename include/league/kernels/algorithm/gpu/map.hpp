@@ -2,6 +2,7 @@
 #pragma once
 
 #include <league/gpu/access.hpp>
+#include <league/gpu/box.hpp>
 #include <league/kernels/algorithm/gpu/tuning.hpp>
 #include <league/kernels/algorithm/problem.hpp>
 

@@ -94,8 +94,8 @@ template <int Words = algorithm_tuning::tile_words, class Unit, class Problem>
 void scan(const site<Unit>& at, const Problem& p) {
   using kernel = scan_kernel<named_t<Unit, Problem>, Words>;
   const auto tiles = ceil_div<index_t>(p.terms.size(), kernel::tile_type::size);
-  const zeroed_words words(at, look_back<typename kernel::value>::words_for(tiles));
-  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), {words.data()}});
+  const look_back_space<typename kernel::value> space(at, tiles);
+  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), space.chain()});
 }
 
 }  // namespace league::detail::gpu

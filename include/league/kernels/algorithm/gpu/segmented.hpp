@@ -134,8 +134,8 @@ template <class Unit, class Problem>
 void segmented_reduce(const site<Unit>& at, const Problem& p) {
   using kernel = segmented_kernel<named_t<Unit, Problem>>;
   const auto tiles = ceil_div<index_t>(max(p.terms.size(), p.segments()), kernel::tile_type::size);
-  const zeroed_words words(at, look_back<typename kernel::tail>::words_for(tiles));
-  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), {words.data()}});
+  const look_back_space<typename kernel::tail> space(at, tiles);
+  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), space.chain()});
 }
 
 }  // namespace league::detail::gpu

@@ -97,10 +97,10 @@ template <class Unit, class Problem>
 index_t select(const site<Unit>& at, const Problem& p) {
   using kernel = select_kernel<named_t<Unit, Problem>>;
   const auto tiles = ceil_div<index_t>(p.in.size(), kernel::tile_size);
-  const scratch<index_t> result(at, 1);
-  const zeroed_words words(at, look_back<index_t>::words_for(tiles));
-  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), {words.data()}, result.data()});
-  return detail::fetch(at.operation, at.where, result.data());
+  const host_result<index_t> result(at);
+  const look_back_space<index_t> space(at, tiles);
+  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), space.chain(), result.data()});
+  return result.value();
 }
 
 }  // namespace league::detail::gpu

@@ -189,7 +189,7 @@ void add_clusters(const site<Unit>& at, const lloyd_problem<T>& p) {
   }
 
   const scratch<std::uint32_t> starts(at, clusters + 1);
-  gpu::for_each_row(at, 1, clusters + 1, 1, find_starts{keys.data(), count, starts.data()});
+  gpu::launch(at, gpu::each_row(at, 1, clusters + 1, 1, find_starts{keys.data(), count, starts.data()}));
   // A window of at least `cols` points keeps the pieces' sums within O(n + k d).
   const cluster_pieces pieces{starts.data(), clusters, ceil_log2(max(nearest_thresholds::least_piece, cols))};
   const index_t teams = clusters + (count >> pieces.window_bits);
@@ -199,8 +199,8 @@ void add_clusters(const site<Unit>& at, const lloyd_problem<T>& p) {
   gpu::launch(at, teams,
               kernel{p.points, p.weights, rows.data(), pieces, static_cast<unsigned>(p.centroids.rows), width_bits,
                      sums.data()});
-  gpu::for_each_row(at, clusters, cols + 1, ceil_div(teams, clusters),
-                    join_pieces{pieces, sums.data(), cols + 1, p.sums});
+  gpu::launch(at, gpu::each_row(at, clusters, cols + 1, ceil_div(teams, clusters),
+                                join_pieces{pieces, sums.data(), cols + 1, p.sums}));
 }
 
 }  // namespace league::detail::gpu

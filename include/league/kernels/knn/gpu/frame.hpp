@@ -175,8 +175,8 @@ LEAGUE_END_INLINE
 template <class T, class Unit, class From>
 void find_origin(const site<Unit>& at, const point_set<From>& points, bool is_euclidean, accumulator_t<T>* origin) {
   const index_t spacing = ceil_div(points.rows, nearest_thresholds::origin_samples);
-  gpu::for_each_row(at, points.items, points.cols, points.rows,
-                    choose_origin<T, From>{points, spacing, is_euclidean, origin});
+  gpu::launch(at, gpu::each_row(at, points.items, points.cols, points.rows,
+                                choose_origin<T, From>{points, spacing, is_euclidean, origin}));
 }
 
 // The scratch behind prepared_points.
@@ -193,8 +193,8 @@ class prepared_side {
         operand_(at, is_shifted ? points.items * rows_ * pitch_ : 0),
         terms_(at, is_columns ? points.items * rows_ : 0),
         reach_(at, points.items * rows_) {
-    gpu::for_each_row(at, points.items, rows_, points.cols,
-                      prepare_points<T, From>{points, origin, is_euclidean, arrays()});
+    gpu::launch(at, gpu::each_row(at, points.items, rows_, points.cols,
+                                  prepare_points<T, From>{points, origin, is_euclidean, arrays()}));
   }
 
   prepared_points<T> arrays() const { return {operand_.data(), pitch_, rows_, terms_.data(), reach_.data()}; }

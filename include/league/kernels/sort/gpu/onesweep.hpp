@@ -2,6 +2,7 @@
 // which the keys differ takes one pass. For 32-bit keys that is 9 n words. An odd number of passes ends in a copy.
 #pragma once
 
+#include <league/gpu/last_team.hpp>
 #include <league/kernels/sort/gpu/sweep_pass.hpp>
 
 namespace league::detail::gpu {
@@ -24,6 +25,7 @@ struct onesweep_kernel {
       std::uint32_t counts[digits][threads][copies];
     };
     index_t task;
+    int is_last;
     key varying;  // the bits of the ranks
   };
 
@@ -32,6 +34,8 @@ struct onesweep_kernel {
   Value* spare_values;
   int lowest_bit;
   int tiles;
+  int segments;
+  int teams;
   const sweep_tile* table;  // null if there is one segment
   sweep_queue queue;
   sweep_status status;
@@ -50,7 +54,10 @@ struct onesweep_kernel {
       phase_start += tiles;
       is_odd = !is_odd;
     }
-    if (is_odd && task - phase_start < tiles) copy_phase(t, s, task, phase_start);
+    last_phase(t, s, task, phase_start, is_odd);
+    if (gpu::is_last_team(t, queue.teams_done(), teams, s.is_last) && t.thread() == 0) {
+      *t.global(queue.claimed()) = *t.global(queue.finished()) = *t.global(queue.varying_bits()) = 0;
+    }
   }
 
   unsigned digit_of(key rank, int digit) const {
@@ -59,7 +66,7 @@ struct onesweep_kernel {
 
   template <class Team>
   int next_task(Team t, shared& s) const {
-    return Team::arch::uniform(static_cast<int>(claim(t, queue.claimed(), s.task)));
+    return Team::arch::uniform(static_cast<int>(gpu::claim(t, queue.claimed(), s.task)));
   }
 
   template <class Team>
@@ -94,8 +101,7 @@ struct onesweep_kernel {
     }
     const std::uint64_t in_warp = t.warp_reduce(varying, bitwise_or{});
     if (t.lane() == 0 && in_warp != 0) atomic_ref(t.global(queue.varying_bits())).fetch_or(in_warp);
-    t.barrier();
-    queue.report(t, done);
+    queue.finish(t, done);
     return task;
   }
 
@@ -159,8 +165,7 @@ struct onesweep_kernel {
       t.barrier();
     }
     task = phase_start + s.sweep.number;
-    t.barrier();
-    queue.report(t, done);
+    queue.finish(t, done);
     return task;
   }
 
@@ -170,13 +175,20 @@ struct onesweep_kernel {
     if (number < tiles) s.sweep.tile = tile_of(t, number);
   }
 
+  // Task i clears segment i's histograms, and after an odd number of passes copies tile i back.
   template <class Team>
-  void copy_phase(Team t, shared& s, int task, int phase_start) const {
-    queue.await(t, phase_start);
-    for (; task - phase_start < tiles; task = next_task(t, s)) {
-      const sweep_tile& tile = tile_of(t, task - phase_start);
-      copy_tile(t.afresh(), spare_keys, p.keys, tile);
-      if constexpr (pass::has_values) copy_tile(t.afresh(), spare_values, p.values, tile);
+  void last_phase(Team t, shared& s, int task, int phase_start, bool is_odd) const {
+    const int tasks = is_odd ? tiles : segments;
+    if (task - phase_start < tasks) queue.await(t, phase_start);
+    for (; task - phase_start < tasks; task = next_task(t, s)) {
+      const int number = task - phase_start;
+      LEAGUE_NO_UNROLL
+      for (int d = 0; d < digits && number < segments; ++d) t.global(histogram(number, d))[t.thread()] = 0;
+      if (is_odd) {
+        const sweep_tile& tile = tile_of(t, number);
+        copy_tile(t.afresh(), spare_keys, p.keys, tile);
+        if constexpr (pass::has_values) copy_tile(t.afresh(), spare_values, p.values, tile);
+      }
       t.barrier();
     }
   }
@@ -227,8 +239,10 @@ void onesweep(const site<Unit>& at, const sort_problem<Order, Value>& p, const s
                      values.data(),
                      __builtin_ctzll(p.mask),
                      static_cast<int>(plan.tiles),
+                     static_cast<int>(plan.segments),
+                     static_cast<int>(teams),
                      plan.table,
-                     {queue.data()},
+                     {{queue.data()}},
                      {status.data(), plan.has_wide_status}});
 }
 

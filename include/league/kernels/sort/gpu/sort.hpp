@@ -1,6 +1,7 @@
 // The sort on a GPU: one team for each small part, and Onesweep for the rest.
 #pragma once
 
+#include <league/gpu/box.hpp>
 #include <league/kernels/sort/gpu/onesweep.hpp>
 #include <league/kernels/sort/gpu/team_sort.hpp>
 
@@ -14,7 +15,7 @@ struct list_long_segments {
   int window;
   int tile_size;
   sweep_tile* table;
-  std::uint64_t* counts;  // of tiles, and of segments
+  index_t* counts;  // of tiles, and of segments
 
   template <class Team>
   vec<Offset, 2> load(Team t, index_t /*item*/, index_t /*row*/, index_t s) const {
@@ -24,7 +25,7 @@ struct list_long_segments {
   template <class Team>
   void store(Team t, index_t /*item*/, index_t /*row*/, index_t /*s*/, const vec<Offset, 2>& ends) const {
     if (ends.v[1] - ends.v[0] <= window) return;
-    const auto tiles = static_cast<std::uint64_t>(ceil_div<index_t>(ends.v[1] - ends.v[0], tile_size));
+    const auto tiles = ceil_div<index_t>(ends.v[1] - ends.v[0], tile_size);
     sweep_tile* next = t.global(table) + atomic_ref(t.global(counts)).fetch_add(tiles);
     const auto segment = static_cast<int>(atomic_ref(t.global(counts) + 1).fetch_add(1));
     LEAGUE_NO_UNROLL
@@ -55,11 +56,11 @@ void sort_segments(const site<Unit>& at, const sort_problem<Order, Value>& p) {
   if (p.n > window) {
     sweep_plan plan = gpu::plan_whole(p);
     const scratch<sweep_tile> table(at, plan.tiles + p.n / window);
-    const zeroed_words counts(at, 2);
-    for_each_in_rows(at, {1, 1, p.segments.count},
-                     list_long_segments<index_t>{p.segments.offsets, window, sweep_pass<Order, Value>::tile_size,
-                                                 table.data(), counts.data()});
-    const auto found = detail::fetch(at.operation, at.where, reinterpret_cast<const vec<index_t, 2>*>(counts.data()));
+    const tally<vec<index_t, 2>> counts(at);
+    const list_long_segments<index_t> list{p.segments.offsets, window, sweep_pass<Order, Value>::tile_size,
+                                           table.data(), reinterpret_cast<index_t*>(counts.data())};
+    gpu::launch_phases(at, counts, gpu::each_in_rows({1, 1, p.segments.count}, list));
+    const vec<index_t, 2>& found = counts.value();
     plan = {found.v[0], found.v[1], table.data(), plan.has_wide_status};
     if (plan.tiles > 0) gpu::onesweep(at, p, plan);
   }

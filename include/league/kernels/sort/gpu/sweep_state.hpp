@@ -1,7 +1,7 @@
 // What Onesweep's teams share in device memory: the queue of tasks, and the look-back of each digit's count.
 #pragma once
 
-#include <league/gpu/look_back.hpp>
+#include <league/gpu/task_queue.hpp>
 #include <league/kernels/sort/gpu/tuning.hpp>
 
 namespace league::detail::gpu {
@@ -15,34 +15,13 @@ struct sweep_tile {
   int segment;
 };
 
-// A task is one phase of one tile, and they are numbered phase by phase. So the whole sort is one launch, and it cannot
-// deadlock: whatever a task waits for was claimed earlier, by a team that is running.
-struct sweep_queue {
-  static constexpr int line = 16;  // each counter has a cache line to itself
-  static constexpr int counter_words = 3 * line;
+// A task is one phase of one tile, so the whole sort is one launch. The other zeroed words follow the queue's.
+struct sweep_queue : task_queue {
+  static constexpr int counter_words = word_count + line;
 
-  std::uint64_t* words;  // zeros at first
-
-  std::uint64_t* claimed() const { return words; }
-  std::uint64_t* finished() const { return words + line; }
-  std::uint64_t* varying_bits() const { return words + 2 * line; }     // of the ranks
+  std::uint64_t* varying_bits() const { return words + word_count; }  // of the ranks
+  std::uint64_t* teams_done() const { return words + word_count + 1; }
   std::uint64_t* histograms() const { return words + counter_words; }  // by segment, digit and value
-
-  // After a barrier that follows the team's last write for those tasks.
-  template <class Team>
-  void report(Team t, int tasks) const {
-    if (t.thread() > 0 || tasks == 0) return;
-    fence();
-    atomic_ref(t.global(finished())).fetch_add(static_cast<std::uint64_t>(tasks));
-  }
-
-  template <class Team>
-  void await(Team t, index_t tasks) const {
-    if (t.thread() == 0) {
-      while (static_cast<index_t>(atomic_ref(t.global(finished())).load_acquire()) < tasks) Team::arch::pause();
-    }
-    t.barrier();
-  }
 };
 
 // One thread's digit in every tile. A word holds a count and a tag that says whether it is the tile's own or includes

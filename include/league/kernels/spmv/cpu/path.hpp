@@ -5,7 +5,6 @@
 // columns just before they are used.
 #pragma once
 
-#include <league/core/flag.hpp>
 #include <league/core/scratch.hpp>
 #include <league/cpu/launch.hpp>
 #include <league/kernels/spmv/cpu/walk.hpp>
@@ -19,7 +18,7 @@ struct cpu_spmv_kernel {
   index_t part_steps;
   index_t parts;
   spmv_part_ends<T>* all_ends;  // null if there is one part, and so one thread
-  int* fault;                   // a host_flag; null if the matrix is valid
+  int* fault;                   // a flag on the host; null if the matrix is valid
 
   void operator()(cpu::team t) const {
     spmv_part_ends<T> only{};
@@ -89,11 +88,10 @@ bool cpu_spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p, 
   const index_t parts = ceil_div(steps, part_steps);
   const scratch<spmv_part_ends<T>> ends(at, parts > 1 ? parts : 0);
   const int threads = cpu::threads_for(static_cast<double>(parts), 1);
-  const host_flag is_faulty(at);
-  cpu::launch(
-      at, threads,
-      cpu_spmv_kernel<T, Matrix>{p, part_steps, parts, ends.data(), is_known_valid ? nullptr : is_faulty.word()});
-  return !is_faulty.is_raised();
+  int is_faulty = 0;
+  cpu::launch(at, threads,
+              cpu_spmv_kernel<T, Matrix>{p, part_steps, parts, ends.data(), is_known_valid ? nullptr : &is_faulty});
+  return is_faulty == 0;
 }
 
 }  // namespace LEAGUE_SIMD

@@ -56,7 +56,7 @@ struct merge_spmv {
   problem whole;
   row_carry<T>* carries;
   int tiles;   // of each team
-  int* fault;  // a host_flag
+  int* fault;  // a flag on the host
 
   void operator()(team t, shared& s) const {
     local<problem> p = whole.in(t);
@@ -212,9 +212,9 @@ bool spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) {
   const index_t tiles = min<index_t>(ceil_div(all_tiles, wanted_teams), kernel::most_tiles);
   const index_t teams = ceil_div(all_tiles, tiles);
   const scratch<row_carry<T>> carries(at, teams);
-  const host_flag is_faulty(at);
-  launch(at, teams, kernel{p, carries.data(), static_cast<int>(tiles), is_faulty.word()});
-  if (is_faulty.is_raised()) return false;
+  const gpu::host_result<int> is_faulty(at);
+  launch(at, teams, kernel{p, carries.data(), static_cast<int>(tiles), is_faulty.data()});
+  if (is_faulty.value() != 0) return false;
 
   // The last team ends the last row, and carries nothing.
   using adder = add_carries<T, Matrix>;
