@@ -5,7 +5,6 @@
 #pragma once
 
 #include <league/histogram.hpp>
-#include <league/kernels/algorithm/indirect.hpp>
 #include <league/scan.hpp>
 
 namespace league {
@@ -120,13 +119,16 @@ struct bound_function {
     detail::check_holds(operation, places, list.size());
     if (wanted.size() == 0) return;
     const site<Unit> at(operation, wanted.where());
-    // Reading a list that is much longer than the needles would cost more than the searches.
-    if constexpr (std::is_same_v<Less, key_less> && is_real_number<input_element_t<Sorted>>) {
-      if (list.size() > 1 && list.size() <= max<index_t>(wanted.size(), 4096)) detail::check_ascending(at, list);
-    }
     using problem = search_problem<decltype(list.items), decltype(wanted.items), decltype(places.items),
                                    precedes_needle<Upper, Less>>;
-    detail::run_search(at, problem{list.items, wanted.items, places.items, {less}});
+    const problem p{list.items, wanted.items, places.items, {less}};
+    if constexpr (std::is_same_v<Less, key_less> && is_real_number<input_element_t<Sorted>>) {
+      // Reading a list that is much longer than the needles would cost more than the searches.
+      const bool is_short = list.size() > 1 && list.size() <= max<index_t>(wanted.size(), 4096);
+      detail::report_order(operation, list, detail::run_search(at, detail::order_check(list.items, is_short), p));
+    } else {
+      detail::run_search(at, no_check{}, p);
+    }
   }
 };
 
@@ -162,8 +164,10 @@ void gather(Indices&& indices, From&& from, To&& to, const index_options& option
   detail::check_aliasing("gather", target, source, detail::aliasing::none);
   if (places.size() == 0) return;
   const detail::site<Unit> at("gather", places.where());
-  if (options.check_indices) detail::check_indices(at, places, "from", source.size());
-  detail::run_map(at, detail::gathered(places.items, source.items), target.items);
+  const auto faults =
+      detail::run_checked_map(at, detail::index_check(places.items, source.size(), options.check_indices),
+                              detail::gathered(places.items, source.items), target.items);
+  detail::report_element(at, places, faults.before, " is outside the ", source.size(), " elements of from");
 }
 
 // to(indices(i)) becomes from(i). An index that occurs twice with unequal elements throws, when `to` has been written.
@@ -182,10 +186,12 @@ void scatter(From&& from, Indices&& indices, To&& to, const index_options& optio
   detail::check_aliasing("scatter", target, source, detail::aliasing::none);
   if (places.size() == 0) return;
   const detail::site<Unit> at("scatter", places.where());
-  if (options.check_indices) detail::check_indices(at, places, "to", target.size());
-  detail::run_map(at, detail::zip(places.items, source.items),
-                  detail::scattered_output<decltype(target.items)>{target.items});
-  if (options.check_indices) detail::check_scattered(at, places, source.items, target.items);
+  const auto faults = detail::run_checked_map(
+      at, detail::index_check(places.items, target.size(), options.check_indices),
+      detail::zip(places.items, source.items), detail::scattered_output<decltype(target.items)>{target.items},
+      detail::arrival_check(places.items, source.items, target.items, options.check_indices));
+  detail::report_element(at, places, faults.before, " is outside the ", target.size(), " elements of to");
+  detail::report_element(at, places, faults.after, " occurs again with another element");
 }
 
 }  // namespace league

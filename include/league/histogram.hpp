@@ -16,13 +16,15 @@ auto histogram_output(Counts&& counts) {
   return detail::output("histogram", "counts", counts);
 }
 
-template <class Unit, class In, class Counts, class Bins>
-void count_bins(const argument<In>& in, const argument<Counts>& counts, const Bins& bins) {
+// Returns the check's fault.
+template <class Unit, class In, class Counts, class Bins, class Check = no_check>
+index_t count_bins(const argument<In>& in, const argument<Counts>& counts, const Bins& bins, const Check& edges = {}) {
   detail::check_aliasing("histogram", counts, in, aliasing::none);
   detail::check_holds("histogram", counts, in.size());
-  if (counts.size() == 0) return;
+  if (counts.size() == 0) return 0;
   using problem = histogram_problem<derived_sequence<In, Bins>, typename Counts::value_type>;
-  detail::run_histogram(site<Unit>("histogram", counts.where()), problem{{in.items, bins}, counts.items.elements});
+  return detail::run_histogram(site<Unit>("histogram", counts.where()), edges,
+                               problem{{in.items, bins}, counts.items.elements});
 }
 
 }  // namespace detail
@@ -62,9 +64,10 @@ void histogram(In&& in, Counts&& counts, Edges&& edges) {
                  bounds.size());
   }
   detail::check_aliasing("histogram", out, bounds, detail::aliasing::none);
-  detail::check_ascending(detail::site<Unit>("histogram", bounds.where()), bounds);
-  detail::count_bins<Unit>(detail::input("histogram", "in", in), out,
-                           detail::edged_bins<decltype(bounds.items)>{bounds.items});
+  const detail::edged_bins<decltype(bounds.items)> bins{bounds.items};
+  detail::report_order(
+      "histogram", bounds,
+      detail::count_bins<Unit>(detail::input("histogram", "in", in), out, bins, detail::order_check(bounds.items)));
 }
 
 }  // namespace league

@@ -144,15 +144,13 @@ void segmented_reduce(In&& in, Offsets&& offsets, Out&& out, Init init = {}, Op 
   detail::check_aliasing(operation, results, terms, detail::aliasing::none);
   detail::check_aliasing(operation, results, bounds, detail::aliasing::none);
   const detail::site<Unit> at(operation, bounds.where());
-  const bool has_empty = detail::check_offsets(at, bounds, "in", terms.size());
   auto combine = detail::operator_for<T>(op);
   using problem = detail::segmented_problem<detail::fold<decltype(terms.items), T, decltype(combine)>,
                                             decltype(bounds.items), decltype(results.items)>;
-  detail::run_segmented(at, problem{{terms.items, combine},
-                                    bounds.items,
-                                    results.items,
-                                    detail::hold(detail::first_value<T, detail::input_element_t<Out>>(operation, init)),
-                                    has_empty});
+  const auto first = detail::hold(detail::first_value<T, detail::input_element_t<Out>>(operation, init));
+  detail::with_checked_offsets(at, bounds, "in", terms.size(), [&](const auto& check) {
+    return detail::run_segmented(at, check, problem{{terms.items, combine}, bounds.items, results.items, first, true});
+  });
 }
 
 // For each run of consecutive equal keys, writes its first key and its values combined as by a scan, and

@@ -109,16 +109,6 @@ struct copy_if_function {
   }
 };
 
-template <class Out>
-struct shifted_output : Out {
-  index_t shift;
-
-  template <class Access, class T>
-  void store(Access a, index_t i, const T& x) const {
-    Out::store(a, shift + i, x);
-  }
-};
-
 struct partition_function {
   template <class In, class Out, class Predicate, class Unit = this_unit>
   index_t operator()(In&& in, Out&& out, Predicate predicate) const {
@@ -133,11 +123,8 @@ struct partition_function {
     const site<Unit> at("partition", from.where());
     const scratch<held_t<T>> rejected(at, from.size());
     const auto marks = detail::derive(from.items, mark_if<Predicate>{predicate});
-    const index_t kept = detail::run_select(at, select_problem<plain_t<decltype(marks)>, decltype(to.items), true>{
-                                                    marks, to.items, rejected.data(), in_place});
-    const auto rest = detail::sequence_at(at.where, reinterpret_cast<const T*>(rejected.data()), from.size() - kept);
-    detail::run_map(at, rest, shifted_output<decltype(to.items)>{to.items, kept});
-    return kept;
+    return detail::run_select(at, select_problem<plain_t<decltype(marks)>, decltype(to.items), true>{
+                                      marks, to.items, rejected.data(), in_place});
   }
 };
 

@@ -7,8 +7,8 @@
 
 #include <optional>
 
-#include <league/kernels/algorithm/validate.hpp>
-#include <league/kernels/sort/run.hpp>
+#include <league/kernels/sort/checks.hpp>
+#include <league/kernels/sort/forms.hpp>
 #include <league/lazy.hpp>
 
 namespace league {
@@ -22,39 +22,6 @@ struct sort_options {
 };
 
 namespace detail {
-
-// The step from a key to its rank.
-template <class Key>
-auto rank_step_for(const char* operation, const sort_options& options) {
-  static_assert(
-      is_key<Key> || is_tuple_key<Key>,
-      "league: a key is a number of up to 64 bits, or a pair or tuple of them; sort other items with sort_by");
-  if constexpr (is_key<Key>) {
-    using order = key_order_t<Key>;
-    const int begin = options.begin_bit;
-    const int end = options.end_bit.value_or(order::width);
-    if (begin < 0 || begin > end || end > order::width) {
-      fail(operation, ": the bit range [", begin, ", ", end, ") is not within the ", order::width, " bits of a key");
-    }
-    if (order::is_float && end - begin < order::width) {
-      fail(operation, ": the bit range [", begin, ", ", end, ") is for integer keys, but these are floats");
-    }
-    const auto mask =
-        static_cast<typename order::bits>(begin == end ? 0 : ~std::uint64_t{0} >> (64 - (end - begin)) << begin);
-    return number_rank<order>{detail::order_of<Key>(options.descending), mask};
-  } else {
-    if (options.begin_bit != 0 || options.end_bit)
-      fail(operation, ": a bit range is for integer keys, but these are tuples");
-    return tuple_rank<Key>{options.descending};
-  }
-}
-
-template <class V>
-auto sorted_argument(const char* operation, const char* name, V&& v) {
-  if constexpr (!is_sequence<plain_t<V>>)
-    static_assert(rank_of<V> == 1, "league: a sort takes views of rank 1; segmented_sort sorts rows");
-  return detail::output(operation, name, v);
-}
 
 // Values is a sequence, or no_value.
 template <class Unit, class Keys, class Values>
@@ -94,10 +61,13 @@ void sort_segments(const char* operation, const argument<Keys>& keys, const Valu
   detail::check_aliasing(operation, keys, offsets, aliasing::none);
   if (keys.size() == 0 && offsets.size() == 0) return;
   const site<Unit> at(operation, offsets.where());
-  detail::check_offsets(at, offsets, "keys", keys.size());
-  if (keys.size() < 2 || offsets.size() < 2 || rank.mask == 0) return;
   const scratch<index_t> bounds(at, offsets.size());
-  detail::run_map(at, offsets.items, detail::sequence_at(at.where, bounds.data(), offsets.size()));
+  detail::with_checked_offsets(at, offsets, "keys", keys.size(), [&](const auto& check) {
+    return detail::run_checked_map(at, check, offsets.items,
+                                   detail::sequence_at(at.where, bounds.data(), offsets.size()))
+        .before;
+  });
+  if (keys.size() < 2 || offsets.size() < 2 || rank.mask == 0) return;
   detail::sort_numbers<sort_reach::segments>(at, keys.items.elements, values, rank,
                                              {bounds.data(), offsets.size() - 1});
 }

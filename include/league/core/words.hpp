@@ -10,8 +10,8 @@
 
 namespace league::detail {
 
-// At 65 captured scalars NVIDIA's back end silently compiles a trap, and a launch captures a few of its own.
-inline constexpr std::size_t max_kernel_words = 58;
+// At 65 captured scalars NVIDIA's back end silently compiles a trap, and a launch captures two of its own.
+inline constexpr std::size_t max_kernel_words = 60;
 
 template <class Kernel>
 struct alignas(max(alignof(std::uint64_t), alignof(Kernel))) boxed {

@@ -19,33 +19,72 @@ struct box {
 template <class Operation>
 using loaded_t = decltype(std::declval<Operation>().load(std::declval<team>(), 0, 0, 0));
 
+// For one line of elements. Here an operation has size(), load(team, i), compute(i, loaded) and store(team, i,
+// computed). A thread computes all its elements before it stores one, so loads made there are in flight together too.
+template <class Operation, int Threads = 256>
+struct line_kernel {
+  using shared = no_shared;
+  using loaded = typename Operation::loaded;
+  using computed = typename Operation::computed;
+  static constexpr int threads = Threads;
+  static constexpr int per_thread = loads_in_flight<loaded, computed>;
+  static constexpr int tile = threads * per_thread;
+
+  Operation operation;
+
+  void operator()(team t, shared& /*none*/) const {
+    const index_t first = t.index() * tile + t.thread();
+    const auto left = static_cast<int>(min<index_t>(operation.size() - first, tile));
+    if constexpr (per_thread == 1) {  // a large element that waited between two tests would stay on the stack
+      if (left > 0) operation.store(t, first, operation.compute(first, operation.load(t, first)));
+    } else {
+      local<vec<loaded, per_thread>> values{};
+      local<vec<computed, per_thread>> results{};
+      LEAGUE_UNROLL
+      for (int i = 0; i < per_thread; ++i) {
+        if (i * threads < left) values.v[i] = operation.load(t, first + i * threads);
+      }
+      LEAGUE_UNROLL
+      for (int i = 0; i < per_thread; ++i) {
+        if (i * threads < left) results.v[i] = operation.compute(first + i * threads, values.v[i]);
+      }
+      LEAGUE_UNROLL
+      for (int i = 0; i < per_thread; ++i) {
+        if (i * threads < left) operation.store(t, first + i * threads, results.v[i]);
+      }
+    }
+  }
+};
+
 // For rows long enough to fill a team. Only the column changes within one, so an element costs a few instructions.
 template <class Operation>
 struct row_kernel {
+  struct line {
+    using loaded = loaded_t<Operation>;
+    using computed = loaded;
+
+    Operation operation;
+    box place;  // its item and row, and its length
+
+    index_t size() const { return place.cols; }
+    loaded load(team t, index_t col) const { return operation.load(t, place.items, place.rows, col); }
+    static loaded compute(index_t /*col*/, const loaded& x) { return x; }
+    void store(team t, index_t col, const loaded& x) const { operation.store(t, place.items, place.rows, col, x); }
+  };
+
   using shared = no_shared;
-  static constexpr int threads = 256;
-  static constexpr int per_thread = sizeof(loaded_t<Operation>) <= 8 ? 8 : (sizeof(loaded_t<Operation>) <= 32 ? 4 : 1);
-  static constexpr int tile = threads * per_thread;
+  static constexpr int threads = line_kernel<line>::threads;
+  static constexpr int tile = line_kernel<line>::tile;
 
   Operation operation;
   box size;
   index_t col_tiles;
 
-  void operator()(team t, shared& /*none*/) const {
-    const index_t line = size.items * size.rows == 1 ? 0 : t.index() / col_tiles;
-    const index_t item = size.items == 1 ? 0 : line / size.rows;
-    const index_t row = line - item * size.rows;
-    const index_t col = (t.index() - line * col_tiles) * tile + t.thread();
-    const auto left = static_cast<int>(min<index_t>(size.cols - col, tile));
-    local<vec<loaded_t<Operation>, per_thread>> values{};
-    LEAGUE_UNROLL
-    for (int i = 0; i < per_thread; ++i) {
-      if (i * threads < left) values.v[i] = operation.load(t, item, row, col + i * threads);
-    }
-    LEAGUE_UNROLL
-    for (int i = 0; i < per_thread; ++i) {
-      if (i * threads < left) operation.store(t, item, row, col + i * threads, values.v[i]);
-    }
+  void operator()(team t, shared& none) const {
+    const index_t number = size.items * size.rows == 1 ? 0 : t.index() / col_tiles;
+    const index_t item = size.items == 1 ? 0 : number / size.rows;
+    line_kernel<line>{{operation, {item, number - item * size.rows, size.cols}}}(t.as(t.index() - number * col_tiles),
+                                                                                 none);
   }
 };
 
@@ -54,7 +93,7 @@ template <class Operation>
 struct box_kernel {
   using shared = no_shared;
   static constexpr int threads = 256;
-  static constexpr int per_thread = min(4, row_kernel<Operation>::per_thread);
+  static constexpr int per_thread = min(4, loads_in_flight<loaded_t<Operation>>);
   static constexpr int tile_bits = ceil_log2(threads * per_thread);
 
   Operation operation;

@@ -52,10 +52,10 @@ struct lane_group {
   void raise(index_t* word, index_t value) const { atomic_ref(t.global(word)).raise_to(value); }
 };
 
-template <class Operation>
+template <class Operation, int Threads>
 struct group_kernel {
   using shared = no_shared;
-  static constexpr int threads = 256;
+  static constexpr int threads = Threads;
 
   Operation operation;
   index_t rows;
@@ -76,14 +76,12 @@ LEAGUE_END_INLINE
 
 // A lane gets about four of a row's `length` elements, so that as many loads are in flight. Once a group is a sector
 // wide it gets sixteen, or finding the row would cost more than reading it.
-template <class Unit, class Operation>
-phase<group_kernel<Operation>> each_row(const site<Unit>& at, index_t items, index_t rows, index_t length,
-                                        const Operation& operation) {
-  using kernel = group_kernel<Operation>;
+template <int Threads = 256, class Unit, class Operation>
+phase<group_kernel<Operation, Threads>> each_row(const site<Unit>& at, index_t items, index_t rows, index_t length,
+                                                 const Operation& operation) {
   const index_t width = max(min<index_t>(ceil_div<index_t>(length, 4), 8), ceil_div<index_t>(length, 16));
   const int width_bits = ceil_log2(min<index_t>(width, at.facts.lanes));
-  return {ceil_div<index_t>((items * rows) << width_bits, kernel::threads),
-          {operation, rows, items * rows, width_bits}};
+  return {ceil_div<index_t>((items * rows) << width_bits, Threads), {operation, rows, items * rows, width_bits}};
 }
 
 }  // namespace league::detail::gpu

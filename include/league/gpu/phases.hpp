@@ -58,6 +58,14 @@ struct guarded_kernel : traits_of<Kernel> {
   }
 };
 
+template <int Threads>
+struct empty_kernel {
+  using shared = no_shared;
+  static constexpr int threads = Threads;
+
+  void operator()(team /*t*/, shared& /*none*/) const {}
+};
+
 template <class... Kernels>
 struct phase_list {
   using shared = index_t;  // the task's number
@@ -80,7 +88,7 @@ struct phase_list<Kernel, Later...> {
 
   template <class Team>
   void run(Team t, shared& s, index_t task) const {
-    task < teams ? kernel(Team(task), s.first) : later.run(t, s.later, task - teams);
+    task < teams ? kernel(t.as(task), s.first) : later.run(t, s.later, task - teams);
   }
 
   index_t start_of(index_t task) const { return task < teams ? 0 : teams + later.start_of(task - teams); }
@@ -102,13 +110,19 @@ struct phases_kernel : traits_of<Kernels...> {
   phase_list<Kernels...> phases;
   task_queue queue;  // without words, team i runs task first + i at once
   index_t first;
-  index_t tasks;  // task number `tasks` only hands the tally over
+  index_t tasks;
+  index_t closing_task;  // without a queue, the one that hands the tally over
   tally_words tallied;
 
   void operator()(team t, shared& s) const {
     const index_t task = queue.words != nullptr ? next_task(t, s) : first + t.index();
     phases.run(t, s.phases, task);
-    if (queue.words == nullptr ? task == tasks && t.thread() == 0 : queue.finish(t, 1) == tasks) clean_up(t);
+    if (queue.words != nullptr) {
+      if (queue.finish(t, 1) == tasks) clean_up(t);
+    } else if (task == closing_task) {
+      t.barrier();  // orders: the team's counts before their reading
+      if (t.thread() == 0) clean_up(t);
+    }
   }
 
   template <class Team>
@@ -136,6 +150,12 @@ phase<guarded_kernel<Kernel>> unless_set(const index_t* fault, const phase<Kerne
   return {p.teams, {{}, fault, p.kernel}, p.shared_bytes};
 }
 
+template <class T>
+tally_words words_of(const tally<T>& counts) {
+  return {reinterpret_cast<std::uint64_t*>(counts.data()), reinterpret_cast<std::uint64_t*>(counts.on_host()),
+          tally<T>::word_count};
+}
+
 inline phase_list<> list_phases() { return {}; }
 
 template <class Kernel, class... Later>
@@ -143,18 +163,31 @@ phase_list<Kernel, Later...> list_phases(const phase<Kernel>& p, const phase<Lat
   return {p.teams, p.kernel, gpu::list_phases(later...)};
 }
 
+template <class Unit, class Kernel>
+void launch(const site<Unit>& at, const phase<Kernel>& p) {
+  gpu::launch(at, p.teams, p.kernel, p.shared_bytes);
+}
+
 template <class Unit, class... Kernels>
 void launch_phases(const site<Unit>& at, const tally_words& tallied, const phase<Kernels>&... phases) {
   const index_t tasks = (phases.teams + ...);
-  const bool has_order = tallied.count > 0 || ((phases.teams < tasks) && ...);
-  const zeroed_words words(at, has_order && tasks > 0 && tasks <= most_queued_teams ? task_queue::word_count : 0);
-  phases_kernel<Kernels...> kernel{{}, gpu::list_phases(phases...), {words.data()}, 0, tasks, tallied};
-  int shared_bytes = bytes_of<index_t>;
-  ((shared_bytes = max(shared_bytes, phases.teams > 0 ? phases.shared_bytes : 0)), ...);
-  if (words.data() != nullptr) return gpu::launch(at, tasks, kernel, shared_bytes);
-  for (const index_t teams : {phases.teams..., index_t{tallied.count > 0 && tasks > 0 ? 1 : 0}}) {
-    gpu::launch(at, teams, kernel, shared_bytes);
-    kernel.first += teams;
+  if (tasks == 0) return;
+  if constexpr (word_count<phases_kernel<Kernels...>> > max_kernel_words) {  // too many arguments for one launch
+    (gpu::launch(at, phases), ...);
+    if (tallied.count > 0) gpu::launch_phases(at, tallied, phase{1, empty_kernel<64>{}});
+  } else {
+    const bool closes_apart = tallied.count > 0 && tasks > 1;
+    const bool is_queued = (closes_apart || ((phases.teams < tasks) && ...)) && tasks <= most_queued_teams;
+    const zeroed_words words(at, is_queued ? task_queue::word_count : 0);
+    const index_t closing_task = tallied.count > 0 && tasks == 1 ? 0 : tasks;
+    phases_kernel<Kernels...> kernel{{}, gpu::list_phases(phases...), {words.data()}, 0, tasks, closing_task, tallied};
+    int shared_bytes = bytes_of<index_t>;
+    ((shared_bytes = max(shared_bytes, phases.teams > 0 ? phases.shared_bytes : 0)), ...);
+    if (is_queued) return gpu::launch(at, tasks, kernel, shared_bytes);
+    for (const index_t teams : {phases.teams..., index_t{closes_apart ? 1 : 0}}) {
+      if (teams > 0) gpu::launch(at, teams, kernel, shared_bytes);
+      kernel.first += teams;
+    }
   }
 }
 
@@ -167,14 +200,7 @@ void launch_phases(const site<Unit>& at, const phase<Kernels>&... phases) {
 
 template <class Unit, class T, class... Kernels>
 void launch_phases(const site<Unit>& at, const tally<T>& counts, const phase<Kernels>&... phases) {
-  const tally_words tallied{reinterpret_cast<std::uint64_t*>(counts.data()),
-                            reinterpret_cast<std::uint64_t*>(counts.on_host()), tally<T>::word_count};
-  gpu::launch_phases(at, tallied, phases...);
-}
-
-template <class Unit, class Kernel>
-void launch(const site<Unit>& at, const phase<Kernel>& p) {
-  gpu::launch(at, p.teams, p.kernel, p.shared_bytes);
+  gpu::launch_phases(at, gpu::words_of(counts), phases...);
 }
 
 }  // namespace league::detail::gpu

@@ -10,16 +10,23 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-// Team i sums tiles i, i + teams, and so on.
-template <class Terms>
+// The usual end of a sum. The place is in device or pinned memory.
+template <class T>
+struct store_at {
+  T* place;
+
+  void operator()(team t, const T& total) const { *t.global(place) = total; }
+};
+
+// Team i sums tiles i, i + teams, and so on. One thread calls `finish` with the total.
+template <class Terms, class Finish = store_at<typename Terms::value>>
 struct sum_kernel {
   using value = typename Terms::value;
   using loaded = typename Terms::loaded;
 
-  // Chosen: several times the 11 KiB of loads in flight on each processor that hide an H100's memory latency.
   static constexpr int threads = 256;
-  static constexpr int teams_per_processor = 8;
-  static constexpr int in_flight = sizeof(loaded) <= 8 ? 8 : (sizeof(loaded) <= 32 ? 4 : 1);
+  static constexpr int teams_per_processor = 8;  // chosen: as many as can be resident
+  static constexpr int in_flight = loads_in_flight<loaded>;
   static constexpr index_t tile = index_t{threads} * in_flight;
 
   using shared = typename partial_totals<value>::template shared<threads>;
@@ -31,7 +38,7 @@ struct sum_kernel {
   Terms terms;
   index_t n;
   partial_totals<value> partials;
-  value* result;  // in device or pinned memory
+  Finish finish;
 
   void operator()(team t, shared& s) const {
     local<value> total = t.reduce(add_terms(t), combiner{}, s.totals);
@@ -39,7 +46,7 @@ struct sum_kernel {
       if (t.thread() == 0) partials.store(t, t.index(), total);
       if (!partials.combine(t, s, combiner{}, total)) return;
     }
-    if (t.thread() == 0) *t.global(result) = total;
+    if (t.thread() == 0) finish(t, total);
   }
 
   value add_terms(team t) const {
@@ -73,8 +80,9 @@ class sum_space {
         teams_(min(ceil_div(n, kernel::tile), index_t{at.facts.processors} * kernel::teams_per_processor)),
         partials_(at, teams_, teams_) {}
 
-  phase<kernel> sum(const Terms& terms, value* result) const {
-    return {teams_, {terms, n_, partials_.totals(), result}};
+  template <class Finish = store_at<value>>
+  phase<sum_kernel<Terms, Finish>> sum(const Terms& terms, const Finish& finish) const {
+    return {teams_, {terms, n_, partials_.totals(), finish}};
   }
 
  private:
@@ -86,7 +94,7 @@ class sum_space {
 template <class Unit, class Terms>
 typename Terms::value sum_terms(const site<Unit>& at, index_t n, const Terms& terms) {
   const host_result<typename Terms::value> result(at);
-  gpu::launch(at, sum_space<Terms>(at, n).sum(terms, result.data()));
+  gpu::launch(at, sum_space<Terms>(at, n).sum(terms, {result.data()}));
   return result.value();
 }
 

@@ -56,6 +56,13 @@ class basic_team {
     return same;
   }
 
+  // The same threads under another number, for a kernel that runs inside another.
+  basic_team as(index_t number) const {
+    local<basic_team> other = basic_team(*this);
+    other.index_ = number;
+    return other;
+  }
+
   index_t index() const { return index_; }  // among all teams of the launch
   int thread() const { return thread_; }
   int lane() const { return thread() % lanes; }

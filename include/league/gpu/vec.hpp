@@ -16,6 +16,11 @@ inline constexpr int bytes_of = static_cast<int>(sizeof(T));
 template <class T>
 inline constexpr int per_chunk = chunk_bytes / bytes_of<T>;
 
+// The elements of a thread that streams, if it keeps these types for each. Chosen: several times the 11 KiB of loads in
+// flight on each processor that hide an H100's memory latency.
+template <class... Kept>
+inline constexpr int loads_in_flight = ((sizeof(Kept) <= 8) && ...) ? 8 : (((sizeof(Kept) <= 32) && ...) ? 4 : 1);
+
 template <int N>
 inline constexpr int log2_of = ceil_log2(N);
 

@@ -1,6 +1,6 @@
 // The CPU's parallel algorithms across their pieces, parts and blocks, at several thread counts.
 #include <league/core/make_view.hpp>
-#include <league/kernels/algorithm/cpu/algorithm.hpp>
+#include <league/kernels/algorithm/run.hpp>
 
 #include "cpu/support.hpp"
 

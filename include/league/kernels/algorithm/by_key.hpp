@@ -1,7 +1,6 @@
 // reduce_by_key as one scan, which counts the runs and totals the last of them.
 #pragma once
 
-#include <league/core/scratch.hpp>
 #include <league/kernels/algorithm/run.hpp>
 
 namespace league::detail {
@@ -59,13 +58,13 @@ struct run_output {
 template <class T, class Unit, class Starts, class Keys, class Values, class KeysOut, class ValuesOut, class Op>
 index_t reduce_runs(const site<Unit>& at, const Starts& starts, const Keys& keys, const Values& values,
                     const KeysOut& keys_out, const ValuesOut& values_out, const Op& op) {
-  const scratch<index_t> count(at, 1);
+  const gpu::host_result<index_t> count(at);
   const auto terms = detail::derive(detail::zip(starts, values), run_step<T>{});
 
   using problem = scan_problem<fold<plain_t<decltype(terms)>, run_total<T>, join_runs<T, Op>>,
                                run_output<T, Keys, KeysOut, ValuesOut>, false>;
   detail::run_scan(at, problem{{terms, {op}}, {keys, keys_out, values_out, count.data()}, {}});
-  return detail::fetch(at.operation, at.where, count.data());
+  return count.value();
 }
 
 }  // namespace league::detail

@@ -29,6 +29,16 @@ gathered_sequence<Indices, From> gathered(const Indices& indices, const From& fr
   return {{indices, {from}}};
 }
 
+template <class Out>
+struct shifted_output : Out {
+  index_t shift;
+
+  template <class Access, class T>
+  void store(Access a, index_t i, const T& x) const {
+    Out::store(a, shift + i, x);
+  }
+};
+
 // Takes pairs of an index and an element.
 template <class To>
 struct scattered_output : To {

@@ -18,6 +18,26 @@ struct map_problem {
   bool is_contiguous() const { return detail::all_contiguous(in, out); }
 };
 
+// A check of data on a device: a sequence of std::uint32_t, in which a 0 is a fault.
+template <class Verdicts>
+struct data_check {
+  Verdicts verdicts;
+  bool is_wanted;
+};
+
+template <class Verdicts>
+data_check(Verdicts, bool) -> data_check<Verdicts>;
+
+struct no_check {
+  static constexpr bool is_wanted = false;
+};
+
+// Of the checks before and after an algorithm. Each counts from the end, so that 0 is none and the first is greatest.
+struct first_faults {
+  index_t before;
+  index_t after;
+};
+
 template <class T, class Op>
 inline constexpr bool is_sum = (std::is_same_v<Op, std::plus<>> || std::is_same_v<Op, std::plus<T>>) &&
                                ((std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) || is_blas_number<T>);
@@ -109,7 +129,7 @@ struct segmented_problem {
   Offsets offsets;
   Out out;
   typename Fold::value init;
-  bool has_empty_segments;
+  bool has_empty_segments;  // false only if it is known that none is
 
   index_t segments() const { return out.size(); }
 
@@ -149,7 +169,8 @@ struct marked {
 };
 
 // `in` is of marked elements. Those to keep go to the start of `out`, in order, and the result is their number; nothing
-// else in `out` changes, and it has room. With Partition the others go to `rejected` likewise, which has room for all.
+// else in `out` changes, and it has room. With Partition the others follow them, by way of `rejected`, which has room
+// for all.
 //
 // If `in_place`, then `out` is the memory of `in`, whose element i may also read the one at i - 1: that one may be
 // overwritten earlier only by itself.

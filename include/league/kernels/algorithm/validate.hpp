@@ -1,24 +1,25 @@
-// The checks that must read data on a device. Each is one pass, and all but check_scattered run before any output is
-// touched.
+// The checks that must read data on a device, and their messages. Each is one pass, and all but a scatter's read-back
+// run before any output is touched. A `fault` is as in first_faults.
 #pragma once
 
 #include <league/kernels/algorithm/checks.hpp>
 #include <league/kernels/algorithm/compare.hpp>
-#include <league/kernels/algorithm/indirect.hpp>
 #include <league/kernels/algorithm/run.hpp>
 
 namespace league::detail {
 
-// "indices(3), which is 12,"
-template <class Unit, class Sequence>
-std::string describe_element(const site<Unit>& at, const argument<Sequence>& list, index_t i) {
+// Throws at a fault, with a message that starts "gather: indices(3), which is 12,".
+template <class Unit, class Sequence, class... Parts>
+void report_element(const site<Unit>& at, const argument<Sequence>& list, index_t fault, const Parts&... parts) {
   using T = typename Sequence::value_type;
-  std::string text = join(list.name, "(", i, ")");
+  if (fault == 0) return;
+  const index_t i = list.size() - fault;
+  std::string value;
   if constexpr (std::is_same_v<Sequence, stored_sequence<const T>>) {
     const T* const element = list.items.elements.data() + i * list.items.elements.stride(0);
-    text += join(", which is ", +detail::fetch(at.operation, at.where, element), ",");
+    value = join(", which is ", +detail::fetch(at.operation, at.where, element), ",");
   }
-  return text;
+  fail(at.operation, ": ", list.name, "(", i, ")", value, parts...);
 }
 
 // The step from an index to 0 if it is out of range. It compares in the index's own width, which vectorises best.
@@ -35,17 +36,12 @@ struct index_verdict {
   }
 };
 
-template <class Unit, class Sequence>
-void check_indices(const site<Unit>& at, const argument<Sequence>& indices, const char* name, index_t size) {
-  using index = typename Sequence::value_type;
-  if (indices.size() == 0) return;
+template <class Indices>
+auto index_check(const Indices& indices, index_t size, bool is_wanted) {
+  using index = typename Indices::value_type;
   const auto last = min<std::uint64_t>(static_cast<std::uint64_t>(size - 1), std::numeric_limits<index>::max());
   const index_verdict<index> verdict{static_cast<unsigned_of<sizeof(index)>>(last), size == 0};
-  const auto worst = detail::run_least(at, detail::derive(indices.items, verdict));
-  if (worst.rank == 0) {
-    fail(at.operation, ": ", detail::describe_element(at, indices, worst.index), " is outside the ", size,
-         " elements of ", name);
-  }
+  return data_check{detail::derive(indices, verdict), is_wanted};
 }
 
 // Whether equal values of T can be told by the default comparison or by their bytes. Padding cannot.
@@ -82,18 +78,16 @@ struct arrival_verdict {
   }
 };
 
-// Reads back what a scatter wrote. Which of two rivals for a place it keeps would differ between devices and runs. A
-// callable may round differently in a second kernel, so its results are not compared.
-template <class Unit, class Indices, class From, class To>
-void check_scattered([[maybe_unused]] const site<Unit>& at, [[maybe_unused]] const argument<Indices>& indices,
-                     [[maybe_unused]] const From& from, [[maybe_unused]] const To& to) {
+// Reads back what a scatter wrote. Which of two elements for one place it keeps would differ between devices and runs.
+// A callable may round differently in a second kernel, so its results are not compared.
+template <class Indices, class From, class To>
+auto arrival_check([[maybe_unused]] const Indices& indices, [[maybe_unused]] const From& from,
+                   [[maybe_unused]] const To& to, [[maybe_unused]] bool is_wanted) {
   if constexpr ((From::is_stored || is_counting<From>) && is_comparable<typename To::value_type>) {
-    const auto found = detail::gathered(indices.items, detail::read_only(to));
-    const auto worst = detail::run_least(at, detail::derive(detail::zip(from, found), arrival_verdict{}));
-    if (worst.rank == 0) {
-      fail(at.operation, ": ", detail::describe_element(at, indices, worst.index),
-           " occurs again with another element");
-    }
+    const auto found = detail::gathered(indices, detail::read_only(to));
+    return data_check{detail::derive(detail::zip(from, found), arrival_verdict{}), is_wanted};
+  } else {
+    return no_check{};
   }
 }
 
@@ -112,10 +106,14 @@ struct order_verdict {
   }
 };
 
-template <class Unit, class Sequence>
-void check_ascending(const site<Unit>& at, const argument<Sequence>& list) {
-  const auto worst = detail::run_least(at, detail::derive(detail::with_previous(list.items), order_verdict{}));
-  if (worst.rank == 0) fail(at.operation, ": ", list.name, "(", worst.index, ") is less than the element before it");
+template <class Sequence>
+auto order_check(const Sequence& list, bool is_wanted = true) {
+  return data_check{detail::derive(detail::with_previous(list), order_verdict{}), is_wanted};
+}
+
+template <class Sequence>
+void report_order(const char* operation, const argument<Sequence>& list, index_t fault) {
+  if (fault != 0) fail(operation, ": ", list.name, "(", list.size() - fault, ") is less than the element before it");
 }
 
 struct offset_verdict {
@@ -131,17 +129,15 @@ struct offset_verdict {
   }
 };
 
-// Returns whether any segment is empty.
-template <class Unit, class Sequence>
-bool check_offsets(const site<Unit>& at, const argument<Sequence>& offsets, const char* name, index_t n) {
+// run(check) returns the check's fault.
+template <class Unit, class Sequence, class Run>
+void with_checked_offsets(const site<Unit>& at, const argument<Sequence>& offsets, const char* name, index_t n,
+                          const Run& run) {
   static_assert(std::is_integral_v<typename Sequence::value_type>, "league: offsets are integers");
   if (offsets.size() == 0) fail(at.operation, ": offsets is empty, but needs one element more than there are segments");
-  const auto worst = detail::run_least(at, detail::derive(detail::with_previous(offsets.items), offset_verdict{n}));
-  if (worst.rank == offset_verdict::bad) {
-    fail(at.operation, ": ", detail::describe_element(at, offsets, worst.index),
-         " is less than the offset before it, or outside 0 to the ", n, " elements of ", name);
-  }
-  return worst.rank == offset_verdict::ends_empty_segment;
+  const index_t fault = run(data_check{detail::derive(detail::with_previous(offsets.items), offset_verdict{n}), true});
+  detail::report_element(at, offsets, fault, " is less than the offset before it, or outside 0 to the ", n,
+                         " elements of ", name);
 }
 
 }  // namespace league::detail

@@ -1,9 +1,9 @@
-// Scans on the CPU, in one pass (cpu/relay.hpp). Each piece is scanned by itself as it is read, and what came before it
-// is combined with each element as it is written.
+// Scans on the CPU, in one pass (cpu/look_back.hpp). Each piece is scanned by itself as it is read, and what came
+// before it is combined with each element as it is written.
 #pragma once
 
 #include <league/kernels/algorithm/cpu/fold.hpp>
-#include <league/kernels/algorithm/cpu/relay.hpp>
+#include <league/kernels/algorithm/cpu/look_back.hpp>
 
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
@@ -110,7 +110,7 @@ struct scan_stages {
 
 template <class Unit, class Fold, class Out, bool HasInit>
 void cpu_scan(const site<Unit>& at, const scan_problem<Fold, Out, HasInit>& p) {
-  detail::cpu_relay(at, scan_stages<Fold, Out, HasInit>{p}, nullptr);
+  detail::cpu_look_back(at, scan_stages<Fold, Out, HasInit>{p}, nullptr);
 }
 
 }  // namespace LEAGUE_SIMD

@@ -1,9 +1,9 @@
-// Selection and partition on the CPU, in one pass (cpu/relay.hpp). Each piece is compacted as it is read, without a
+// Selection and partition on the CPU, in one pass (cpu/look_back.hpp). Each piece is compacted as it is read, without a
 // branch, and copied out once the number kept before it is known.
 #pragma once
 
 #include <league/kernels/algorithm/cpu/compact.hpp>
-#include <league/kernels/algorithm/cpu/relay.hpp>
+#include <league/kernels/algorithm/cpu/look_back.hpp>
 
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
@@ -73,7 +73,7 @@ struct select_stages {
 template <class Unit, class In, class Out, bool Partition>
 index_t cpu_select(const site<Unit>& at, const select_problem<In, Out, Partition>& p) {
   kernel_results<index_t> kept(at, 1);
-  detail::cpu_relay(at, select_stages<select_problem<In, Out, Partition>>{p}, kept.data());
+  detail::cpu_look_back(at, select_stages<select_problem<In, Out, Partition>>{p}, kept.data());
   return kept.front();
 }
 

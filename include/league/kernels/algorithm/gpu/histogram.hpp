@@ -2,7 +2,7 @@
 #pragma once
 
 #include <league/gpu/atomic.hpp>
-#include <league/kernels/algorithm/gpu/map.hpp>
+#include <league/kernels/algorithm/gpu/checked.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -70,17 +70,18 @@ struct histogram_kernel {
 
 LEAGUE_END_INLINE
 
-template <class Unit, class In, class Count>
-void histogram(const site<Unit>& at, const histogram_problem<In, Count>& p) {
+template <class Unit, class Check, class In, class Count>
+first_faults histogram(const site<Unit>& at, const Check& edges, const histogram_problem<In, Count>& p) {
   using kernel = histogram_kernel<named_t<Unit, histogram_problem<In, Count>>>;
   const index_t bins = p.counts.size();
-  gpu::map(at, map_problem<counting_sequence<Count>, stored_sequence<Count>>{{0, 0, bins, at.where}, {p.counts}});
+  const map_problem<counting_sequence<Count>, stored_sequence<Count>> zeros{{0, 0, bins, at.where}, {p.counts}};
   int copies = 32;
   while (copies > 0 && bins > algorithm_tuning::shared_counts / copies) copies /= 2;
   const index_t filling = index_t{at.facts.processors} * algorithm_tuning::histogram_teams_per_processor;
   const index_t least = ceil_div(p.in.size(), index_t{1} << 31);  // a team counts in 32 bits
   const index_t teams = min(ceil_div<index_t>(p.in.size(), kernel::tile), max(filling, least));
-  gpu::launch(at, teams, kernel{gpu::name_problem(at, p), teams, copies});
+  return gpu::launch_checked(at, edges, no_check{}, gpu::map_phase(at, zeros),
+                             phase{teams, kernel{gpu::name_problem(at, p), teams, copies}});
 }
 
 }  // namespace league::detail::gpu

@@ -9,36 +9,23 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-// A thread computes all its elements before it stores one, so the loads that a callable makes are in flight together.
 template <class Named>
-struct map_kernel {
+struct map_elements {
   using in_type = decltype(problem_of<Named>::in);
   using element = typename in_type::value_type;
-  using shared = no_shared;
-  static constexpr int threads = algorithm_tuning::threads;
-  static constexpr int items = algorithm_tuning::streamed_items<typename in_type::loaded, element>;
-  static constexpr int tile = threads * items;
+  using loaded = typename in_type::loaded;
+  using computed = held_t<element>;
 
   Named named;
 
-  void operator()(team t, shared& /*none*/) const {
-    const auto& p = named.value;
-    const index_t first = t.index() * tile + t.thread();
-    if (first + (tile - threads) >= p.in.size()) {
-      LEAGUE_NO_UNROLL
-      for (index_t i = first; i < p.in.size(); i += threads) {
-        p.out.store(device_access{}, i, detail::read(p.in, device_access{}, i));
-      }
-      return;
-    }
-    const auto& batch = gpu::load_spaced<items, threads>(p.in, first, tile);
-    local<vec<held_t<element>, items>> results{};
-    LEAGUE_UNROLL
-    for (int k = 0; k < items; ++k)
-      results.v[k] = detail::hold(p.in.finish(device_access{}, first + k * threads, batch.v[k]));
-    LEAGUE_UNROLL
-    for (int k = 0; k < items; ++k)
-      p.out.store(device_access{}, first + k * threads, detail::unhold<element>(results.v[k]));
+  index_t size() const { return named.value.in.size(); }
+  loaded load(team /*t*/, index_t i) const { return named.value.in.load(device_access{}, i); }
+  computed compute(index_t i, const loaded& x) const {
+    return detail::hold(named.value.in.finish(device_access{}, i, x));
+  }
+
+  void store(team /*t*/, index_t i, const computed& x) const {
+    named.value.out.store(device_access{}, i, detail::unhold<element>(x));
   }
 };
 
@@ -83,16 +70,16 @@ struct search_kernel {
 
 LEAGUE_END_INLINE
 
-template <class Unit, class Problem>
-void map(const site<Unit>& at, const Problem& p) {
-  using kernel = map_kernel<named_t<Unit, Problem>>;
-  gpu::launch(at, ceil_div<index_t>(p.in.size(), kernel::tile), kernel{gpu::name_problem(at, p)});
+template <int Threads = algorithm_tuning::threads, class Unit, class Problem>
+auto map_phase(const site<Unit>& at, const Problem& p) {
+  using kernel = line_kernel<map_elements<named_t<Unit, Problem>>, Threads>;
+  return phase{ceil_div<index_t>(p.in.size(), kernel::tile), kernel{{gpu::name_problem(at, p)}}};
 }
 
 template <class Unit, class Problem>
-void search(const site<Unit>& at, const Problem& p) {
+auto search_phase(const site<Unit>& at, const Problem& p) {
   using kernel = search_kernel<named_t<Unit, Problem>>;
-  gpu::launch(at, ceil_div<index_t>(p.needles.size(), kernel::tile), kernel{gpu::name_problem(at, p)});
+  return phase{ceil_div<index_t>(p.needles.size(), kernel::tile), kernel{gpu::name_problem(at, p)}};
 }
 
 }  // namespace league::detail::gpu

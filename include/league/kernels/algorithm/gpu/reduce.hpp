@@ -45,8 +45,8 @@ struct least_terms {
   }
 };
 
-// For a user's operator, which need not commute and cannot run on the host. Each warp folds one span of the terms. Then
-// one team folds the spans: in the same launch if there is no other team.
+// For a user's operator, which need not commute and cannot run on the host. Each warp folds one span of the terms, and
+// the last team folds the spans.
 template <class Named>
 struct ordered_reduce_kernel {
   using fold_type = decltype(problem_of<Named>::terms);
@@ -56,20 +56,20 @@ struct ordered_reduce_kernel {
 
   struct shared {
     tile_type tile;
-    warp_totals<value, threads> totals;
+    typename partial_totals<value>::template shared<threads> totals;
   };
 
   Named named;
   index_t span;
-  int spans;
-  bool folds_terms;
-  bool folds_spans;
-  value* partials;  // the result takes the place of the first
+  partial_totals<value> spans;
+  value* result;
 
   void operator()(team t, shared& s) const {
-    if (folds_terms) fold_span(t, s.tile);
-    t.barrier();
-    if (folds_spans) fold_spans(t, s);
+    const fold_type& terms = named.value.terms;
+    fold_span(t, s.tile);
+    local<value> total{};
+    if (spans.combine(t, s.totals, combiner<fold_type>{terms}, total) && t.thread() == 0)
+      *t.global(result) = terms.combine(named.value.init, total);
   }
 
   template <class Team>
@@ -87,21 +87,7 @@ struct ordered_reduce_kernel {
       total = first == start ? part : terms.combine(total, part);
       t.sync_warp();
     }
-    if (t.lane() == 0 && start < end) t.global(partials)[number] = total;
-  }
-
-  template <class Team>
-  void fold_spans(Team t, shared& s) const {
-    const fold_type& terms = named.value.terms;
-    value* const parts = t.global(partials);
-    const int each = ceil_div(spans, threads);
-    const int first = t.thread() * each;
-    local<value> total{};
-    LEAGUE_NO_UNROLL
-    for (int i = first; i < min(first + each, spans); ++i)
-      total = i == first ? parts[i] : terms.combine(total, parts[i]);
-    total = t.partial_scan(total, ceil_div(spans, each), combiner<fold_type>{terms}, s.totals).total;
-    if (t.thread() == 0) parts[0] = terms.combine(named.value.init, total);
+    if (t.lane() == 0 && start < end) spans.store(t, number, total);
   }
 };
 
@@ -121,14 +107,10 @@ typename Fold::value reduce(const site<Unit>& at, const reduce_problem<Fold>& p)
     const index_t span = round_up<index_t>(ceil_div(n, most_teams * warps), at.facts.lanes * kernel::tile_type::items);
     const index_t spans = ceil_div(n, span);
     const index_t teams = ceil_div(spans, warps);
-    const scratch<typename Fold::value> partials(at, spans);
-    kernel work{gpu::name_problem(at, p), span, static_cast<int>(spans), true, teams == 1, partials.data()};
-    gpu::launch(at, teams, work);
-    if (teams > 1) {
-      std::swap(work.folds_terms, work.folds_spans);
-      gpu::launch(at, 1, work);
-    }
-    return detail::fetch(at.operation, at.where, partials.data());
+    const partial_space<typename Fold::value> space(at, spans, teams);
+    const host_result<typename Fold::value> result(at);
+    gpu::launch(at, teams, kernel{gpu::name_problem(at, p), span, space.totals(), result.data()});
+    return result.value();
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <league/gpu/look_back.hpp>
 #include <league/gpu/search.hpp>
+#include <league/kernels/algorithm/gpu/checked.hpp>
 #include <league/kernels/algorithm/gpu/terms.hpp>
 
 namespace league::detail::gpu {
@@ -58,7 +59,7 @@ struct segmented_kernel {
   void operator()(team t, shared& s) const {
     const problem& p = named.value;
     const index_t tile = chain.next_tile(t, s.chain);
-    if (p.has_empty_segments) fill_empty(t, tile);
+    fill_empty(t, tile);
     const index_t start = p.offset(device_access{}, 0) + tile * tile_type::size;
     const index_t left = p.offset(device_access{}, p.segments()) - start;
     if (left > 0) reduce_tile(t, s, tile, start, static_cast<int>(min<index_t>(left, tile_type::size)));
@@ -130,12 +131,13 @@ struct segmented_kernel {
 
 LEAGUE_END_INLINE
 
-template <class Unit, class Problem>
-void segmented_reduce(const site<Unit>& at, const Problem& p) {
+template <class Unit, class Check, class Problem>
+first_faults segmented_reduce(const site<Unit>& at, const Check& offsets, const Problem& p) {
   using kernel = segmented_kernel<named_t<Unit, Problem>>;
-  const auto tiles = ceil_div<index_t>(max(p.terms.size(), p.segments()), kernel::tile_type::size);
+  const auto tiles =
+      p.segments() > 0 ? ceil_div<index_t>(max(p.terms.size(), p.segments()), kernel::tile_type::size) : 0;
   const look_back_space<typename kernel::tail> space(at, tiles);
-  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), space.chain()});
+  return gpu::launch_checked(at, offsets, no_check{}, phase{tiles, kernel{gpu::name_problem(at, p), space.chain()}});
 }
 
 }  // namespace league::detail::gpu

@@ -2,10 +2,8 @@
 // keeps of one load goes out as one store to consecutive addresses.
 #pragma once
 
-#include <league/gpu/access.hpp>
 #include <league/gpu/look_back.hpp>
-#include <league/kernels/algorithm/gpu/tuning.hpp>
-#include <league/kernels/algorithm/problem.hpp>
+#include <league/kernels/algorithm/gpu/map.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -91,16 +89,40 @@ struct select_kernel {
   }
 };
 
+// A partition's second phase, which puts the rejected elements after the kept ones.
+template <class Named>
+struct append_rejected {
+  using loaded = typename problem_of<Named>::value;
+  using computed = loaded;
+
+  Named named;
+  const index_t* kept;
+
+  index_t size() const { return named.value.in.size() - device_access{}.element(kept, 1, 0); }
+  loaded load(team t, index_t i) const { return t.global(named.value.rejected)[i]; }
+  static loaded compute(index_t /*i*/, const loaded& x) { return x; }
+  void store(team t, index_t i, const loaded& x) const { named.value.store(device_access{}, *t.global(kept) + i, x); }
+};
+
 LEAGUE_END_INLINE
 
 template <class Unit, class Problem>
 index_t select(const site<Unit>& at, const Problem& p) {
   using kernel = select_kernel<named_t<Unit, Problem>>;
   const auto tiles = ceil_div<index_t>(p.in.size(), kernel::tile_size);
-  const host_result<index_t> result(at);
+  const auto named = gpu::name_problem(at, p);
   const look_back_space<index_t> space(at, tiles);
-  gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), space.chain(), result.data()});
-  return result.value();
+  if constexpr (Problem::partitions) {
+    using appender = line_kernel<append_rejected<named_t<Unit, Problem>>>;
+    const tally<index_t> kept(at);
+    gpu::launch_phases(at, kept, phase{tiles, kernel{named, space.chain(), kept.data()}},
+                       phase{ceil_div<index_t>(p.in.size(), appender::tile), appender{{named, kept.data()}}});
+    return kept.value();
+  } else {
+    const host_result<index_t> kept(at);
+    gpu::launch(at, tiles, kernel{named, space.chain(), kept.data()});
+    return kept.value();
+  }
 }
 
 }  // namespace league::detail::gpu

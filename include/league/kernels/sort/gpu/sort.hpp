@@ -35,6 +35,34 @@ struct list_long_segments {
   }
 };
 
+// A move as a sequence and its output. It counts in words, of which an element has Words.
+template <class Word, int Words>
+struct word_move {
+  using value_type = Word;
+  using loaded = index_t;
+
+  element_move<Word> p;
+
+  index_t size() const { return p.n * Words; }
+
+  static index_t element_of(index_t i) { return static_cast<index_t>(static_cast<std::uint64_t>(i) / Words); }
+
+  template <class Access>
+  index_t load(Access a, index_t i) const {
+    return p.order != nullptr ? a.element(p.order, 1, element_of(i)) : element_of(i);
+  }
+
+  template <class Access>
+  Word finish(Access a, index_t i, index_t element) const {
+    return a.element(p.from, 1, (element * p.from_stride - element_of(i)) * Words + i);
+  }
+
+  template <class Access>
+  void store(Access a, index_t i, const Word& word) const {
+    a.element(p.to, 1, element_of(i) * (p.to_stride - 1) * Words + i) = word;
+  }
+};
+
 LEAGUE_END_INLINE
 
 template <class Unit, class Order, class Value>

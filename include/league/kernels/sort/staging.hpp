@@ -1,55 +1,9 @@
 // Moves elements around a sort: into and out of contiguous scratch, and into the order that the sort found.
 #pragma once
 
-#include <league/core/scratch.hpp>
-#include <league/kernels/algorithm/run.hpp>
-#include <league/kernels/sort/cpu/move.hpp>
+#include <league/kernels/sort/run.hpp>
 
 namespace league::detail {
-
-// A move as a sequence and its output. It counts in words, of which an element has Words.
-template <class Word, int Words>
-struct word_move {
-  using value_type = Word;
-  using loaded = index_t;
-
-  element_move<Word> p;
-
-  index_t size() const { return p.n * Words; }
-
-  static index_t element_of(index_t i) { return static_cast<index_t>(static_cast<std::uint64_t>(i) / Words); }
-
-  template <class Access>
-  index_t load(Access a, index_t i) const {
-    return p.order != nullptr ? a.element(p.order, 1, element_of(i)) : element_of(i);
-  }
-
-  template <class Access>
-  Word finish(Access a, index_t i, index_t element) const {
-    return a.element(p.from, 1, (element * p.from_stride - element_of(i)) * Words + i);
-  }
-
-  template <class Access>
-  void store(Access a, index_t i, const Word& word) const {
-    a.element(p.to, 1, element_of(i) * (p.to_stride - 1) * Words + i) = word;
-  }
-};
-
-// On a GPU each lane takes a word, so that elements of any size are coalesced and take no registers.
-template <class Unit, class T>
-void move_elements(const site<Unit>& at, const view<T, 1>& from, const view<T, 1>& to,
-                   const std::uint32_t* order = nullptr) {
-  const auto as = [&](auto* word) {
-    using Word = plain_t<decltype(*word)>;
-    return element_move<Word>{
-        reinterpret_cast<const Word*>(from.data()), from.stride(0), word, to.stride(0), order, to.size()};
-  };
-  if (!at.is_gpu()) return detail::cpu_move(at, as(reinterpret_cast<raw_t<T>*>(to.data())));
-  using word = unsigned_of<alignof(T)>;
-  using move = word_move<word, gpu::bytes_of<T> / gpu::bytes_of<word>>;
-  const move words{as(reinterpret_cast<word*>(to.data()))};
-  gpu::map(at, map_problem<move, move>{words, words});
-}
 
 // A view's elements, contiguous and aligned for Word: where they are, or else in scratch until put_back.
 template <class Word, class Unit, class T>

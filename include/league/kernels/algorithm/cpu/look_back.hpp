@@ -59,7 +59,7 @@ struct alignas(max<std::size_t>(cpu::cache_line, alignof(Total))) block_status {
 };
 
 template <class Stages>
-struct cpu_relay_kernel {
+struct cpu_look_back_kernel {
   using total = typename Stages::total;
   using slot = typename Stages::slot;
   using status = block_status<total>;
@@ -143,8 +143,8 @@ struct cpu_relay_kernel {
 };
 
 template <class Unit, class Stages>
-void cpu_relay(const site<Unit>& at, const Stages& stages, typename Stages::total* whole) {
-  using kernel = cpu_relay_kernel<Stages>;
+void cpu_look_back(const site<Unit>& at, const Stages& stages, typename Stages::total* whole) {
+  using kernel = cpu_look_back_kernel<Stages>;
   const index_t blocks = ceil_div(stages.size(), kernel::block);
   const int threads = cpu::threads_for(static_cast<double>(blocks), 2);
   const scratch<typename kernel::status> statuses(at, threads > 1 ? blocks : 0);
