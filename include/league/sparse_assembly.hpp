@@ -17,7 +17,7 @@ auto transpose_matrix(const char* operation, const csr_view<T, Index, Offset>& a
   using offset = std::remove_cv_t<Offset>;
   check_sparse_value<value>();
   const site<Unit> at(operation, a.where());
-  detail::check_pattern(at, a);
+  detail::validate_pattern(at, a);
   transposed_pattern<index, offset> turned(at, detail::sparse_rows_of(a), a.cols());
   tensor<value, 1> values(at.where, a.nonzeros());
   detail::take(at, detail::as_numbers(a.values().data()), turned.sources.data(), a.nonzeros(),
@@ -78,7 +78,7 @@ auto csr_from_triplets(index_t rows, index_t cols, Rows&& row_indices, Columns&&
 // Throws argument_error, naming the first offset that is out of order or range, or else the first such column.
 template <class Matrix, class Unit = detail::this_unit, detail::if_csr<Matrix> = 0>
 void validate(const Matrix& a) {
-  detail::check_pattern(detail::site<Unit>("validate", a.where()), detail::csr_view_of(a));
+  detail::validate_pattern(detail::site<Unit>("validate", a.where()), detail::csr_view_of(a));
 }
 
 // A new csr_matrix, in the same base. Each row's columns rise, and repeated ones stay, in their order. It validates a.
@@ -97,7 +97,7 @@ template <class Matrix, class Unit = detail::this_unit, detail::if_csr<Matrix> =
 tensor<typename Matrix::value_type, 1> diagonal(const Matrix& a) {
   detail::check_sparse_value<typename Matrix::value_type>();
   const detail::site<Unit> at("diagonal", a.where());
-  detail::check_pattern(at, detail::csr_view_of(a));
+  detail::validate_pattern(at, detail::csr_view_of(a));
   tensor<typename Matrix::value_type, 1> result(at.where, detail::min(a.rows(), a.cols()));
   detail::find_diagonal(at, detail::csr_view_of(a), detail::as_numbers(result.data()));
   return result;

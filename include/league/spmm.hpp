@@ -3,7 +3,6 @@
 
 #include <league/copy.hpp>
 #include <league/kernels/spmm/run.hpp>
-#include <league/kernels/spmv/checks.hpp>
 #include <league/spmv_plan.hpp>
 
 namespace league {
@@ -38,29 +37,7 @@ void spmm(Alpha alpha, const Matrix& a, B&& b, Beta beta, C&& c) {
   const auto scale = detail::convert<sum>(alpha);
   const auto keep = detail::convert<sum>(beta);
   if (detail::settles_without_matrix<Unit>({"spmm", "b", "c"}, a, in, out, scale, keep)) return;
-
-  const detail::site<Unit> at("spmm", out.where());
-  detail::validate_once(at, a);
-  const detail::current_matrix<Matrix> matrix(at, a);
-  auto p = detail::product_of(matrix.view(), in, out, scale, keep);
-  bool is_blocked = false;
-  if constexpr (is_16_bit && detail::is_plan<Matrix>) {
-    is_blocked = a.kernel() == spmv_kernel::blocked && at.is_gpu() && at.facts.instructions != detail::isa_plain;
-  }
-  const index_t pitch = detail::round_up<index_t>(width, is_blocked ? detail::gpu::per_chunk<In> : 1);
-  const bool is_usable =
-      (width == 1 || in.stride(1) == 1) &&
-      (!is_blocked || (pitch == width && detail::gpu::rows_aligned(in.data(), in.stride(0), detail::gpu::chunk_bytes)));
-  const detail::scratch<In> packed(at, is_usable ? 0 : in.extent(0) * pitch);
-  if (!is_usable) {
-    detail::run_copy<Unit>(in, view_of(at.where, packed.data(), in.extent(0), pitch).slice(1, 0, width));
-    p.x = detail::as_numbers(packed.data());
-    p.x_stride = pitch;
-  }
-  if constexpr (is_16_bit && detail::is_plan<Matrix>) {
-    if (is_blocked) return detail::spmm_by_blocks(at, p, detail::plan_access::state(a).blocks.view());
-  }
-  detail::spmm_by_path(at, p);
+  detail::run_spmm(detail::site<Unit>("spmm", out.where()), a, in, out, scale, keep);
 }
 
 }  // namespace league

@@ -1,8 +1,6 @@
 // Sparse matrix-vector products.
 #pragma once
 
-#include <league/kernels/spmv/checks.hpp>
-#include <league/kernels/spmv/run.hpp>
 #include <league/spmv_plan.hpp>
 
 namespace league {
@@ -32,18 +30,7 @@ void spmv(Alpha alpha, const Matrix& a, X&& x, Beta beta, Y&& y) {
   const auto scale = detail::convert<detail::number_t<T>>(alpha);
   const auto keep = detail::convert<detail::number_t<T>>(beta);
   if (detail::settles_without_matrix<Unit>({"spmv", "x", "y"}, a, in, out, scale, keep)) return;
-
-  const detail::site<Unit> at("spmv", out.where());
-  const detail::current_matrix<Matrix> matrix(at, a);
-  const auto p = detail::product_of(matrix.view(), in, out, scale, keep);
-  if constexpr (detail::is_plan<Matrix>) {
-    const auto& plan = detail::plan_access::state(a);
-    if (plan.kernel == spmv_kernel::blocked) return detail::spmv_by_blocks(at, p, plan.blocks.view());
-    if (plan.kernel != spmv_kernel::merge_path) return detail::spmv_by_rows(at, p, plan.repeats.data());
-  }
-  const bool is_known_valid = detail::is_known_valid(a);
-  if (!detail::spmv_by_path(at, p, is_known_valid)) detail::name_fault(at, matrix.view());
-  if (!is_known_valid) detail::csr_access::mark_valid(a);
+  detail::run_spmv(detail::site<Unit>("spmv", out.where()), a, in, out, scale, keep, detail::is_known_valid(a));
 }
 
 }  // namespace league

@@ -1,6 +1,7 @@
 // Runs an operation on each row of a batch, with one thread in the place of gpu/groups.hpp's group of lanes.
 #pragma once
 
+#include <league/core/row_pass.hpp>
 #include <league/cpu/launch.hpp>
 
 namespace league::detail::cpu {
@@ -73,10 +74,11 @@ struct group_kernel {
 };
 
 template <class Unit, class Operation>
-void for_each_row(const site<Unit>& at, index_t items, index_t rows, index_t length, const Operation& operation) {
+void run_pass(const site<Unit>& at, const row_pass<Operation>& p) {
+  if (p.items * p.rows == 0) return;
   constexpr double elements_per_thread = 16384;  // chosen: several times the cost of waking one
-  const double elements = static_cast<double>(items * rows) * static_cast<double>(length);
-  cpu::launch(at, threads_for(elements, elements_per_thread), group_kernel<Operation>{operation, items, rows});
+  const double elements = static_cast<double>(p.items * p.rows) * static_cast<double>(p.length);
+  cpu::launch(at, threads_for(elements, elements_per_thread), group_kernel<Operation>{p.operation, p.items, p.rows});
 }
 
 }  // namespace league::detail::cpu

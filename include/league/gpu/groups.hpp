@@ -9,6 +9,7 @@
 
 #include <limits>
 
+#include <league/core/row_pass.hpp>
 #include <league/gpu/phases.hpp>
 
 namespace league::detail::gpu {
@@ -82,6 +83,11 @@ phase<group_kernel<Operation, Threads>> each_row(const site<Unit>& at, index_t i
   const index_t width = max(min<index_t>(ceil_div<index_t>(length, 4), 8), ceil_div<index_t>(length, 16));
   const int width_bits = ceil_log2(min<index_t>(width, at.facts.lanes));
   return {ceil_div<index_t>((items * rows) << width_bits, Threads), {operation, rows, items * rows, width_bits}};
+}
+
+template <int Threads = 256, class Unit, class Operation>
+phase<group_kernel<Operation, Threads>> each_row(const site<Unit>& at, const row_pass<Operation>& p) {
+  return gpu::each_row<Threads>(at, p.items, p.rows, p.length, p.operation);
 }
 
 }  // namespace league::detail::gpu

@@ -60,7 +60,7 @@ class communicator {
     MPI_Comm_test_inter(ranks, &joins_two_groups);
     if (joins_two_groups != 0)
       detail::fail("mpi::communicator: this is an intercommunicator; merge it with MPI_Intercomm_merge");
-    detail::net::channel on;  // not yet on the heap: until the ranks can meet, nothing may fail on one alone
+    detail::net::channel on;  // not yet on the heap: until the ranks can share errors, nothing may fail on one alone
     MPI_Comm_dup(ranks, &on.comm.handle);
     MPI_Comm_set_errhandler(on.comm.handle, MPI_ERRORS_ARE_FATAL);  // after MPI's own faults nothing can be agreed
     MPI_Comm_rank(on.comm.handle, &on.rank);

@@ -22,7 +22,7 @@ class grid {
       MPI_Dims_create(ranks.size(), 2, sides);
       cols_ = sides[1];
       s_ = std::make_shared<lines>();
-      c.meet(detail::net::step::split);
+      c.reduce_status(detail::net::step::split);
       MPI_Comm_split(c.on.comm.handle, row(), col(), &s_->row.handle);
       MPI_Comm_split(c.on.comm.handle, col(), row(), &s_->col.handle);
     });

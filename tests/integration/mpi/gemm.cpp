@@ -91,5 +91,5 @@ TEST_CASE("a product takes three small all-reduces, and one for each panel") {
   const auto a = to_device(ranks.where(), whole_matrix<double>(2, 4 * index_t{ranks.size()}));
   const auto b = to_device(ranks.where(), whole_matrix<double>(4, 3));
   tensor<double, 2> c(ranks.where(), 2, 3);
-  CHECK(meetings_in([&] { mpi::gemm(grid, a, b, c, {2}); }) == 3 + 2 * ranks.size());
+  CHECK(status_reductions_in([&] { mpi::gemm(grid, a, b, c, {2}); }) == 3 + 2 * ranks.size());
 }

@@ -78,9 +78,9 @@ TEST_CASE("a call on a map takes four small all-reduces, and one more to send va
   mpi::hash_map<std::uint64_t, int> map(ranks);
   const auto keys = placed(ranks, std::vector<std::uint64_t>{1, 2, 3});
   auto values = placed(ranks, std::vector<int>(3));
-  CHECK(meetings_in([&] { map.insert(keys, values); }) == 5);
-  CHECK(meetings_in([&] { map.find(keys, values); }) == 4);
-  CHECK(meetings_in([&] { map.erase(keys); }) == 4);
+  CHECK(status_reductions_in([&] { map.insert(keys, values); }) == 5);
+  CHECK(status_reductions_in([&] { map.find(keys, values); }) == 4);
+  CHECK(status_reductions_in([&] { map.erase(keys); }) == 4);
 }
 
 TEST_CASE("a long call on a map sends each of a rank's keys once, and keeps their order") {

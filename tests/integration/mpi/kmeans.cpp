@@ -111,7 +111,7 @@ TEST_CASE("an iteration of k-means takes two small all-reduces, or three with pr
   const auto run = [&](int iterations) {
     kmeans_options options{kmeans_init::given, iterations, 0};
     if (has_progress) options.progress = [](const kmeans_progress& /*state*/) { return true; };
-    return meetings_in([&] { data.over(ranks, ranks.share_of(n), options); });
+    return status_reductions_in([&] { data.over(ranks, ranks.share_of(n), options); });
   };
   CHECK(run(2) - run(1) == (has_progress ? 3 : 2));
 }

@@ -83,5 +83,5 @@ TEST_CASE("ranks that sort keys of different types are refused") {
 TEST_CASE("a sort takes nine small all-reduces") {
   const mpi::communicator ranks = communicators()[0];
   auto keys = placed(ranks, std::vector<std::int64_t>{3, 1, 2, 0});
-  CHECK(meetings_in([&] { mpi::sort(ranks, keys); }) == (ranks.size() > 1 ? 9 : 3));
+  CHECK(status_reductions_in([&] { mpi::sort(ranks, keys); }) == (ranks.size() > 1 ? 9 : 3));
 }

@@ -209,8 +209,8 @@ TEST_CASE("a product, and an iteration of cg, take two small all-reduces") {
   const mpi::spmv_plan a(ranks, rows_of(ranks, laplacian(60), mine));
   const auto b = placed(ranks, std::vector<double>(mine.size(), 1));
   const auto zeros = [&] { return placed(ranks, std::vector<double>(mine.size())); };
-  const auto solve = [&](index_t steps) { return meetings_in([&] { mpi::cg(a, b, zeros(), {0, steps}); }); };
-  CHECK(meetings_in([&] { mpi::spmv(1, a, b, 0, zeros()); }) == 2);
+  const auto solve = [&](index_t steps) { return status_reductions_in([&] { mpi::cg(a, b, zeros(), {0, steps}); }); };
+  CHECK(status_reductions_in([&] { mpi::spmv(1, a, b, 0, zeros()); }) == 2);
   CHECK(solve(4) - solve(3) == 2);
 }
 

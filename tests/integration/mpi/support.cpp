@@ -2,7 +2,7 @@
 
 // MPI's profiling interface lets a program stand in front of any of its functions.
 int MPI_Allreduce(const void* from, void* to, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-  if (count == 8 && type == MPI_DOUBLE) ++league::test::meetings;
+  if (count == 8 && type == MPI_DOUBLE) ++league::test::status_reductions;
   return PMPI_Allreduce(from, to, count, type, op, comm);
 }
 

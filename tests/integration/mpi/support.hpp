@@ -39,13 +39,13 @@ tensor<T, 1> placed(const mpi::communicator& ranks, const std::vector<T>& values
 }
 
 // All-reduces of 64 bytes, whose numbers docs/mpi.md gives.
-inline index_t meetings = 0;
+inline index_t status_reductions = 0;
 
 template <class F>
-index_t meetings_in(const F& f) {
-  meetings = 0;
+index_t status_reductions_in(const F& f) {
+  status_reductions = 0;
   f();
-  return meetings;
+  return status_reductions;
 }
 
 // What MPI_Query_thread and MPI_Finalized are to say.

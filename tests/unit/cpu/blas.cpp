@@ -1,5 +1,5 @@
 // The CPU's vector and matrix-vector operations across their blocks, pieces and slices, at several thread counts.
-#include <league/kernels/blas/cpu/blas.hpp>
+#include <league/kernels/blas/run.hpp>
 
 #include "cpu/support.hpp"
 

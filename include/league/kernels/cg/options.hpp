@@ -1,9 +1,11 @@
-// The options and the result of cg.
+// The options, the result and the Jacobi preconditioner of cg.
 #pragma once
 
 #include <functional>
+#include <memory>
 
-#include <league/core/config.hpp>
+#include <league/core/lifetime.hpp>
+#include <league/core/view.hpp>
 
 namespace league {
 
@@ -45,6 +47,13 @@ struct cg_result {
   double relative_residual = 0;  // |b - a x| / |b|, computed from the x that is returned
   bool converged = false;
   cg_stop stop = cg_stop::iteration_limit;
+};
+
+template <class T>
+struct jacobi_preconditioner {
+  view<const T, 1> diagonal;
+  std::shared_ptr<const void> owner = nullptr;  // of a diagonal that was a temporary
+  detail::loan loan{diagonal};
 };
 
 }  // namespace league

@@ -1,5 +1,8 @@
-// The passes over the vectors of conjugate gradients (kernels/cg/sum.hpp runs them). Every sum is in double.
+// The passes over the vectors of conjugate gradients. A pass has the types `element` and `sum`, and operator()(memory,
+// i), which does element i's work and returns its term. Every sum is in double.
 #pragma once
+
+#include <limits>
 
 #include <league/gpu/hints.hpp>
 #include <league/kernels/blas/square_sum.hpp>
@@ -57,6 +60,67 @@ struct residual_sums {
   friend residual_sums operator+(residual_sums a, residual_sums b) { return {a.rr + b.rr, a.ru + b.ru}; }
 };
 
+template <class First, class Second>
+struct sum_pair {
+  First first;
+  Second second;
+
+  friend sum_pair operator+(sum_pair a, sum_pair b) { return {a.first + b.first, a.second + b.second}; }
+};
+
+template <class First, class Second>
+struct pass_pair {
+  using element = typename First::element;
+  using sum = sum_pair<typename First::sum, typename Second::sum>;
+
+  First first;
+  Second second;
+
+  template <class Memory>
+  sum operator()(Memory m, index_t i) const {
+    return {first(m, i), second(m, i)};
+  }
+};
+
+enum class cg_verdict : index_t { step, not_finite, underflow, not_positive, lost_curvature };
+
+struct cg_scalars {
+  cg_verdict verdict;
+  double ru;
+  double alpha;
+  double beta;
+};
+
+struct cg_iteration {
+  cg_scalars scalars;
+  residual_sums sums;
+};
+
+// An iteration's scalars, from r' u and u' w.
+template <class Real>
+struct cg_recurrence {
+  cg_scalars last;  // zeros after a restart
+  double known_ru;
+
+  cg_scalars operator()(double uw) const { return (*this)(sum_pair<double, double>{known_ru, uw}); }
+
+  cg_scalars operator()(sum_pair<double, double> forms) const {
+    const double ru = forms.first;
+    const double uw = forms.second;
+    const bool is_first = is_zero(last.ru);
+    if (!is_finite(ru) || !is_finite(uw)) return {cg_verdict::not_finite, 0, 0, 0};
+    if (!is_first && min(__builtin_fabs(ru), __builtin_fabs(uw)) < std::numeric_limits<double>::min())
+      return {cg_verdict::underflow, 0, 0, 0};
+    if (ru <= 0 || uw <= 0) return {cg_verdict::not_positive, 0, 0, 0};
+    const double beta = is_first ? 0 : ru / last.ru;
+    const double curvature = is_first ? uw : uw - beta * ru / last.alpha;  // p' a p
+    if (curvature <= 0) return {cg_verdict::lost_curvature, ru, 0, beta};
+    const double alpha = ru / curvature;
+    const bool is_in_range = is_finite(static_cast<Real>(alpha)) && is_finite(static_cast<Real>(beta));
+    return {is_in_range ? cg_verdict::step : cg_verdict::not_finite, ru, alpha, beta};
+  }
+};
+
 // All of an iteration but its product and one inner product.
 template <class T, preconditioning Kind>
 struct cg_step {
@@ -68,6 +132,11 @@ struct cg_step {
   real_t<T> alpha;
   real_t<T> beta;
   real_t<T> unscale;
+
+  void take(const cg_scalars& scalars) {
+    alpha = static_cast<real_t<T>>(scalars.alpha);
+    beta = static_cast<real_t<T>>(scalars.beta);
+  }
 
   template <class Memory>
   sum operator()(Memory m, index_t i) const {

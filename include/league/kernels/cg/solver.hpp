@@ -14,7 +14,7 @@
 
 #include <league/kernels/cg/options.hpp>
 #include <league/kernels/cg/probes.hpp>
-#include <league/kernels/cg/sum.hpp>
+#include <league/kernels/cg/run.hpp>
 #include <league/kernels/rows/run.hpp>
 
 namespace league::detail {
@@ -47,6 +47,8 @@ struct wide_norm {
 template <class Unit, class T, preconditioning Kind, class Multiply, class Precondition>
 class cg_solver {
   using real = real_t<T>;
+  using product = cg_inner_product<T>;
+  using products = pass_pair<product, product>;
 
  public:
   cg_solver(const site<Unit>& at, index_t n, cg_vector<const T> b, cg_vector<T> x, const Multiply& multiply,
@@ -76,7 +78,9 @@ class cg_solver {
     has_sizes_ = true;
   }
 
-  void take_diagonal(cg_vector<const T> diagonal) {
+  void take_diagonal(cg_vector<const T> diagonal, bool gives_sizes = false) {
+    if (gives_sizes) v_.inverse_diagonal = inverse_sizes_.data();
+    has_sizes_ = has_sizes_ || gives_sizes;
     const diagonal_faults mine = invert(diagonal, v_.inverse_diagonal);
     const auto [not_finite, not_positive] = global(mine.not_finite, mine.not_positive);
     if (not_positive > 0) stop_ = cg_stop::not_positive_definite;
@@ -137,8 +141,6 @@ class cg_solver {
     return detail::run_pass(at_, n_, pass);
   }
 
-  double inner_product(const T* x, const T* y) const { return run(cg_inner_product<T>{x, y}); }
-
   template <class... Values>
   std::array<double, sizeof...(Values)> global(Values... mine) const {
     std::array<double, sizeof...(Values)> values{mine...};
@@ -151,10 +153,11 @@ class cg_solver {
     return wide_norm({small, middle, big});
   }
 
-  // Leaves it in r. x is copied, so that an operator sees only contiguous vectors.
+  // Leaves it in r. An operator sees only contiguous, aligned vectors.
   wide_norm true_residual() const {
-    run(cg_difference<T>{{x_.data, x_.stride}, nullptr, v_.p, nullptr});
-    multiply_(v_.p, v_.w);
+    const bool is_usable = x_.stride == 1 && reinterpret_cast<std::uintptr_t>(x_.data) % memory_alignment == 0;
+    if (!is_usable) run(cg_difference<T>{{x_.data, x_.stride}, nullptr, v_.p, nullptr});
+    multiply_(is_usable ? x_.data : v_.p, v_.w);
     return global_norm(run(cg_difference<T>{b_, v_.w, v_.r, nullptr}));
   }
 
@@ -219,9 +222,48 @@ class cg_solver {
     return Kind == preconditioning::custom && show_asymmetry(probe(precondition_, nullptr, nullptr));
   }
 
-  // Whether u' a p differs from p' a u. `scale` is the geometric mean of u' a u and p' a p.
-  bool directions_show_asymmetry(double scale) const {
-    return __builtin_fabs(global(inner_product(v_.u, v_.s) - inner_product(v_.p, v_.w))[0]) > least_asymmetry * scale;
+  // At the iteration limit: whether u' a p differs from p' a u, beside the geometric mean of u' a u and p' a p.
+  std::optional<cg_stop> compare_directions(const cg_scalars& last) {
+    const auto mine = run(pass_pair<products, product>{{{v_.u, v_.s}, {v_.p, v_.w}}, {v_.u, v_.w}});
+    const auto [difference, uw] = global(mine.first.first - mine.first.second, mine.second);
+    if (!is_finite(uw)) return cg_stop::not_finite;
+    const double scale = __builtin_sqrt(__builtin_fabs(uw)) * __builtin_sqrt(last.ru / last.alpha);
+    met_asymmetry_ = __builtin_fabs(difference) > least_asymmetry * scale;
+    return std::nullopt;
+  }
+
+  void apply_operators() const {
+    if constexpr (Kind == preconditioning::custom) precondition_(v_.r, v_.u);
+    multiply_(v_.u, v_.w);
+  }
+
+  // u' w, after r' u if the step has not summed that.
+  auto forms() const {
+    if constexpr (Kind == preconditioning::custom) {
+      return products{{v_.r, v_.u}, {v_.u, v_.w}};
+    } else {
+      return product{v_.u, v_.w};
+    }
+  }
+
+  // With scalars that the host has.
+  residual_sums step(const cg_scalars& scalars, real unscale) const {
+    const cg_step<T, Kind> update{v_, x_, static_cast<real>(scalars.alpha), static_cast<real>(scalars.beta), unscale};
+    return detail::run_iteration<Unit, decltype(forms()), real>(at_, n_, nullptr, {}, update).sums;
+  }
+
+  // Among processes the scalars pass through the host. Returns nothing if one of them wants to stop.
+  std::optional<cg_iteration> sum_globally(const cg_iteration& mine) const {
+    apply_operators();
+    sum_pair<double, double> both{mine.sums.ru, 0};
+    if constexpr (Kind == preconditioning::custom) {
+      both = run(forms());
+    } else {
+      both.second = run(forms());
+    }
+    const auto [rr, ru, uw, votes] = global(mine.sums.rr, both.first, both.second, wants_stop_ ? 1.0 : 0.0);
+    if (votes > 0) return std::nullopt;
+    return cg_iteration{cg_recurrence<real>{mine.scalars, ru}(uw), {rr, ru}};
   }
 
   // Until it must stop, or the true residual is worth a look.
@@ -235,51 +277,47 @@ class cg_solver {
     const double lowest_goal = first * std::numeric_limits<real>::epsilon();
     double goal = max(first * wanted, lowest_goal);
 
-    residual_sums mine = run(cg_restart<T>{v_, static_cast<real>(__builtin_ldexp(1, -exponent))});
-    double alpha = 0;
-    double old_ru = 0;
-    for (bool is_first = true;; is_first = false) {
-      if constexpr (Kind == preconditioning::custom) {
-        precondition_(v_.r, v_.u);
-        mine.ru = inner_product(v_.r, v_.u);
-      }
-      multiply_(v_.u, v_.w);
-      const auto [rr, ru, uw, votes] = global(mine.rr, mine.ru, inner_product(v_.u, v_.w), wants_stop_ ? 1.0 : 0.0);
-      if (votes > 0) return cg_stop::callback;
-      if (!is_finite(rr) || !is_finite(ru) || !is_finite(uw)) return cg_stop::not_finite;
+    cg_iteration last{{}, run(cg_restart<T>{v_, static_cast<real>(__builtin_ldexp(1, -exponent))})};
+    const bool is_alone = !options_.global_sum;
+    for (bool is_first = true;; is_first = false, ++iterations_) {
+      std::optional<cg_iteration> next = is_alone ? last : sum_globally(last);
+      if (!next) return cg_stop::callback;
+      if (!is_finite(next->sums.rr)) return cg_stop::not_finite;
       if (!is_first) {
-        const double norm = __builtin_sqrt(rr);
+        const double norm = __builtin_sqrt(next->sums.rr);
         wants_stop_ = options_.progress && !options_.progress({iterations_, norm / first * start.over(b_norm_)});
-        if (wants_stop_ && !options_.global_sum) return cg_stop::callback;  // other processes hear in the next sum
+        if (wants_stop_ && is_alone) return cg_stop::callback;  // other processes hear in the next sum
         if (iterations_ == options_.max_iterations) {
-          met_asymmetry_ =
-              directions_show_asymmetry(__builtin_sqrt(__builtin_fabs(uw)) * __builtin_sqrt(old_ru / alpha));
-          return std::nullopt;
+          if (is_alone) apply_operators();
+          return compare_directions(last.scalars);
         }
         if (norm <= goal) {
           if (norm <= lowest_goal || !has_sizes_ || !needs_more(scaled_residual(exponent))) return std::nullopt;
           goal = max(norm / 4, lowest_goal);
         }
-        // A sum that has underflowed is no sign of a breakdown, and a restart scales the vectors up again.
-        if (min(__builtin_fabs(ru), __builtin_fabs(uw)) < std::numeric_limits<double>::min()) return std::nullopt;
       }
-      if (ru <= 0 || uw <= 0) return cg_stop::not_positive_definite;
-      const double beta = is_first ? 0 : ru / old_ru;
-      const double curvature = is_first ? uw : uw - beta * ru / alpha;  // p' a p
-      if (curvature <= 0) return measure_curvature(beta);
-      alpha = ru / curvature;
-      old_ru = ru;
-      if (!is_finite(static_cast<real>(alpha)) || !is_finite(static_cast<real>(beta))) return cg_stop::not_finite;
-      mine = run(cg_step<T, Kind>{v_, x_, static_cast<real>(alpha), static_cast<real>(beta), unscale});
-      ++iterations_;
+      if (is_alone) {
+        apply_operators();
+        const auto sums = forms();
+        next = detail::run_iteration(at_, n_, &sums, cg_recurrence<real>{last.scalars, last.sums.ru},
+                                     cg_step<T, Kind>{v_, x_, 0, 0, unscale});
+      } else if (next->scalars.verdict == cg_verdict::step) {
+        next->sums = step(next->scalars, unscale);
+      }
+      if (next->scalars.verdict != cg_verdict::step) return stop_for(next->scalars);
+      last = *next;
     }
   }
 
-  // The recurrence's p' a p is a difference, which rounding alone can make negative. Then a restart will do.
-  std::optional<cg_stop> measure_curvature(double beta) const {
-    run(cg_step<T, Kind>{v_, x_, 0, static_cast<real>(beta), 0});
+  // Nothing means a restart. That scales the vectors up again after an underflow, which is no sign of a breakdown.
+  std::optional<cg_stop> stop_for(const cg_scalars& scalars) const {
+    if (scalars.verdict == cg_verdict::not_finite) return cg_stop::not_finite;
+    if (scalars.verdict == cg_verdict::not_positive) return cg_stop::not_positive_definite;
+    if (scalars.verdict == cg_verdict::underflow) return std::nullopt;
+    // The recurrence's p' a p is a difference, which rounding alone can make negative. So it is measured.
+    step(scalars, 0);
     multiply_(v_.p, v_.w);
-    const double curvature = global(inner_product(v_.p, v_.w))[0];
+    const double curvature = global(run(product{v_.p, v_.w}))[0];
     if (!is_finite(curvature)) return cg_stop::not_finite;
     return curvature > 0 ? std::nullopt : std::optional(cg_stop::not_positive_definite);
   }

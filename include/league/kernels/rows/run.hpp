@@ -40,39 +40,27 @@ LEAGUE_END_INLINE
 
 template <class Unit, class Operation>
 void for_each_row(const site<Unit>& at, index_t items, index_t rows, index_t length, const Operation& operation) {
-  if (items * rows == 0) return;
-  at.is_gpu() ? gpu::launch(at, gpu::each_row(at, items, rows, length, operation))
-              : cpu::for_each_row(at, items, rows, length, operation);
+  const row_pass<Operation> pass{items, rows, length, operation};
+  at.is_gpu() ? gpu::launch(at, gpu::each_row(at, pass)) : cpu::run_pass(at, pass);
 }
-
-// The arguments of for_each_row.
-template <class Operation>
-struct row_pass {
-  index_t items;
-  index_t rows;
-  index_t length;
-  Operation operation;
-};
-
-template <class Operation>
-row_pass(index_t, index_t, index_t, Operation) -> row_pass<Operation>;
 
 // The passes in turn, which on a GPU is one launch.
 template <class Unit, class... Operations>
 void run_passes(const site<Unit>& at, const row_pass<Operations>&... p) {
-  if (at.is_gpu()) return gpu::launch_phases(at, gpu::each_row(at, p.items, p.rows, p.length, p.operation)...);
-  ((p.items * p.rows > 0 ? cpu::for_each_row(at, p.items, p.rows, p.length, p.operation) : void()), ...);
+  at.is_gpu() ? gpu::launch_phases(at, gpu::each_row(at, p)...) : (cpu::run_pass(at, p), ...);
 }
 
 // The same, for passes that count in a tally. Returns its value.
 template <class Unit, class T, class... Operations>
 T run_passes(const site<Unit>& at, const gpu::tally<T>& counts, const row_pass<Operations>&... p) {
-  if (at.is_gpu()) {
-    gpu::launch_phases(at, counts, gpu::each_row(at, p.items, p.rows, p.length, p.operation)...);
-  } else {
-    ((p.items * p.rows > 0 ? cpu::for_each_row(at, p.items, p.rows, p.length, p.operation) : void()), ...);
-  }
+  at.is_gpu() ? gpu::launch_phases(at, counts, gpu::each_row(at, p)...) : (cpu::run_pass(at, p), ...);
   return counts.value();
+}
+
+// The length to give for rows that one lane walks alone. A CPU chooses its threads by it.
+template <class Unit>
+index_t serial_length(const site<Unit>& at, index_t length) {
+  return at.is_gpu() ? 1 : length;
 }
 
 template <class Unit, class T>

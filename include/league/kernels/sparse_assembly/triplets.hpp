@@ -142,10 +142,9 @@ void check_triplet_index(const site<Unit>& at, const char* name, const char* plu
 // Fills t's keys and order, or throws at the first index that is out of range.
 template <class Unit, class Index, class Number>
 void sort_triplets(const site<Unit>& at, const sorted_triplets<Index, Number>& t) {
-  const scratch<index_t> fault(at, 1);
-  detail::upload(at, std::vector<index_t>(1), fault.data());
-  detail::for_each_row(at, 1, t.count, 1, make_triplet_keys<Index, Number>{t, fault.data()});
-  if (const index_t from_end = detail::fetch(at.operation, at.where, fault.data()); from_end != 0) {
+  const gpu::tally<index_t> fault(at);
+  const row_pass make_keys{1, t.count, 1, make_triplet_keys<Index, Number>{t, fault.data()}};
+  if (const index_t from_end = detail::run_passes(at, fault, make_keys); from_end != 0) {
     detail::check_triplet_index(at, "row_indices", "rows", t.rows, t.count - from_end);
     detail::check_triplet_index(at, "column_indices", "columns", t.cols, t.count - from_end);
   }
@@ -190,10 +189,10 @@ csr_matrix<T, Index, Offset> compress_triplets(const site<Unit>& at, const index
   tensor<Offset, 1> offsets(at.where, rows.extent + 1);
   tensor<Index, 1> columns(at.where, entries);
   tensor<T, 1> values(at.where, entries);
-  detail::for_each_row(at, 1, count, 1,
-                       sum_places<Index, number, number_t<T>>{t, detail::as_numbers(given.data()), given.stride(0),
-                                                              columns.data(), detail::as_numbers(values.data())});
-  detail::for_each_row(at, 1, rows.extent + 1, 1, find_row_starts<Index, number, Offset>{t, offsets.data()});
+  const sum_places<Index, number, number_t<T>> add{t, detail::as_numbers(given.data()), given.stride(0), columns.data(),
+                                                   detail::as_numbers(values.data())};
+  detail::run_passes(at, row_pass{1, count, 1, add},
+                     row_pass{1, rows.extent + 1, 1, find_row_starts<Index, number, Offset>{t, offsets.data()}});
   return {rows.extent,        cols.extent,       std::move(offsets),
           std::move(columns), std::move(values), rows.base == 1 ? index_base::one : index_base::zero};
 }

@@ -1,6 +1,8 @@
 // Equal parts of the merge path for a product with several vectors, and the rows that cross between them.
 #pragma once
 
+#include <league/core/row_pass.hpp>
+#include <league/core/scratch.hpp>
 #include <league/kernels/spmv/problem.hpp>
 
 namespace league::detail {
@@ -41,4 +43,26 @@ struct finish_first_rows {
 };
 
 LEAGUE_END_INLINE
+
+// The memory of parts of so many steps.
+template <class Product>
+class path_space {
+ public:
+  template <class Unit>
+  path_space(const site<Unit>& at, const Product& p, index_t steps)
+      : count_(ceil_div(p.rows + p.entries, steps)),
+        first_rows_(at, count_),
+        ends_(at, 2 * count_ * p.width),
+        parts_{p, steps, count_, first_rows_.data(), ends_.data()} {}
+
+  const path_parts<Product>& parts() const { return parts_; }
+  row_pass<finish_first_rows<Product>> finishing() const { return {count_, parts_.product.width, 1, {parts_}}; }
+
+ private:
+  index_t count_;
+  scratch<index_t> first_rows_;
+  scratch<typename Product::sum> ends_;
+  path_parts<Product> parts_;
+};
+
 }  // namespace league::detail

@@ -1,6 +1,7 @@
-// Divides a product with several vectors, and sends it to its device's kernel.
+// Sends a product with several vectors to its device's kernel.
 #pragma once
 
+#include <league/kernels/copy/run.hpp>
 #include <league/kernels/spmm/cpu/spmm.hpp>
 #include <league/kernels/spmm/gpu/blocks.hpp>
 #include <league/kernels/spmm/gpu/path.hpp>
@@ -8,39 +9,40 @@
 
 namespace league::detail {
 
-template <class Unit, class Matrix, class In, class Out>
-void spmm_by_path(const site<Unit>& at, const sparse_product<Matrix, In, Out>& p) {
-  namespace tuning = spmm_tuning;
-  using product = sparse_product<Matrix, In, Out>;
-  using kernel = gpu::merge_spmm<Matrix, In, Out>;
-  const int width_bits = ceil_log2(min<index_t>(max<index_t>(p.width, kernel::narrowest), kernel::widest));
-  const auto strips = ceil_div<index_t>(p.width, kernel::per_lane << width_bits);
-  const index_t all_steps = p.rows + p.entries;
-  const index_t steps =
-      at.is_gpu()
-          ? max(ceil_div(all_steps * strips << width_bits, at.facts.processors * tuning::gpu_threads_per_processor),
-                tuning::gpu_least_steps)
-          : max(max(ceil_div(all_steps, tuning::cpu_most_parts), tuning::cpu_part_products / p.width),
-                tuning::cpu_least_steps);
-  const index_t count = ceil_div(all_steps, steps);
-  const scratch<index_t> first_rows(at, count);
-  const scratch<typename product::sum> ends(at, 2 * count * p.width);
-  const path_parts<product> parts{p, steps, count, first_rows.data(), ends.data()};
-  if (at.is_gpu()) {
-    const auto teams = ceil_div<index_t>(count << width_bits, kernel::threads);
-    gpu::launch(at, teams * strips, kernel{parts, width_bits, static_cast<unsigned>(teams)});
-  } else {
-    detail::cpu_spmm(at, parts);
+// For arguments that settles_without_matrix has not settled.
+template <class Unit, class Matrix, class In, class Out, class Sum>
+void run_spmm(const site<Unit>& at, const Matrix& a, const view<const In, 2>& b, const view<Out, 2>& c, Sum alpha,
+              Sum beta) {
+  constexpr bool may_be_blocked = is_16_bit_float<In> && is_plan<Matrix>;
+  const current_matrix<Matrix> matrix(at, a);
+  auto p = detail::product_of(matrix.view(), b, c, alpha, beta);
+  bool is_blocked = false;
+  if constexpr (may_be_blocked) is_blocked = a.kernel() == spmv_kernel::blocked && at.facts.instructions != isa_plain;
+  const auto pitch = round_up<index_t>(p.width, is_blocked ? gpu::per_chunk<In> : 1);
+  const bool is_usable =
+      (p.width == 1 || b.stride(1) == 1) &&
+      (!is_blocked || (pitch == p.width && gpu::rows_aligned(b.data(), b.stride(0), gpu::chunk_bytes)));
+  const scratch<In> packed(at, is_usable ? 0 : b.extent(0) * pitch);
+  if (!is_usable) {
+    detail::run_copy<Unit>(b, view_of(at.where, packed.data(), b.extent(0), pitch).slice(1, 0, p.width));
+    p.x = detail::as_numbers(packed.data());
+    p.x_stride = pitch;
   }
-  detail::for_each_row(at, count, p.width, 1, finish_first_rows<product>{parts});
-}
-
-// On a GPU that has matrix instructions.
-template <class Unit, class Product>
-void spmm_by_blocks(const site<Unit>& at, const Product& product, const packed_blocks& blocks) {
-  detail::through_blocks(at, product, blocks, [&](const packed_product<Product>& p) {
-    at.facts.instructions == isa_mma ? gpu::spmm_by_blocks<isa_mma>(at, p) : gpu::spmm_by_blocks<isa_mfma>(at, p);
-  });
+  if constexpr (may_be_blocked) {
+    const packed_blocks blocks = plan_access::state(a).blocks.view();
+    if (is_blocked && at.facts.instructions == isa_mma) return gpu::spmm_by_blocks<isa_mma>(at, p, blocks);
+    if (is_blocked) return gpu::spmm_by_blocks<isa_mfma>(at, p, blocks);
+  }
+  if (at.is_gpu()) {
+    if (!gpu::spmm_by_path(at, p, detail::is_known_valid(a))) detail::name_fault(at, matrix.view());
+    return csr_access::mark_valid(a);
+  }
+  namespace tuning = spmm_tuning;
+  detail::validate_once(at, a);
+  const index_t steps = max(ceil_div(p.rows + p.entries, tuning::cpu_most_parts), tuning::cpu_part_products / p.width);
+  const path_space<decltype(p)> space(at, p, max(steps, tuning::cpu_least_steps));
+  detail::cpu_spmm(at, space.parts());
+  cpu::run_pass(at, space.finishing());
 }
 
 }  // namespace league::detail

@@ -42,7 +42,7 @@ class blocked_matrix {
 
     const index_t count = place(at, first_pieces.data(), block_rows);
     const sorted_entries sorted{keys.data(), starts.data(), piece_entries};
-    const index_t walk = at.is_gpu() ? 1 : ceil_div(a.entries, count);
+    const index_t walk = detail::serial_length(at, ceil_div(a.entries, count));
     const scratch<index_t> units(at, count + 1);
     const scratch<index_t> blocks(at, count + 1);
     pieces_ = {at.where, count};

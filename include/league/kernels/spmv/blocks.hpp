@@ -11,6 +11,7 @@
 // No two entries of a block have one place: a repeated entry starts another block.
 #pragma once
 
+#include <league/core/row_pass.hpp>
 #include <league/kernels/spmv/problem.hpp>
 
 namespace league::detail {
@@ -128,4 +129,10 @@ struct join_block_pieces {
 };
 
 LEAGUE_END_INLINE
+
+template <class Product>
+row_pass<join_block_pieces<Product>> joining_pieces(const packed_product<Product>& p) {
+  return {p.blocks.later_count, block_side * p.product.width, 1, {p}};
+}
+
 }  // namespace league::detail

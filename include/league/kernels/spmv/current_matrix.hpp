@@ -88,7 +88,7 @@ template <class Unit, class Matrix>
 void validate_once([[maybe_unused]] const site<Unit>& at, [[maybe_unused]] const Matrix& a) {
   if constexpr (!is_plan<Matrix>) {
     if (detail::is_known_valid(a)) return;
-    detail::check_pattern(at, detail::csr_view_of(a));
+    detail::validate_pattern(at, detail::csr_view_of(a));
     csr_access::mark_valid(a);
   }
 }

@@ -100,12 +100,12 @@ LEAGUE_END_INLINE
 // Fills `repeats`, and returns the share of the entries that are in repeated rows.
 template <class Unit, class Pattern>
 double find_repeats(const site<Unit>& at, const Pattern& a, row_repeat* repeats) {
-  const scratch<index_t> saved(at, 1);
-  detail::upload(at, std::vector<index_t>(1), saved.data());
-  detail::for_each_row(at, 1, a.rows, ceil_div(a.entries, a.rows), link_rows<Pattern>{a, repeats});
-  detail::for_each_row(at, 1, ceil_div<index_t>(a.rows, row_repeat::window), at.is_gpu() ? 1 : row_repeat::window,
-                       join_links<Pattern>{a, repeats, saved.data()});
-  return static_cast<double>(detail::fetch(at.operation, at.where, saved.data())) / static_cast<double>(a.entries);
+  const gpu::tally<index_t> saved(at);
+  detail::run_passes(
+      at, saved, row_pass{1, a.rows, ceil_div(a.entries, a.rows), link_rows<Pattern>{a, repeats}},
+      row_pass{1, ceil_div<index_t>(a.rows, row_repeat::window), detail::serial_length(at, row_repeat::window),
+               join_links<Pattern>{a, repeats, saved.data()}});
+  return static_cast<double>(saved.value()) / static_cast<double>(a.entries);
 }
 
 // An estimate of the mean number of entries in a block that has any.
@@ -113,10 +113,9 @@ template <class Unit, class Pattern>
 double entries_per_block(const site<Unit>& at, const Pattern& a) {
   const index_t scanned = min(block_side * ceil_div(a.entries, a.rows), sample_blocks<Pattern>::most_scanned);
   const index_t samples = min(min(4 * a.entries / scanned + 16, a.entries), index_t{256});
-  const scratch<float> shares(at, samples);
+  const gpu::host_result<float> shares(at, samples);
   detail::for_each_row(at, 1, samples, scanned, sample_blocks<Pattern>{a, a.entries / samples, shares.data()});
-  const std::vector<float> found = detail::download(at, shares.data(), samples);
-  return static_cast<double>(samples) / std::accumulate(found.begin(), found.end(), 0.0);
+  return static_cast<double>(samples) / std::accumulate(shares.data(), shares.data() + samples, 0.0);
 }
 
 }  // namespace league::detail

@@ -102,8 +102,8 @@ struct transposed_pattern {
       detail::run_sort<sort_reach::whole>(
           at, sort_problem<order, source>{keys, sources.data(), a.entries, {}, order::ones, {}});
     }
-    detail::for_each_row(at, 1, cols + 1, 1, find_offsets<key, Offset>{keys, a.entries, a.base, offsets.data()});
-    detail::take(at, rows.data(), sources.data(), a.entries, keys);
+    detail::run_passes(at, row_pass{1, cols + 1, 1, find_offsets<key, Offset>{keys, a.entries, a.base, offsets.data()}},
+                       row_pass{1, a.entries, 1, take_elements<key, source>{rows.data(), sources.data(), keys, false}});
   }
 };
 

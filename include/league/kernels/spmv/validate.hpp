@@ -9,6 +9,7 @@ LEAGUE_BEGIN_INLINE
 
 // Each is raised from zero. A fault is counted from the end, so that the first one wins.
 struct pattern_report {
+  index_t is_faulty;
   index_t bad_offset;
   index_t bad_column;
   index_t longest_row;
@@ -21,8 +22,7 @@ struct inspect_pattern {
 
   Pattern pattern;
   index_t cols;
-  pattern_report* report;  // or null
-  int* flag;               // in its place: a flag on the host for any fault
+  pattern_report* report;
 
   index_t offset_stretches() const { return ceil_div(pattern.rows, stretch); }
   index_t stretches() const { return offset_stretches() + ceil_div(pattern.entries, stretch); }
@@ -51,13 +51,10 @@ struct inspect_pattern {
         }
       }
     }
-    if (report == nullptr) {
-      if (fault != 0 || (number == 0 && !a.has_sound_ends())) g.signal(flag);
-      return;
-    }
     fault = g.reduce(fault, greater_of{});
     longest = g.reduce(longest, greater_of{});
     if (!g.leads()) return;
+    if (fault != 0 || (number == 0 && !a.has_sound_ends())) g.raise(&report->is_faulty, 1);
     g.raise(is_offsets ? &report->bad_offset : &report->bad_column, fault);
     g.raise(&report->longest_row, longest);
   }
@@ -65,19 +62,23 @@ struct inspect_pattern {
 
 LEAGUE_END_INLINE
 
+template <class Pattern>
+row_pass<inspect_pattern<Pattern>> inspection(const Pattern& a, index_t cols, pattern_report* report) {
+  const inspect_pattern<Pattern> inspect{a, cols, report};
+  return {1, inspect.stretches(), inspect.stretch, inspect};
+}
+
 // Throws at the first bad offset, or else the first bad column. Returns the length of the longest row.
 template <class Unit, class T, class Index, class Offset>
 index_t validate_pattern(const site<Unit>& at, const csr_view<T, Index, Offset>& matrix) {
+  const sparse_pattern<std::remove_cv_t<Index>, std::remove_cv_t<Offset>> a = detail::sparse_rows_of(matrix);
+  pattern_report found{};
+  if (matrix.offsets().size() > 1) {
+    const gpu::tally<pattern_report> report(at);
+    found = detail::run_passes(at, report, detail::inspection(a, matrix.cols(), report.data()));
+    if (found.is_faulty == 0) return found.longest_row;
+  }
   detail::check_offset_ends(at.operation, matrix);
-  if (matrix.offsets().size() == 0) return 0;
-  using pattern = sparse_pattern<std::remove_cv_t<Index>, std::remove_cv_t<Offset>>;
-  const pattern a = detail::sparse_rows_of(matrix);
-  const scratch<pattern_report> report(at, 1);
-  detail::upload(at, std::vector<pattern_report>(1), report.data());
-  const inspect_pattern<pattern> inspect{a, matrix.cols(), report.data(), nullptr};
-  detail::for_each_row(at, 1, inspect.stretches(), inspect.stretch, inspect);
-
-  const pattern_report found = detail::fetch(at.operation, at.where, report.data());
   const auto read = [&](const auto* place) { return detail::fetch(at.operation, at.where, place); };
   if (found.bad_offset != 0) {
     const index_t row = a.rows - found.bad_offset;
@@ -99,17 +100,6 @@ template <class Unit, class Matrix>
 [[noreturn]] void name_fault(const site<Unit>& at, const Matrix& matrix) {
   detail::validate_pattern(at, matrix);
   fail(at.operation, ": the matrix's offsets or columns changed during the call");
-}
-
-// validate_pattern's check, in one launch and no transfer.
-template <class Unit, class Matrix>
-void check_pattern(const site<Unit>& at, const Matrix& matrix) {
-  if (matrix.offsets().size() <= 1) return static_cast<void>(detail::check_offset_ends(at.operation, matrix));
-  using pattern = sparse_pattern<typename Matrix::index_type, typename Matrix::offset_type>;
-  const gpu::host_result<int> is_faulty(at);
-  const inspect_pattern<pattern> inspect{detail::sparse_rows_of(matrix), matrix.cols(), nullptr, is_faulty.data()};
-  detail::for_each_row(at, 1, inspect.stretches(), inspect.stretch, inspect);
-  if (is_faulty.value() != 0) detail::name_fault(at, matrix);
 }
 
 }  // namespace league::detail

@@ -34,7 +34,7 @@ class transit {
   transit(const transit&) = delete;
   transit& operator=(const transit&) = delete;
 
-  // Its peers are past the meeting too, so this ends even while an exception leaves.
+  // Its peers are past the status all-reduce too, so this ends even while an exception leaves.
   ~transit() { wait(); }
 
   void finish() {
@@ -73,7 +73,7 @@ class transit {
 
   void start(step kind) {
     requests_.assign(messages_.size(), MPI_REQUEST_NULL);
-    c_.meet(kind);
+    c_.reduce_status(kind);
     MPI_Request* request = requests_.data();
     for (const message& m : messages_) {
       if (m.what == action::send) MPI_Isend(m.data, m.bytes, MPI_BYTE, m.peer, 0, m.comm, request);
@@ -116,7 +116,7 @@ struct route {
   static route from_sent(const call& c, std::vector<index_t> sent) {
     std::vector<index_t> counts(static_cast<std::size_t>(c.on.size));
     for (std::size_t rank = 0; rank < counts.size(); ++rank) counts[rank] = sent[rank + 1] - sent[rank];
-    c.meet(step::route);
+    c.reduce_status(step::route);
     MPI_Alltoall(MPI_IN_PLACE, 0, MPI_INT64_T, counts.data(), 1, MPI_INT64_T, c.on.comm.handle);
     return {std::move(sent), starts_of(counts)};
   }

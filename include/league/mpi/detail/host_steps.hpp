@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <league/core/number.hpp>
-#include <league/mpi/detail/meeting.hpp>
+#include <league/mpi/detail/collective.hpp>
 
 namespace league::detail::net {
 
@@ -18,8 +18,9 @@ void for_each_piece(index_t count, index_t most, const Visit& visit) {
 
 // In place. The values may be on a device if MPI knows that device.
 inline void sum(const call& c, double* values, index_t count, bool is_on_host = true) {
-  if (count <= call::most_carried && is_on_host) return c.meet(step::small_sum, values, static_cast<int>(count));
-  c.meet(step::sum);
+  if (count <= call::most_carried && is_on_host)
+    return c.reduce_status(step::small_sum, values, static_cast<int>(count));
+  c.reduce_status(step::sum);
   for_each_piece(count, c.on.message_bytes / index_t{sizeof(double)}, [&](index_t first, int length) {
     MPI_Allreduce(MPI_IN_PLACE, values + first, length, MPI_DOUBLE, MPI_SUM, c.on.comm.handle);
   });
@@ -36,7 +37,7 @@ inline index_t total(const call& c, index_t mine) {
 template <class T>
 std::vector<T> gather(const call& c, const T& mine) {
   std::vector<T> all(static_cast<std::size_t>(c.on.size));
-  c.meet(step::gather);
+  c.reduce_status(step::gather);
   MPI_Allgather(&mine, sizeof(T), MPI_BYTE, all.data(), sizeof(T), MPI_BYTE, c.on.comm.handle);
   return all;
 }
@@ -64,7 +65,7 @@ std::vector<T> concatenate(const call& c, const std::vector<T>& mine) {
   std::copy(mine.begin(), mine.end(), all.begin() + starts[c.on.rank] / index_t{sizeof(T)});
   std::vector<int> counts(static_cast<std::size_t>(c.on.size));
   std::vector<int> places(counts.size());
-  c.meet(step::gather);
+  c.reduce_status(step::gather);
   for_each_piece(starts.back(), c.on.message_bytes, [&](index_t first, int length) {
     const auto within = [&](std::size_t rank) {
       return static_cast<int>(std::clamp<index_t>(starts[rank] - first, 0, length));
@@ -106,7 +107,7 @@ inline constexpr std::size_t type_code = sizeof(T) << 3 | (is_complex<T>        
 inline void check_agreed(const call& c, std::initializer_list<setting> settings) {
   std::vector<std::uint64_t> seen;  // bits that some rank has set, and bits that some rank has clear
   for (const setting& one : settings) seen.insert(seen.end(), {one.bits, ~one.bits});
-  c.meet(step::sum);
+  c.reduce_status(step::sum);
   MPI_Allreduce(MPI_IN_PLACE, seen.data(), static_cast<int>(seen.size()), MPI_UINT64_T, MPI_BOR, c.on.comm.handle);
   for (std::size_t i = 0; i < settings.size(); ++i) {
     if ((seen[2 * i] & seen[2 * i + 1]) != 0)

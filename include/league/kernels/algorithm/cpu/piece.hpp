@@ -108,20 +108,17 @@ template <class Fold>
   return buffer;
 }
 
-// Memory for what a kernel returns. On the host a single value needs no scratch.
+// Memory for what a kernel returns. A CPU device shares the host's address space.
 template <class T>
 class kernel_results {
  public:
   template <class Unit>
-  kernel_results(const site<Unit>& at, index_t count)
-      : operation_(at.operation), where_(at.where), many_(at, at.where.is_host() && count == 1 ? 0 : count) {}
+  kernel_results(const site<Unit>& at, index_t count) : many_(at.operation, device::host(), count == 1 ? 0 : count) {}
 
   T* data() { return many_.data() != nullptr ? many_.data() : &one_; }
-  T front() { return detail::fetch(operation_, where_, data()); }
+  T front() { return *data(); }
 
  private:
-  const char* operation_;
-  device where_;
   scratch<T> many_;
   T one_{};
 };

@@ -163,14 +163,8 @@ typename Blocks::sum cpu_reduce_parts(const site<Unit>& at, const Blocks& blocks
   using kernel = cpu_reduce_kernel<Blocks>;
   const index_t part_length = round_up(ceil_div(blocks.p.n, cpu_blas_tuning::most_parts), kernel::block);
   const index_t parts = ceil_div(blocks.p.n, part_length);
-  const bool on_host = at.where.is_host();
-  sum sums[cpu_blas_tuning::most_parts];
-  const scratch<sum> remote(at, on_host ? 0 : parts);
-  cpu::launch(at, threads, kernel{blocks, part_length, parts, on_host ? sums : remote.data()});
-  if (!on_host) {
-    transfer(at.operation, at.where, remote.data(), device::host(), sums,
-             static_cast<std::size_t>(parts) * sizeof(sum));
-  }
+  sum sums[cpu_blas_tuning::most_parts];  // a CPU device shares the host's address space
+  cpu::launch(at, threads, kernel{blocks, part_length, parts, sums});
   sum total{};
   for (index_t part = 0; part < parts; ++part) total = total + sums[part];
   return total;

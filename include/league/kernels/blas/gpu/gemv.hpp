@@ -1,8 +1,9 @@
 // gemv on a GPU. A team is a rectangle of rows by column lanes, laid so that neighbouring threads follow the matrix's
 // fastest dimension. Rows are numbered through the whole batch, so small matrices share a team. Few, long rows are
-// split between teams, and the parts added in order.
+// split between teams, and the last of those adds the parts in a fixed order.
 #pragma once
 
+#include <league/gpu/last_team.hpp>
 #include <league/gpu/launch.hpp>
 #include <league/kernels/blas/gpu/tuning.hpp>
 #include <league/kernels/blas/problem.hpp>
@@ -16,27 +17,24 @@ accumulator_t<T> value_in(const Operand& operand, T stored) {
   return conjugate_if(operand.conjugate, convert<accumulator_t<T>>(stored));
 }
 
-template <class Team, class T, class Y>
-void store_row(Team t, const gemv_problem<T, Y>& p, index_t item, index_t row, accumulator_t<T> sum) {
-  Y* const y = t.global(p.y.at(item, row));
-  *y = convert<Y>(scale_and_add(p.alpha, sum, p.beta, y));
-}
-
 template <class T, class Y>
 struct gemv_kernel {
   using sum = accumulator_t<T>;
   static constexpr int threads = blas_tuning::threads;
   static constexpr int thread_bits = ceil_log2(threads);
-  static constexpr int in_flight = blas_tuning::loads_in_flight<T>;
+  static constexpr int in_flight = loads_in_flight<T>;
 
   struct shared {
     sum of[threads];
+    int is_last;
   };
 
   gemv_problem<T, Y> p;
   index_t row_tiles;
   index_t split_length;
-  sum* partials;  // (split, row), or null if there is one split
+  sum* partials;            // (split, row)
+  std::uint64_t* counters;  // for each tile of rows
+  int splits;
   int lane_bits;  // 2^lane_bits threads share a row
   bool row_major;
 
@@ -45,11 +43,30 @@ struct gemv_kernel {
     const int lane = row_major ? t.thread() & ((1 << lane_bits) - 1) : t.thread() >> row_bits;
     const int place = row_major ? t.thread() >> lane_bits : t.thread() & ((1 << row_bits) - 1);
     const index_t split = t.index() / row_tiles;
-    const index_t row = ((t.index() % row_tiles) << row_bits) + place;
+    const index_t tile = t.index() - split * row_tiles;
+    const index_t row = (tile << row_bits) + place;
     const bool live = row < p.count * p.m;
 
     const index_t item = p.count == 1 ? 0 : row / p.m;
-    local<sum> total = live ? partial_row(t, item, row - item * p.m, split, lane) : sum{};
+    local<sum> total = add_lanes(t, s, lane, live ? partial_row(t, item, row - item * p.m, split, lane) : sum{});
+    if (splits > 1) {
+      sum* const parts = t.global(partials) + row;
+      if (live && lane == 0) parts[split * p.count * p.m] = total;
+      if (!gpu::is_last_team(t, counters + tile, splits, s.is_last)) return;
+      total = {};
+      LEAGUE_UNROLL_BY(8)
+      for (int i = live ? lane : splits; i < splits; i += 1 << lane_bits) total = total + parts[i * p.count * p.m];
+      total = add_lanes(t, s, lane, total);
+    }
+    if (!live || lane != 0) return;
+    Y* const y = t.global(p.y.at(item, row - item * p.m));
+    *y = convert<Y>(scale_and_add(p.alpha, total, p.beta, y));
+  }
+
+  // A row's first lane gets the sum of all.
+  sum add_lanes(team t, shared& s, int lane, sum mine) const {
+    const int row_bits = thread_bits - lane_bits;
+    local<sum> total = sum(mine);
     for (int bit = lane_bits - 1; bit >= 0; --bit) {
       const int apart = 1 << (row_major ? bit : bit + row_bits);
       if (apart < fewest_lanes) {
@@ -60,12 +77,7 @@ struct gemv_kernel {
         if (lane >> bit == 0) total = total + s.of[t.thread() + apart];
       }
     }
-    if (!live || lane != 0) return;
-    if (partials != nullptr) {
-      t.global(partials)[split * p.count * p.m + row] = total;
-    } else {
-      store_row(t, p, item, row - item * p.m, total);
-    }
+    return total;
   }
 
   sum partial_row(team t, index_t item, index_t row, index_t split, int lane) const {
@@ -92,27 +104,6 @@ struct gemv_kernel {
   }
 };
 
-template <class T, class Y>
-struct add_gemv_splits {
-  using sum = accumulator_t<T>;
-  using shared = no_shared;
-  static constexpr int threads = 64;
-
-  gemv_problem<T, Y> p;
-  const sum* partials;
-  int splits;
-
-  void operator()(team t, shared& /*none*/) const {
-    const index_t rows = p.count * p.m;
-    const index_t row = t.index() * threads + t.thread();
-    if (row >= rows) return;
-    local<sum> total{};
-    LEAGUE_UNROLL_BY(8)
-    for (int split = 0; split < splits; ++split) total = total + t.global(partials)[split * rows + row];
-    store_row(t, p, row / p.m, row % p.m, total);
-  }
-};
-
 template <class Unit, class T, class Y>
 void gemv(const site<Unit>& at, const gemv_problem<T, Y>& p) {
   using kernel = gemv_kernel<T, Y>;
@@ -133,11 +124,10 @@ void gemv(const site<Unit>& at, const gemv_problem<T, Y>& p) {
   const index_t split_length = round_up(max<index_t>(1, ceil_div(p.n, wanted_splits)), grain);
   const index_t splits = max<index_t>(1, ceil_div(p.n, split_length));
   const scratch<accumulator_t<T>> partials(at, splits > 1 ? splits * rows : 0);
-  launch(at, row_tiles * splits, kernel{p, row_tiles, split_length, partials.data(), lane_bits, row_major});
-  if (splits > 1) {
-    using adder = add_gemv_splits<T, Y>;
-    launch(at, ceil_div<index_t>(rows, adder::threads), adder{p, partials.data(), static_cast<int>(splits)});
-  }
+  const zeroed_words counters(at, splits > 1 ? row_tiles : 0);
+  launch(at, row_tiles * splits,
+         kernel{p, row_tiles, split_length, partials.data(), counters.data(), static_cast<int>(splits), lane_bits,
+                row_major});
 }
 
 LEAGUE_END_INLINE

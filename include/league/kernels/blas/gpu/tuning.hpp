@@ -1,17 +1,11 @@
-// Tuning of the vector operations on a GPU. All are chosen, not measured: they keep several times the 11 KiB of loads
-// in flight on each processor that hide an H100's memory latency.
+// Tuning of the vector operations on a GPU. All are chosen, not measured.
 #pragma once
-
-#include <cstddef>
 
 namespace league::detail::gpu {
 
 struct blas_tuning {
   static constexpr int threads = 256;
   static constexpr int teams_per_processor = 8;
-
-  template <class Loaded>
-  static constexpr int loads_in_flight = sizeof(Loaded) <= 8 ? 8 : 4;
 
   // gemv gives a row more threads, and then more teams, while each thread still has this many terms.
   static constexpr int least_terms = 8;

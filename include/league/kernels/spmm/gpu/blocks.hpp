@@ -3,6 +3,7 @@
 // multiplies those. Each block reads 16 rows of x, however many entries it has.
 #pragma once
 
+#include <league/gpu/groups.hpp>
 #include <league/gpu/launch.hpp>
 #include <league/gpu/tile/mfma_engine.hpp>
 #include <league/gpu/tile/mma_engine.hpp>
@@ -173,11 +174,14 @@ struct block_spmm {
 LEAGUE_END_INLINE
 
 template <isa Isa, class Unit, class Matrix, class T, class Out>
-void spmm_by_blocks(const site<Unit>& at, const packed_product<sparse_product<Matrix, T, Out>>& p) {
+void spmm_by_blocks(const site<Unit>& at, const sparse_product<Matrix, T, Out>& product, const packed_blocks& blocks) {
   using kernel = block_spmm<Isa, Matrix, Out>;
-  const auto strips = ceil_div<index_t>(p.product.width, kernel::strip);
-  gpu::launch(at, ceil_div<index_t>(p.blocks.count, kernel::threads / kernel::lanes) * strips,
-              kernel{p, static_cast<unsigned>(strips)});
+  const scratch<accumulator_t<T>> partials(at, blocks.slots() * block_side * product.width);
+  const packed_product<sparse_product<Matrix, T, Out>> p{product, blocks, partials.data()};
+  const auto strips = ceil_div<index_t>(product.width, kernel::strip);
+  const index_t teams = ceil_div<index_t>(blocks.count, kernel::threads / kernel::lanes) * strips;
+  gpu::launch_phases(at, phase{teams, kernel{p, static_cast<unsigned>(strips)}},
+                     gpu::each_row<kernel::threads>(at, detail::joining_pieces(p)));
 }
 
 }  // namespace league::detail::gpu

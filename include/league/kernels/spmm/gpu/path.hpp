@@ -3,8 +3,10 @@
 // round, and each entry then scales one row of x, which is read coalesced.
 #pragma once
 
-#include <league/gpu/launch.hpp>
+#include <league/gpu/groups.hpp>
 #include <league/kernels/spmm/parts.hpp>
+#include <league/kernels/spmm/tuning.hpp>
+#include <league/kernels/spmv/validate.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -108,4 +110,26 @@ struct merge_spmm {
 };
 
 LEAGUE_END_INLINE
+
+// Returns false, with y untouched, if an offset or a column is out of order or range.
+template <class Unit, class Matrix, class In, class Out>
+bool spmm_by_path(const site<Unit>& at, const sparse_product<Matrix, In, Out>& p, bool is_known_valid) {
+  using kernel = merge_spmm<Matrix, In, Out>;
+  const int width_bits = ceil_log2(min<index_t>(max<index_t>(p.width, kernel::narrowest), kernel::widest));
+  const auto strips = ceil_div<index_t>(p.width, kernel::per_lane << width_bits);
+  const index_t steps = ceil_div((p.rows + p.entries) * strips << width_bits,
+                                 at.facts.processors * spmm_tuning::gpu_threads_per_processor);
+  const path_space<typename kernel::product> space(at, p, max(steps, spmm_tuning::gpu_least_steps));
+  const auto teams = ceil_div<index_t>(space.parts().count << width_bits, kernel::threads);
+  const tally<pattern_report> report(at);
+  auto inspect = detail::inspection<typename Matrix::pattern>(p, p.cols, report.data());
+  if (is_known_valid) inspect.rows = 0;
+  const index_t* const fault = &report.data()->is_faulty;
+  gpu::launch_phases(
+      at, report, gpu::each_row<kernel::threads>(at, inspect),
+      gpu::unless_set(fault, phase{teams * strips, kernel{space.parts(), width_bits, static_cast<unsigned>(teams)}}),
+      gpu::unless_set(fault, gpu::each_row<kernel::threads>(at, space.finishing())));
+  return report.value().is_faulty == 0;
+}
+
 }  // namespace league::detail::gpu

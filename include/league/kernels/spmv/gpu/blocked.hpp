@@ -2,7 +2,7 @@
 // coalesced, and then their elements of x. Sixteen lanes multiply a block, a row each, so no sum is atomic.
 #pragma once
 
-#include <league/gpu/launch.hpp>
+#include <league/gpu/groups.hpp>
 #include <league/kernels/spmv/blocks.hpp>
 
 namespace league::detail::gpu {
@@ -128,7 +128,9 @@ template <class Unit, class T, class Matrix>
 void spmv_by_blocks(const site<Unit>& at, const packed_product<sparse_product<Matrix, T>>& p) {
   using kernel = blocked_spmv<T, Matrix>;
   const int warps = kernel::threads / at.facts.lanes;
-  gpu::launch(at, ceil_div<index_t>(p.blocks.count, warps), kernel{p}, warps * bytes_of<typename kernel::warp_space>);
+  gpu::launch_phases(
+      at, phase{ceil_div<index_t>(p.blocks.count, warps), kernel{p}, warps * bytes_of<typename kernel::warp_space>},
+      gpu::each_row<kernel::threads>(at, detail::joining_pieces(p)));
 }
 
 }  // namespace league::detail::gpu

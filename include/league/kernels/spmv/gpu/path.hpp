@@ -1,13 +1,13 @@
 // Merge-path SpMV on a GPU (Merrill and Garland, SC16). The offsets, columns and values are each read once, coalesced.
 //
 // A team walks a span of the path, a tile at a time. It stores every row that ends in its span, and leaves what it has
-// of the row that does not as a carry. A second kernel adds each row's carries in order. Scratch is one carry a team.
+// of the row that does not as a carry. A second phase adds each row's carries in order. Scratch is one carry a team.
 //
 // It checks the matrix as it goes. Whatever the offsets hold, a search ends within the arrays, so the tiles cover every
 // row unless one runs backward. A team stops before it stores a tile that has a fault.
 #pragma once
 
-#include <league/gpu/launch.hpp>
+#include <league/gpu/phases.hpp>
 #include <league/gpu/search.hpp>
 #include <league/kernels/spmv/gpu/tuning.hpp>
 #include <league/kernels/spmv/problem.hpp>
@@ -55,8 +55,8 @@ struct merge_spmv {
 
   problem whole;
   row_carry<T>* carries;
-  int tiles;   // of each team
-  int* fault;  // a flag on the host
+  int tiles;  // of each team
+  index_t* fault;
 
   void operator()(team t, shared& s) const {
     local<problem> p = whole.in(t);
@@ -212,15 +212,14 @@ bool spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) {
   const index_t tiles = min<index_t>(ceil_div(all_tiles, wanted_teams), kernel::most_tiles);
   const index_t teams = ceil_div(all_tiles, tiles);
   const scratch<row_carry<T>> carries(at, teams);
-  const gpu::host_result<int> is_faulty(at);
-  launch(at, teams, kernel{p, carries.data(), static_cast<int>(tiles), is_faulty.data()});
-  if (is_faulty.value() != 0) return false;
-
-  // The last team ends the last row, and carries nothing.
+  const tally<index_t> fault(at);
   using adder = add_carries<T, Matrix>;
-  launch(at, ceil_div<index_t>(teams - 1, adder::threads / at.facts.lanes),
-         adder{p, carries.data(), teams - 1, tiles * kernel::tile});
-  return true;
+  const index_t carried = teams - 1;  // the last team ends the last row
+  const phase add{ceil_div<index_t>(carried, adder::threads / at.facts.lanes),
+                  adder{p, carries.data(), carried, tiles * kernel::tile}};
+  gpu::launch_phases(at, fault, phase{teams, kernel{p, carries.data(), static_cast<int>(tiles), fault.data()}},
+                     gpu::unless_set(fault.data(), add));
+  return fault.value() == 0;
 }
 
 LEAGUE_END_INLINE

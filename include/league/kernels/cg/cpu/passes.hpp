@@ -1,35 +1,10 @@
-// Runs a pass over vectors that also sums, in one launch and in an order that does not depend on the CPU's threads.
-//
-// A pass has the type `sum`, and operator()(memory, i), which does element i's
-// work and returns its term.
+// A pass over vectors on the CPU, whose sum does not depend on the number of threads.
 #pragma once
 
 #include <league/core/strided_rows.hpp>
-#include <league/gpu/sum.hpp>
 #include <league/kernels/blas/cpu/reduce.hpp>
 
 namespace league::detail {
-LEAGUE_BEGIN_INLINE
-
-template <class Pass>
-struct pass_terms {
-  using value = typename Pass::sum;
-  using loaded = value;
-
-  Pass pass;
-
-  static value identity() { return {}; }
-  static value combine(value a, value b) { return a + b; }
-
-  template <class Team>
-  loaded load(Team t, index_t i) const {
-    return pass(t, i);
-  }
-
-  void add(value& total, index_t /*i*/, loaded term) const { total = total + term; }
-};
-
-LEAGUE_END_INLINE
 
 template <class Pass>
 struct pass_blocks {
@@ -64,9 +39,7 @@ struct pass_blocks {
 };
 
 template <class Unit, class Pass>
-typename Pass::sum run_pass(const site<Unit>& at, index_t n, const Pass& pass) {
-  if (n == 0) return {};
-  if (at.is_gpu()) return gpu::sum_terms(at, n, pass_terms<Pass>{pass});
+typename Pass::sum cpu_pass(const site<Unit>& at, index_t n, const Pass& pass) {
   // Every pass takes the threads of the heaviest, so that an element stays in one core's cache from pass to pass.
   constexpr double most_vectors = 11;
   const int threads = threads_to_stream<typename Pass::element>(most_vectors * static_cast<double>(n));

@@ -1,11 +1,11 @@
 // How an error on one rank reaches all ranks.
 //
-// Every step of communication starts with a meeting, which is one all-reduce of a fixed size, and every operation ends
-// with one. A rank that fails goes to a meeting too. That matches whichever one the others reach next, so they learn of
-// the failure before they wait for anything else. Nothing may throw between a meeting and the start of its step.
+// Every step of communication starts with a status all-reduce, of a fixed size, and every operation ends with one. A
+// rank that fails makes one too. That matches whichever one the others reach next, so they learn of the failure before
+// they wait for anything else. Nothing may throw between a status all-reduce and the start of its step.
 //
-// A failed rank keeps going to meetings until all have failed, and then those in the innermost call leave it. So ranks
-// that catch the error of a nested call, and carry on, still find it there.
+// A failed rank repeats it until all have failed, and then those in the innermost call leave that call. So ranks that
+// catch the error of a nested call, and carry on, still find it there.
 #pragma once
 
 #include <mpi.h>
@@ -85,13 +85,13 @@ struct failure_report {
   }
 };
 
-// What a meeting comes before.
+// What a status all-reduce comes before.
 enum class step { end, small_sum, sum, gather, route, exchange, broadcast, split };
 
 // One collective operation, on one rank.
 class call {
  public:
-  // So many numbers can be summed by the meeting itself.
+  // So many numbers can be summed by the status all-reduce itself.
   static constexpr int most_carried = 5;
 
   // Ranks whose `variant` differs are not in the same call.
@@ -109,7 +109,7 @@ class call {
   channel& on;
 
   // Throws on every rank if one has failed, or if they are not all at the same step of the same operation.
-  void meet(step next, double* carried = nullptr, int count = 0) const {
+  void reduce_status(step next, double* carried = nullptr, int count = 0) const {
     const auto place = static_cast<unsigned>(next) + 16 * static_cast<unsigned>(on.depth);
     const auto tag = static_cast<double>((hash_text(operation, variant_) + place) % 1021);
     totals all{0, tag, tag * tag};
@@ -165,10 +165,10 @@ auto collective(channel& ranks, const char* operation, const Body& body, std::si
   try {
     if constexpr (std::is_void_v<decltype(body(c))>) {
       body(c);
-      c.meet(step::end);
+      c.reduce_status(step::end);
     } else {
       auto result = body(c);
-      c.meet(step::end);
+      c.reduce_status(step::end);
       return result;
     }
   } catch (...) {
