@@ -111,7 +111,6 @@ struct phases_kernel : traits_of<Kernels...> {
   task_queue queue;  // without words, team i runs task first + i at once
   index_t first;
   index_t tasks;
-  index_t closing_task;  // without a queue, the one that hands the tally over
   tally_words tallied;
 
   void operator()(team t, shared& s) const {
@@ -119,8 +118,8 @@ struct phases_kernel : traits_of<Kernels...> {
     phases.run(t, s.phases, task);
     if (queue.words != nullptr) {
       if (queue.finish(t, 1) == tasks) clean_up(t);
-    } else if (task == closing_task) {
-      t.barrier();  // orders: the team's counts before their reading
+    } else if (tallied.count > 0 && (task == tasks || tasks == 1)) {  // the only team, or one launched for this
+      t.barrier();                                                    // orders: the team's counts before their reading
       if (t.thread() == 0) clean_up(t);
     }
   }
@@ -179,8 +178,7 @@ void launch_phases(const site<Unit>& at, const tally_words& tallied, const phase
     const bool closes_apart = tallied.count > 0 && tasks > 1;
     const bool is_queued = (closes_apart || ((phases.teams < tasks) && ...)) && tasks <= most_queued_teams;
     const zeroed_words words(at, is_queued ? task_queue::word_count : 0);
-    const index_t closing_task = tallied.count > 0 && tasks == 1 ? 0 : tasks;
-    phases_kernel<Kernels...> kernel{{}, gpu::list_phases(phases...), {words.data()}, 0, tasks, closing_task, tallied};
+    phases_kernel<Kernels...> kernel{{}, gpu::list_phases(phases...), {words.data()}, 0, tasks, tallied};
     int shared_bytes = bytes_of<index_t>;
     ((shared_bytes = max(shared_bytes, phases.teams > 0 ? phases.shared_bytes : 0)), ...);
     if (is_queued) return gpu::launch(at, tasks, kernel, shared_bytes);

@@ -178,29 +178,33 @@ struct merge_spmv {
 };
 
 // A warp looks at each carry. If it is its row's first, the warp adds all of that row's.
-template <class T, class Matrix>
+template <class T, class Offset>
 struct add_carries {
   using shared = no_shared;
   static constexpr int threads = spmv_tuning::threads;
 
-  sparse_product<Matrix, T> whole;
+  const Offset* offsets;
+  T* y;
+  index_t y_stride;
+  T alpha;
   const row_carry<T>* carries;
   index_t count;
-  index_t span;  // the steps of each team that left one
+  int span;  // the steps of each team that left one
+  int base;
 
   void operator()(team t, shared& /*none*/) const {
-    const sparse_product<Matrix, T> p = whole.in(t);
     const row_carry<T>* const all = t.global(carries);
     const index_t first = t.index() * (threads / team::lanes) + t.warp();
     if (first >= count) return;
     const index_t row = all[first].row;
     if (first > 0 && all[first - 1].row == row) return;
-    const index_t ending_team = (p.row_end(row) + row) / span;
+    const index_t ending_team = (static_cast<index_t>(t.global(offsets)[row + 1]) - base + row) / span;
     T sum{};
     LEAGUE_UNROLL_BY(4)
     for (index_t i = first + t.lane(); i < ending_team; i += team::lanes) sum = sum + all[i].sum;
     sum = t.warp_reduce(sum, plus{});
-    if (t.lane() == 0) p.y[row * p.y_stride] = scaled_plus(p.alpha, sum, p.y[row * p.y_stride]);
+    T* const place = t.global(y) + row * y_stride;
+    if (t.lane() == 0) *place = scaled_plus(alpha, sum, *place);
   }
 };
 
@@ -213,10 +217,11 @@ bool spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) {
   const index_t teams = ceil_div(all_tiles, tiles);
   const scratch<row_carry<T>> carries(at, teams);
   const tally<index_t> fault(at);
-  using adder = add_carries<T, Matrix>;
+  using adder = add_carries<T, typename Matrix::offset>;
   const index_t carried = teams - 1;  // the last team ends the last row
   const phase add{ceil_div<index_t>(carried, adder::threads / at.facts.lanes),
-                  adder{p, carries.data(), carried, tiles * kernel::tile}};
+                  adder{p.offsets, p.y, p.y_stride, p.alpha, carries.data(), carried,
+                        static_cast<int>(tiles * kernel::tile), static_cast<int>(p.base)}};
   gpu::launch_phases(at, fault, phase{teams, kernel{p, carries.data(), static_cast<int>(tiles), fault.data()}},
                      gpu::unless_set(fault.data(), add));
   return fault.value() == 0;
