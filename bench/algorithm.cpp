@@ -170,7 +170,7 @@ void add_workloads(const settings& run) {
 #endif
   const algorithm_setting s{run.where, run.tiny, run.peers && run.where.is_host(), cub_library::open(run),
                             python_peer::open_for_vendor(run)};
-  std::vector<index_t> sizes{20'000, 1 << 20, 1 << 28};
+  std::vector<index_t> sizes{1000, 20'000, 100'000, 1 << 20, 1 << 28};
   const bool usual_on_cpu = run.where.kind() == device_kind::cpu && !run.tiny && run.sizes.empty();
   if (usual_on_cpu) sizes = {1 << 26};
   if (run.tiny) sizes = {1000};

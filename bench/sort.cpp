@@ -216,7 +216,7 @@ void add_workloads(const settings& run) {
                        run.peers && run.where.is_host() ? open_highway() : std::nullopt,
                        cub_library::open(run),
                        python_peer::open_for_vendor(run)};
-  std::vector<index_t> sizes{20'000, 100'000, 1'000'000, 1 << 28};
+  std::vector<index_t> sizes{1000, 20'000, 100'000, 1'000'000, 1 << 28};
   if (run.where.kind() == device_kind::cpu) sizes = {1 << 24};
   std::vector<index_t> event_counts{20'000, 1'000'000};
   if (run.tiny) sizes = event_counts = {1000};

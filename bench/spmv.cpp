@@ -130,8 +130,8 @@ void add_workloads(const settings& run) {
   }
   const int side = run.tiny ? 12 : 128;
   const int log_vertices = run.tiny ? 10 : 21;
-  const bool has_small = !run.tiny && run.where.kind() != device_kind::cpu;  // 10,648 and 103,823 rows
-  for (const int edge : has_small ? std::vector{22, 47, side} : std::vector{side}) {
+  const bool has_small = !run.tiny && run.where.kind() != device_kind::cpu;  // 1,000, 10,648 and 103,823 rows
+  for (const int edge : has_small ? std::vector{10, 22, 47, side} : std::vector{side}) {
     add(detail::join("spmv 27-point stencil ", edge, "^3"),
         [=](const measure& m) { measure_spmv(on, stencil_27(edge), m); });
   }
