@@ -19,6 +19,15 @@ struct box {
 template <class Operation>
 using loaded_t = decltype(std::declval<Operation>().load(std::declval<team>(), 0, 0, 0));
 
+// The base of a line's operation that has nothing to compute.
+template <class T>
+struct moves {
+  using computed = T;
+  static constexpr bool computes = false;
+
+  static T compute(index_t /*i*/, const T& x) { return x; }
+};
+
 // For one line of elements. Here an operation has size(), load(team, i), compute(i, loaded) and store(team, i,
 // computed). A thread computes all its elements before it stores one, so loads made there are in flight together too.
 template <class Operation, int Threads = 256>
@@ -35,23 +44,29 @@ struct line_kernel {
   void operator()(team t, shared& /*none*/) const {
     const index_t first = t.index() * tile + t.thread();
     const auto left = static_cast<int>(min<index_t>(operation.size() - first, tile));
-    if constexpr (per_thread == 1) {  // a large element that waited between two tests would stay on the stack
-      if (left > 0) operation.store(t, first, operation.compute(first, operation.load(t, first)));
-    } else {
-      local<vec<loaded, per_thread>> values{};
-      local<vec<computed, per_thread>> results{};
-      LEAGUE_UNROLL
-      for (int i = 0; i < per_thread; ++i) {
-        if (i * threads < left) values.v[i] = operation.load(t, first + i * threads);
-      }
-      LEAGUE_UNROLL
-      for (int i = 0; i < per_thread; ++i) {
-        if (i * threads < left) results.v[i] = operation.compute(first + i * threads, values.v[i]);
-      }
-      LEAGUE_UNROLL
-      for (int i = 0; i < per_thread; ++i) {
-        if (i * threads < left) operation.store(t, first + i * threads, results.v[i]);
-      }
+    if constexpr (per_thread > 1 && !Operation::computes) {
+      visit(t, first, left);
+    } else if (left > tile - threads) {
+      visit(t, first, tile);
+    } else {  // under tests, computations would not overlap, and a large element would stay on the stack
+      LEAGUE_NO_UNROLL
+      for (index_t i = first; i < first + left; i += threads)
+        operation.store(t, i, operation.compute(i, operation.load(t, i)));
+    }
+  }
+
+  void visit(team t, index_t first, int left) const {
+    local<vec<loaded, per_thread>> values{};
+    local<vec<computed, per_thread>> results{};
+    LEAGUE_UNROLL
+    for (int i = 0; i < per_thread; ++i) {
+      if (i * threads < left) values.v[i] = operation.load(t, first + i * threads);
+    }
+    LEAGUE_UNROLL
+    for (int i = 0; i < per_thread; ++i) results.v[i] = operation.compute(first + i * threads, values.v[i]);
+    LEAGUE_UNROLL
+    for (int i = 0; i < per_thread; ++i) {
+      if (i * threads < left) operation.store(t, first + i * threads, results.v[i]);
     }
   }
 };
@@ -59,16 +74,14 @@ struct line_kernel {
 // For rows long enough to fill a team. Only the column changes within one, so an element costs a few instructions.
 template <class Operation>
 struct row_kernel {
-  struct line {
+  struct line : moves<loaded_t<Operation>> {
     using loaded = loaded_t<Operation>;
-    using computed = loaded;
 
     Operation operation;
     box place;  // its item and row, and its length
 
     index_t size() const { return place.cols; }
     loaded load(team t, index_t col) const { return operation.load(t, place.items, place.rows, col); }
-    static loaded compute(index_t /*col*/, const loaded& x) { return x; }
     void store(team t, index_t col, const loaded& x) const { operation.store(t, place.items, place.rows, col, x); }
   };
 
@@ -83,8 +96,8 @@ struct row_kernel {
   void operator()(team t, shared& none) const {
     const index_t number = size.items * size.rows == 1 ? 0 : t.index() / col_tiles;
     const index_t item = size.items == 1 ? 0 : number / size.rows;
-    line_kernel<line>{{operation, {item, number - item * size.rows, size.cols}}}(t.as(t.index() - number * col_tiles),
-                                                                                 none);
+    line_kernel<line>{{{}, operation, {item, number - item * size.rows, size.cols}}}(
+        t.as(t.index() - number * col_tiles), none);
   }
 };
 

@@ -25,20 +25,27 @@ struct path_parts {
   sum* tail(index_t part) const { return head(part) + product.width; }
 };
 
-template <class Product>
+// It holds only what it reads, because the phases of a launch share its room for arguments.
+template <class Sum, class Out>
 struct finish_first_rows {
-  path_parts<Product> parts;
+  strided_rows<Out> y;
+  Sum alpha;
+  Sum beta;
+  index_t width;
+  index_t count;
+  const index_t* first_rows;
+  const Sum* ends;
 
   template <class Group>
   void operator()(Group g, index_t part, index_t vector) const {
-    const index_t* const first_rows = g.global(parts.first_rows);
-    const index_t row = first_rows[part];
-    if (!g.leads() || (part + 1 < parts.count && first_rows[part + 1] == row)) return;
-    typename Product::sum total = g.global(parts.head(part))[vector];
-    for (index_t later = part; later > 0 && first_rows[later] == row; --later) {
-      total = total + g.global(parts.tail(later - 1))[vector];
-    }
-    parts.product.in(g).write(row, vector, total);
+    const index_t* const rows = g.global(first_rows);
+    const index_t row = rows[part];
+    if (!g.leads() || (part + 1 < count && rows[part + 1] == row)) return;
+    Sum total = g.global(ends)[2 * part * width + vector];
+    for (index_t later = part; later > 0 && rows[later] == row; --later)
+      total = total + g.global(ends)[(2 * later - 1) * width + vector];
+    Out* const place = g.global(y.data) + y.offset(row, vector);
+    *place = convert<Out>(scale_and_add(alpha, total, beta, place));
   }
 };
 
@@ -56,7 +63,15 @@ class path_space {
         parts_{p, steps, count_, first_rows_.data(), ends_.data()} {}
 
   const path_parts<Product>& parts() const { return parts_; }
-  row_pass<finish_first_rows<Product>> finishing() const { return {count_, parts_.product.width, 1, {parts_}}; }
+
+  auto finishing() const {
+    const Product& p = parts_.product;
+    using finish = finish_first_rows<typename Product::sum, std::remove_pointer_t<decltype(p.y)>>;
+    return row_pass{
+        count_, p.width, 1,
+        finish{
+            {p.y, p.y_stride, p.y_vector_stride}, p.alpha, p.beta, p.width, count_, first_rows_.data(), ends_.data()}};
+  }
 
  private:
   index_t count_;

@@ -15,6 +15,7 @@ struct map_elements {
   using element = typename in_type::value_type;
   using loaded = typename in_type::loaded;
   using computed = held_t<element>;
+  static constexpr bool computes = true;
 
   Named named;
 

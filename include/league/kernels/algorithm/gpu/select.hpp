@@ -91,16 +91,14 @@ struct select_kernel {
 
 // A partition's second phase, which puts the rejected elements after the kept ones.
 template <class Named>
-struct append_rejected {
+struct append_rejected : moves<typename problem_of<Named>::value> {
   using loaded = typename problem_of<Named>::value;
-  using computed = loaded;
 
   Named named;
   const index_t* kept;
 
   index_t size() const { return named.value.in.size() - device_access{}.element(kept, 1, 0); }
   loaded load(team t, index_t i) const { return t.global(named.value.rejected)[i]; }
-  static loaded compute(index_t /*i*/, const loaded& x) { return x; }
   void store(team t, index_t i, const loaded& x) const { named.value.store(device_access{}, *t.global(kept) + i, x); }
 };
 
@@ -116,7 +114,7 @@ index_t select(const site<Unit>& at, const Problem& p) {
     using appender = line_kernel<append_rejected<named_t<Unit, Problem>>>;
     const tally<index_t> kept(at);
     gpu::launch_phases(at, kept, phase{tiles, kernel{named, space.chain(), kept.data()}},
-                       phase{ceil_div<index_t>(p.in.size(), appender::tile), appender{{named, kept.data()}}});
+                       phase{ceil_div<index_t>(p.in.size(), appender::tile), appender{{{}, named, kept.data()}}});
     return kept.value();
   } else {
     const host_result<index_t> kept(at);
