@@ -1,4 +1,4 @@
-"""Includes point downward, and no two families include each other."""
+"""Includes point downward, no two families include each other, and a family chooses its device in run.hpp."""
 
 import graphlib
 import re
@@ -20,6 +20,8 @@ def main() -> int:
     faults = []
     for header in root.rglob("*.hpp"):
         layer, family = part_of(str(header.relative_to(root)))
+        if layer in ("public", "kernels", "mpi") and header.name != "run.hpp" and "is_gpu()" in header.read_text():
+            faults.append(f"{header} chooses a device")
         for included in re.findall(r"#include <league/(.*)>", header.read_text()):
             other_layer, other_family = part_of(included)
             if other_layer != layer and LEVELS[other_layer] >= LEVELS[layer]:
