@@ -8,8 +8,7 @@
 
 #include <league/copy.hpp>
 #include <league/hash.hpp>
-#include <league/kernels/filter/bloom_size.hpp>
-#include <league/kernels/filter/storage.hpp>
+#include <league/kernels/filter/run.hpp>
 
 namespace league {
 LEAGUE_BEGIN_INLINE
@@ -54,30 +53,27 @@ class bloom_filter {
   template <class Unit = detail::this_unit>
   bloom_filter(device where, index_t expected_keys, double false_positive_rate, const Hash& hasher = Hash{})
       : expected_keys_(expected_keys),
-        shape_(checked_shape(false_positive_rate)),
-        storage_("bloom_filter", where, checked_blocks(), 0, hasher),
-        refs_(where, {table("bloom_filter"), hasher}) {
+        shape_(detail::checked_bloom_shape(false_positive_rate)),
+        storage_("bloom_filter", where, detail::checked_bloom_blocks(expected_keys, shape_), hasher,
+                 shape_.blocks_per_key) {
     clear<Unit>();
   }
 
   template <class Keys, class Unit = detail::this_unit>
   void insert(Keys&& keys) {
-    const char* const operation = "bloom_filter::insert";
-    storage_.template run<detail::filter_call::insert, Unit>(operation, table(operation), keys);
+    storage_.template run<detail::filter_call::insert, Unit>("bloom_filter::insert", keys);
   }
 
   // Returns how many of the keys are reported.
   template <class Keys, class Unit = detail::this_unit>
   index_t contains(Keys&& keys) const {
-    const char* const operation = "bloom_filter::contains";
-    return storage_.template run<detail::filter_call::contains, Unit>(operation, table(operation), keys);
+    return storage_.template run<detail::filter_call::contains, Unit>("bloom_filter::contains", keys);
   }
 
   // Also sets found_out(i), a std::uint8_t, to 1 or 0. It shares no memory with the keys.
   template <class Keys, class Found, class Unit = detail::this_unit>
   index_t contains(Keys&& keys, Found&& found_out) const {
-    const char* const operation = "bloom_filter::contains";
-    return storage_.template run<detail::filter_call::contains, Unit>(operation, table(operation), keys, "found_out",
+    return storage_.template run<detail::filter_call::contains, Unit>("bloom_filter::contains", keys, "found_out",
                                                                       found_out);
   }
 
@@ -86,8 +82,10 @@ class bloom_filter {
     storage_.template clear<Unit>("bloom_filter::clear");
   }
 
-  bloom_filter_ref<Key, Hash> ref() & { return bloom_filter_ref<Key, Hash>(lend()); }
-  bloom_filter_ref<Key, Hash, false> ref() const& { return bloom_filter_ref<Key, Hash, false>(lend()); }
+  bloom_filter_ref<Key, Hash> ref() & { return bloom_filter_ref<Key, Hash>(storage_.lend("bloom_filter::ref")); }
+  bloom_filter_ref<Key, Hash, false> ref() const& {
+    return bloom_filter_ref<Key, Hash, false>(storage_.lend("bloom_filter::ref"));
+  }
   void ref() const&& = delete;  // it would outlive a temporary filter
 
   device where() const { return storage_.where(); }
@@ -104,33 +102,9 @@ class bloom_filter {
   double false_positive_rate() const { return false_positive_rate(expected_keys_); }
 
  private:
-  static detail::bloom_shape checked_shape(double rate) {
-    const auto bits = detail::bit_cast<std::uint64_t, double>;  // which refuse NaN under -ffast-math too
-    if (bits(rate) < bits(1e-15) || bits(rate) >= bits(1)) {
-      detail::fail("bloom_filter: false_positive_rate is ", rate, ", but must be at least 1e-15 and below 1");
-    }
-    return detail::choose_bloom_shape(rate);
-  }
-
-  index_t checked_blocks() const {
-    const auto most = static_cast<index_t>((detail::most_filter_blocks - 1) * shape_.keys_per_block);
-    if (expected_keys_ < 0 || expected_keys_ > most) {
-      detail::fail("bloom_filter: expected_keys is ", expected_keys_, ", but at this rate must be from 0 to ", most);
-    }
-    return static_cast<index_t>(static_cast<double>(expected_keys_) / shape_.keys_per_block) + 1;
-  }
-
-  auto lend() const {
-    storage_.require_memory("bloom_filter::ref");
-    return refs_.lend("bloom_filter::ref");
-  }
-
-  detail::bloom_table table(const char* operation) const { return {storage_.blocks(operation), blocks_per_key()}; }
-
   index_t expected_keys_;
   detail::bloom_shape shape_;
-  detail::filter_storage<Key, Hash> storage_;
-  detail::ref_anchor<detail::lent_filter<detail::bloom_table, Key, Hash>> refs_;
+  detail::filter_storage<detail::bloom_table, Key, Hash> storage_;
 };
 
 }  // namespace league

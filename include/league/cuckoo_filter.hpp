@@ -14,7 +14,7 @@
 
 #include <league/copy.hpp>
 #include <league/hash.hpp>
-#include <league/kernels/filter/storage.hpp>
+#include <league/kernels/filter/run.hpp>
 #include <league/reduce.hpp>
 
 namespace league {
@@ -26,7 +26,7 @@ LEAGUE_BEGIN_INLINE
 template <class Key, class Hash = hash<Key>, class Fingerprint = std::uint16_t, bool Writable = true>
 class cuckoo_filter_ref {
   using lent = detail::lent_filter<detail::cuckoo_table<Fingerprint>, Key, Hash>;
-  using worker = detail::cuckoo_worker<Fingerprint, detail::own_atomics, detail::company::mixed>;
+  using worker = detail::cuckoo_worker<Fingerprint, detail::own_atomics, detail::concurrency::mixed>;
 
  public:
   explicit cuckoo_filter_ref(detail::ref_link<lent> link) : link_(link) {}
@@ -70,42 +70,41 @@ class cuckoo_filter {
   template <class Unit = detail::this_unit>
   cuckoo_filter(device where, index_t capacity, const Hash& hasher = Hash{})
       : capacity_(capacity),
-        storage_("cuckoo_filter", where, buckets_for(capacity), spare_words(buckets_for(capacity)), hasher),
-        refs_(where, {table("cuckoo_filter"), hasher}) {
+        storage_("cuckoo_filter", where, detail::checked_cuckoo_buckets(capacity, table_type::slots()), hasher) {
     clear<Unit>();
   }
 
   // Returns how many of the keys went in. If that is not all, which ones did may differ from run to run.
   template <class Keys, class Unit = detail::this_unit>
   index_t insert(Keys&& keys) {
-    return run<call::insert, Unit>("cuckoo_filter::insert", keys);
+    return storage_.template run<call::insert, Unit>("cuckoo_filter::insert", keys);
   }
 
   template <class Keys, class Inserted, class Unit = detail::this_unit>
   index_t insert(Keys&& keys, Inserted&& inserted_out) {
-    return run<call::insert, Unit>("cuckoo_filter::insert", keys, "inserted_out", inserted_out);
+    return storage_.template run<call::insert, Unit>("cuckoo_filter::insert", keys, "inserted_out", inserted_out);
   }
 
   // Returns how many of the keys are reported.
   template <class Keys, class Unit = detail::this_unit>
   index_t contains(Keys&& keys) const {
-    return run<call::contains, Unit>("cuckoo_filter::contains", keys);
+    return storage_.template run<call::contains, Unit>("cuckoo_filter::contains", keys);
   }
 
   template <class Keys, class Found, class Unit = detail::this_unit>
   index_t contains(Keys&& keys, Found&& found_out) const {
-    return run<call::contains, Unit>("cuckoo_filter::contains", keys, "found_out", found_out);
+    return storage_.template run<call::contains, Unit>("cuckoo_filter::contains", keys, "found_out", found_out);
   }
 
   // Returns how many fingerprints were removed.
   template <class Keys, class Unit = detail::this_unit>
   index_t erase(Keys&& keys) {
-    return run<call::erase, Unit>("cuckoo_filter::erase", keys);
+    return storage_.template run<call::erase, Unit>("cuckoo_filter::erase", keys);
   }
 
   template <class Keys, class Erased, class Unit = detail::this_unit>
   index_t erase(Keys&& keys, Erased&& erased_out) {
-    return run<call::erase, Unit>("cuckoo_filter::erase", keys, "erased_out", erased_out);
+    return storage_.template run<call::erase, Unit>("cuckoo_filter::erase", keys, "erased_out", erased_out);
   }
 
   template <class Unit = detail::this_unit>
@@ -119,8 +118,8 @@ class cuckoo_filter {
     if (bytes() == 0) return 0;
     const detail::site<Unit> at("cuckoo_filter::size", where());
     const index_t in_blocks = storage_.block_count() * detail::filter_block_words;
-    const auto words = detail::sequence_at<const std::uint64_t>(where(), storage_.blocks(at.operation).words,
-                                                                in_blocks + table(at.operation).stash().size);
+    const auto words = detail::sequence_at<const std::uint64_t>(where(), storage_.table().blocks.words,
+                                                                in_blocks + storage_.table().stash().size);
     return detail::run_reduce(at, detail::derive(words, detail::occupancy_step<Fingerprint>{in_blocks}), index_t{0},
                               plus);
   }
@@ -149,45 +148,10 @@ class cuckoo_filter {
   using call = detail::filter_call;
   using table_type = detail::cuckoo_table<Fingerprint>;
 
-  // Two buckets are spare, because a small filter's load is uneven.
-  static index_t buckets_for(index_t capacity) {
-    constexpr index_t most = (detail::most_filter_blocks - 2) * table_type::slots() * 19 / 20;
-    if (capacity < 0 || capacity > most) {
-      detail::fail("cuckoo_filter: capacity is ", capacity, ", but must be from 0 to ", most);
-    }
-    return 2 * detail::ceil_div<index_t>(20 * capacity, 19 * 2 * table_type::slots()) + 2;
-  }
-
-  static index_t counters_for(index_t buckets) {
-    namespace tuning = detail::filter_tuning;
-    const index_t wanted = buckets / tuning::buckets_per_counter;
-    return index_t{1} << detail::ceil_log2(std::clamp(wanted, tuning::fewest_counters, tuning::most_counters));
-  }
-
-  // The stash, and then the counters of removals.
-  static index_t stash_words(index_t buckets) { return detail::cuckoo_stash<Fingerprint>::words_for(buckets); }
-  static index_t spare_words(index_t buckets) { return stash_words(buckets) + counters_for(buckets) / 2; }
-
-  auto lend() const {
-    storage_.require_memory("cuckoo_filter::ref");
-    return refs_.lend("cuckoo_filter::ref");
-  }
-
-  table_type table(const char* operation) const {
-    const detail::filter_blocks blocks = storage_.blocks(operation);
-    return {blocks,
-            reinterpret_cast<std::uint32_t*>(blocks.at<detail::cpu_atomics>(blocks.count) + stash_words(blocks.count)),
-            static_cast<std::uint32_t>(counters_for(blocks.count) - 1)};
-  }
-
-  template <call Call, class Unit, class... Arguments>
-  index_t run(const char* operation, Arguments&... arguments) const {
-    return storage_.template run<Call, Unit>(operation, table(operation), arguments...);
-  }
+  auto lend() const { return storage_.lend("cuckoo_filter::ref"); }
 
   index_t capacity_;
-  detail::filter_storage<Key, Hash> storage_;
-  detail::ref_anchor<detail::lent_filter<table_type, Key, Hash>> refs_;
+  detail::filter_storage<table_type, Key, Hash> storage_;
 };
 
 }  // namespace league

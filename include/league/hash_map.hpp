@@ -93,20 +93,20 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
   index_t insert_or_add(Keys&& keys, Amounts&& amounts) {
     detail::check_addable<Value>();
     static_assert(std::is_integral_v<detail::input_element_t<Amounts>>, "league: the amounts must be integers");
-    const auto operation = this->begin_call("insert_or_add");
-    const auto in = this->checked_keys(operation, keys);
-    const auto steps = this->checked_values(operation, "amounts", amounts, in);
+    const detail::table_call call = this->begin_call("insert_or_add");
+    const auto in = detail::checked_keys<Key>(call, keys);
+    const auto steps = detail::checked_values<Value>(call, "amounts", amounts, in);
     if (in.size() == 0) return 0;
-    const auto call = this->template call<Unit>(operation);
-    return this->store_.insert(call, in.items, [&](index_t first, index_t last, bool /*is_empty*/) {
+    const auto at = call.at<Unit>();
+    return this->store_.insert(at, in.items, [&](index_t first, index_t last, bool /*is_empty*/) {
       using job = detail::add_job<table_type, decltype(in.items), decltype(steps.items)>;
-      return call.run(job{{this->store_.table(), in.items}, steps.items}, first, last);
+      return detail::run_job(at, job{{this->store_.table(), in.items}, steps.items}, first, last);
     });
   }
 
   template <class Keys, class Unit = detail::this_unit>
   index_t insert_or_add(Keys&& keys) {
-    const index_t count = this->checked_keys(this->begin_call("insert_or_add"), keys).size();
+    const index_t count = detail::checked_keys<Key>(this->begin_call("insert_or_add"), keys).size();
     const detail::counting_sequence<Value> ones{1, 0, count, this->where()};
     return insert_or_add<Keys&, decltype(ones)&, Unit>(keys, ones);
   }
@@ -115,20 +115,19 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
   // the number of hits.
   template <class Keys, class Values, class Found, class Unit = detail::this_unit>
   index_t find(Keys&& keys, Values&& values_out, Found&& found_out) const {
-    const auto operation = this->begin_call("find");
-    const auto in = this->checked_keys(operation, keys);
-    const auto values = this->template answers<Value>(operation, "values_out", values_out, in);
-    const auto found = this->template answers<std::uint8_t>(operation, "found_out", found_out, in);
-    detail::check_aliasing(operation.c_str(), found, values, detail::aliasing::none);
-    return look_up<Unit>(operation, in.items, values.items, found.items);
+    const detail::table_call call = this->begin_call("find");
+    const auto in = detail::checked_keys<Key>(call, keys);
+    const auto values = detail::checked_answers<Value>(call, "values_out", values_out, in);
+    const auto found = detail::checked_answers<std::uint8_t>(call, "found_out", found_out, in);
+    detail::check_aliasing(call.operation, found, values, detail::aliasing::none);
+    return look_up<Unit>(call, in.items, values.items, found.items);
   }
 
   template <class Keys, class Values, class Unit = detail::this_unit>
   index_t find(Keys&& keys, Values&& values_out) const {
-    const auto operation = this->begin_call("find");
-    const auto in = this->checked_keys(operation, keys);
-    return look_up<Unit>(operation, in.items,
-                         this->template answers<Value>(operation, "values_out", values_out, in).items, {});
+    const detail::table_call call = this->begin_call("find");
+    const auto in = detail::checked_keys<Key>(call, keys);
+    return look_up<Unit>(call, in.items, detail::checked_answers<Value>(call, "values_out", values_out, in).items, {});
   }
 
   // Copies the entries to the start of the outputs, in no particular order, and returns size(). Throws if there is no
@@ -146,17 +145,17 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
 
  private:
   template <class Unit, class Keys, class Values>
-  index_t store(const std::string& operation, Keys& keys, Values& values, bool assigns) {
-    const auto in = this->checked_keys(operation, keys);
-    const auto given = this->checked_values(operation, "values", values, in);
-    return in.size() > 0 ? this->store_.store(this->template call<Unit>(operation), in.items, given.items, assigns) : 0;
+  index_t store(const detail::table_call& call, Keys& keys, Values& values, bool assigns) {
+    const auto in = detail::checked_keys<Key>(call, keys);
+    const auto given = detail::checked_values<Value>(call, "values", values, in);
+    return in.size() > 0 ? this->store_.store(call.at<Unit>(), in.items, given.items, assigns) : 0;
   }
 
   template <class Unit, class Keys>
-  index_t look_up(const std::string& operation, const Keys& keys, const detail::stored_sequence<Value>& values,
+  index_t look_up(const detail::table_call& call, const Keys& keys, const detail::stored_sequence<Value>& values,
                   const detail::stored_sequence<std::uint8_t>& found) const {
     const detail::find_job<table_type, Keys> job{{this->store_.table(), keys}, values, found};
-    return this->template call<Unit>(operation).run(job, keys.size());
+    return detail::run_job(call.at<Unit>(), job, 0, keys.size());
   }
 };
 

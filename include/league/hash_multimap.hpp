@@ -73,20 +73,20 @@ class hash_multimap
   // Adds every pair, and grows if the size then exceeds the capacity. Returns the number of new keys.
   template <class Keys, class Values, class Unit = detail::this_unit>
   index_t insert(Keys&& keys, Values&& values) {
-    const auto operation = this->begin_call("insert");
-    const auto in = this->checked_keys(operation, keys);
-    const auto given = this->checked_values(operation, "values", values, in);
-    return in.size() > 0 ? this->store_.insert(this->template call<Unit>(operation), in.items, given.items) : 0;
+    const detail::table_call call = this->begin_call("insert");
+    const auto in = detail::checked_keys<Key>(call, keys);
+    const auto given = detail::checked_values<Value>(call, "values", values, in);
+    return in.size() > 0 ? this->store_.insert(call.at<Unit>(), in.items, given.items) : 0;
   }
 
   // All values of each key, in new tensors on the multimap's device.
   template <class Keys, class Unit = detail::this_unit>
   retrieved_values<Value> retrieve(Keys&& keys) const {
-    const auto operation = this->begin_call("retrieve");
-    const auto in = this->checked_keys(operation, keys);
+    const detail::table_call call = this->begin_call("retrieve");
+    const auto in = detail::checked_keys<Key>(call, keys);
     retrieved_values<Value> result{tensor<index_t, 1>(this->where(), in.size() + 1), {}};
     const detail::stored_sequence<index_t> offsets{result.offsets.view()};
-    this->store_.retrieve(this->template call<Unit>(operation), in.items, offsets, [&](index_t total) {
+    this->store_.retrieve(call.at<Unit>(), in.items, offsets, [&](index_t total) {
       result.values = tensor<Value, 1>(this->where(), total);
       return detail::stored_sequence<Value>{result.values.view()};
     });
@@ -96,21 +96,20 @@ class hash_multimap
   // The same into views: integers, one more than the keys, and room for count(keys) values. Returns that number.
   template <class Keys, class Offsets, class Values, class Unit = detail::this_unit>
   index_t retrieve(Keys&& keys, Offsets&& offsets_out, Values&& values_out) const {
-    const auto operation = this->begin_call("retrieve");
-    const auto in = this->checked_keys(operation, keys);
-    const auto offsets =
-        this->template checked_output<detail::input_element_t<Offsets>>(operation, "offsets_out", offsets_out);
-    const auto values = this->template checked_output<Value>(operation, "values_out", values_out);
+    const detail::table_call call = this->begin_call("retrieve");
+    const auto in = detail::checked_keys<Key>(call, keys);
+    const auto offsets = detail::checked_output<detail::input_element_t<Offsets>>(call, "offsets_out", offsets_out);
+    const auto values = detail::checked_output<Value>(call, "values_out", values_out);
     if (offsets.size() != in.size() + 1) {
-      detail::fail(operation, ": keys has ", in.size(), " elements, so offsets_out needs ", in.size() + 1,
+      detail::fail(call.operation, ": keys has ", in.size(), " elements, so offsets_out needs ", in.size() + 1,
                    ", but it has ", offsets.size());
     }
-    detail::check_aliasing(operation.c_str(), offsets, in, detail::aliasing::none);
-    detail::check_aliasing(operation.c_str(), values, in, detail::aliasing::none);
-    detail::check_aliasing(operation.c_str(), values, offsets, detail::aliasing::none);
-    return this->store_.retrieve(this->template call<Unit>(operation), in.items, offsets.items, [&](index_t total) {
-      this->require_room(operation, values, total);
-      detail::check_holds(operation.c_str(), offsets, total);
+    detail::check_aliasing(call.operation, offsets, in, detail::aliasing::none);
+    detail::check_aliasing(call.operation, values, in, detail::aliasing::none);
+    detail::check_aliasing(call.operation, values, offsets, detail::aliasing::none);
+    return this->store_.retrieve(call.at<Unit>(), in.items, offsets.items, [&](index_t total) {
+      detail::check_output_room(call, values, total);
+      detail::check_holds(call.operation, offsets, total);
       return values.items;
     });
   }

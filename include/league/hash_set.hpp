@@ -49,25 +49,24 @@ class hash_set : public detail::hash_table<hash_set<Key, Hash>, detail::unique_s
   // Grows the set as needed, and returns the number of new keys.
   template <class Keys, class Unit = detail::this_unit>
   index_t insert(Keys&& keys) {
-    const auto operation = this->begin_call("insert");
-    const auto in = this->checked_keys(operation, keys);
+    const detail::table_call call = this->begin_call("insert");
+    const auto in = detail::checked_keys<Key>(call, keys);
     if (in.size() == 0) return 0;
-    const auto call = this->template call<Unit>(operation);
-    return this->store_.insert(call, in.items, [&](index_t first, index_t last, bool /*is_empty*/) {
+    const auto at = call.at<Unit>();
+    return this->store_.insert(at, in.items, [&](index_t first, index_t last, bool /*is_empty*/) {
       using job = detail::claim_job<typename store_type::table_type, decltype(in.items)>;
-      return call.run(job{{this->store_.table(), in.items}}, first, last);
+      return detail::run_job(at, job{{this->store_.table(), in.items}}, first, last);
     });
   }
 
   // Copies the keys to the start of the output, in no particular order, and returns size(). Throws if there is no room.
   template <class Keys, class Unit = detail::this_unit>
   index_t retrieve_all(Keys&& keys_out) const {
-    const auto operation = this->begin_call("retrieve_all");
-    const auto keys = this->template checked_output<Key>(operation, "keys_out", keys_out);
+    const detail::table_call call = this->begin_call("retrieve_all");
+    const auto keys = detail::checked_output<Key>(call, "keys_out", keys_out);
     const index_t count = this->size();
-    this->require_room(operation, keys, count);
-    return count > 0 ? this->store_.retrieve_all(detail::site<Unit>(operation.c_str(), this->where()), keys.items, {})
-                     : 0;
+    detail::check_output_room(call, keys, count);
+    return count > 0 ? this->store_.retrieve_all(call.at<Unit>(), keys.items, {}) : 0;
   }
 
   hash_set_ref<Key, Hash> ref() & { return hash_set_ref<Key, Hash>(this->lend(true)); }

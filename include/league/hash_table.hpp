@@ -15,10 +15,9 @@
 
 #include <league/copy.hpp>
 #include <league/hash.hpp>
-#include <league/kernels/algorithm/checks.hpp>
-#include <league/kernels/hash/lossless.hpp>
+#include <league/kernels/hash/checks.hpp>
 #include <league/kernels/hash/memory.hpp>
-#include <league/kernels/hash/usage.hpp>
+#include <league/kernels/hash/run.hpp>
 
 namespace league {
 
@@ -42,63 +41,64 @@ class hash_table {
   // Empty, with a capacity of at least `expected` entries.
   template <class Unit = this_unit>
   explicit hash_table(device where, index_t expected = 0, const hash_table_options& options = {})
-      : hash_table(table_call<Unit>(Derived::name, where), expected, Hash{}, options) {}
+      : hash_table(site<Unit>(Derived::name, where), expected, Hash{}, options) {}
 
   // The hash's type is deduced, so that braces in its place always mean the options.
   template <class Given, class Unit = this_unit, std::enable_if_t<std::is_convertible_v<Given, Hash>, int> = 0>
   hash_table(device where, index_t expected, const Given& hasher, const hash_table_options& options = {})
-      : hash_table(table_call<Unit>(Derived::name, where), expected, hasher, options) {}
+      : hash_table(site<Unit>(Derived::name, where), expected, hasher, options) {}
 
   // Returns how many of the keys are present, and sets found_out(i), a std::uint8_t, to 1 or 0.
   template <class Keys, class Found, class Unit = this_unit>
   index_t contains(Keys&& keys, Found&& found_out) const {
-    const auto operation = begin_call("contains");
-    const auto in = checked_keys(operation, keys);
-    return tally<false, Unit>(operation, in.items, answers<std::uint8_t>(operation, "found_out", found_out, in).items);
+    const table_call call = begin_call("contains");
+    const auto in = detail::checked_keys<Key>(call, keys);
+    return tally<false, Unit>(call, in.items,
+                              detail::checked_answers<std::uint8_t>(call, "found_out", found_out, in).items);
   }
 
   template <class Keys, class Unit = this_unit>
   index_t contains(Keys&& keys) const {
-    const auto operation = begin_call("contains");
-    return tally<false, Unit>(operation, checked_keys(operation, keys).items, stored_sequence<std::uint8_t>{});
+    const table_call call = begin_call("contains");
+    return tally<false, Unit>(call, detail::checked_keys<Key>(call, keys).items, stored_sequence<std::uint8_t>{});
   }
 
   // Sets counts_out(i), an integer, to the number of entries with key i, and returns their sum.
   template <class Keys, class Counts, class Unit = this_unit>
   index_t count(Keys&& keys, Counts&& counts_out) const {
-    const auto operation = begin_call("count");
-    const auto in = checked_keys(operation, keys);
-    const auto out = answers<input_element_t<Counts>>(operation, "counts_out", counts_out, in);
-    detail::check_holds(operation.c_str(), out, Store::is_multiple ? size() : 1);
-    return tally<Store::is_multiple, Unit>(operation, in.items, out.items);
+    const table_call call = begin_call("count");
+    const auto in = detail::checked_keys<Key>(call, keys);
+    const auto out = detail::checked_answers<input_element_t<Counts>>(call, "counts_out", counts_out, in);
+    detail::check_holds(call.operation, out, Store::is_multiple ? size() : 1);
+    return tally<Store::is_multiple, Unit>(call, in.items, out.items);
   }
 
   template <class Keys, class Unit = this_unit>
   index_t count(Keys&& keys) const {
-    const auto operation = begin_call("count");
-    return tally<Store::is_multiple, Unit>(operation, checked_keys(operation, keys).items,
+    const table_call call = begin_call("count");
+    return tally<Store::is_multiple, Unit>(call, detail::checked_keys<Key>(call, keys).items,
                                            stored_sequence<std::uint8_t>{});
   }
 
   // Removes every entry with one of the keys, and returns their number. The slots are used again.
   template <class Keys, class Unit = this_unit>
   index_t erase(Keys&& keys) {
-    const auto operation = begin_call("erase");
-    const auto in = checked_keys(operation, keys);
-    return in.size() > 0 ? store_.erase(call<Unit>(operation), in.items) : 0;
+    const table_call call = begin_call("erase");
+    const auto in = detail::checked_keys<Key>(call, keys);
+    return in.size() > 0 ? store_.erase(call.at<Unit>(), in.items) : 0;
   }
 
   // Makes the capacity at least `entries`.
   template <class Unit = this_unit>
   void reserve(index_t entries) {
-    const auto operation = begin_call("reserve");
-    store_.reserve(call<Unit>(operation), checked_count(operation.c_str(), entries));
+    const table_call call = begin_call("reserve");
+    store_.reserve(call.at<Unit>(), checked_entries(call.operation, entries));
   }
 
   // Keeps the capacity.
   template <class Unit = this_unit>
   void clear() {
-    if (bytes() > 0) store_.clear(call<Unit>(begin_call("clear")));
+    if (bytes() > 0) store_.clear(begin_call("clear").template at<Unit>());
   }
 
   // The entries, with those that refs have inserted.
@@ -122,98 +122,38 @@ class hash_table {
     return store_.lend(Derived::name, writes);
   }
 
-  // The operation's whole name. While it lives, calls that would race with this one are refused.
-  struct running_call : std::string {
-    running_call(const hash_table& table, const char* member, bool writes)
-        : std::string(join(Derived::name, "::", member)), guard(c_str(), table.usage_, writes) {
-      table.require_memory(member);
-    }
-
-    usage::guard guard;
-  };
-
-  running_call begin_call(const char* member) { return {*this, member, true}; }
-  running_call begin_call(const char* member) const { return {*this, member, false}; }
-
-  template <class Unit>
-  table_call<Unit> call(const std::string& operation) const {
-    return {operation.c_str(), where()};
+  // A const member's call may run beside others.
+  table_call begin_call(const char* member, bool writes = false) const {
+    require_memory(member);
+    return {Derived::name, member, where(), usage_, writes};
   }
-
-  template <class Keys>
-  auto checked_keys(const std::string& operation, Keys& keys) const {
-    check_key_type<input_element_t<Keys>, Key>();
-    return here(operation, detail::input(operation.c_str(), "keys", keys));
-  }
-
-  template <class Values, class Keys>
-  static auto checked_values(const std::string& operation, const char* name, Values& values,
-                             const argument<Keys>& keys) {
-    check_value_type<input_element_t<Values>, Value>();
-    const auto in = detail::input(operation.c_str(), name, values);
-    detail::check_same_size(operation.c_str(), keys, in);
-    return in;
-  }
-
-  template <class T, class Out>
-  argument<stored_sequence<T>> checked_output(const std::string& operation, const char* name, Out& out) const {
-    const auto result = detail::output(operation.c_str(), name, out);
-    static_assert(std::is_same_v<decltype(result.items), stored_sequence<T>>,
-                  "league: an output is one view: of the table's own keys or values, or of std::uint8_t for flags");
-    return here(operation, result);
-  }
-
-  // An output with an element for each key.
-  template <class T, class Out, class Keys>
-  auto answers(const std::string& operation, const char* name, Out& out, const argument<Keys>& keys) const {
-    const auto result = checked_output<T>(operation, name, out);
-    detail::check_same_size(operation.c_str(), keys, result);
-    detail::check_aliasing(operation.c_str(), result, keys, aliasing::none);
-    return result;
-  }
-
-  template <class Out>
-  static void require_room(const std::string& operation, const argument<Out>& out, index_t count) {
-    if (count > out.size())
-      fail(operation, ": the result has ", count, " elements, but ", out.name, " has room for ", out.size());
-  }
+  table_call begin_call(const char* member) { return begin_call(member, true); }
 
   template <class Unit, class KeysOut, class ValuesOut>
   index_t retrieve_pairs(KeysOut& keys_out, ValuesOut& values_out) const {
-    const auto operation = begin_call("retrieve_all");
-    const auto keys = checked_output<Key>(operation, "keys_out", keys_out);
-    const auto values = checked_output<Value>(operation, "values_out", values_out);
-    detail::check_aliasing(operation.c_str(), values, keys, aliasing::none);
+    const table_call call = begin_call("retrieve_all");
+    const auto keys = detail::checked_output<Key>(call, "keys_out", keys_out);
+    const auto values = detail::checked_output<Value>(call, "values_out", values_out);
+    detail::check_aliasing(call.operation, values, keys, aliasing::none);
     const index_t count = size();
-    require_room(operation, keys, count);
-    require_room(operation, values, count);
-    return count > 0 ? store_.retrieve_all(site<Unit>(operation.c_str(), where()), keys.items, values.items) : 0;
+    detail::check_output_room(call, keys, count);
+    detail::check_output_room(call, values, count);
+    return count > 0 ? store_.retrieve_all(call.at<Unit>(), keys.items, values.items) : 0;
   }
 
   Store store_;
 
  private:
   template <class Unit>
-  hash_table(const table_call<Unit>& first, index_t expected, const Hash& hasher, const hash_table_options& options)
-      : store_(first, checked_count(Derived::name, expected), load_limit(Derived::name, options.max_load), hasher) {
+  hash_table(const site<Unit>& at, index_t expected, const Hash& hasher, const hash_table_options& options)
+      : store_(at, checked_entries(Derived::name, expected), load_limit(Derived::name, options.max_load), hasher) {
     check_callable<Hash>();
   }
 
-  static index_t checked_count(const char* operation, index_t count) {
-    if (count < 0) fail(operation, ": the number of entries is ", count, ", but cannot be negative");
-    return count;
-  }
-
-  template <class Argument>
-  Argument here(const std::string& operation, const Argument& a) const {
-    if (a.size() > 0) check_same_device(operation.c_str(), a.name, a.where(), "the table", where());
-    return a;
-  }
-
   template <bool Weighs, class Unit, class Keys, class Count>
-  index_t tally(const std::string& operation, const Keys& keys, const stored_sequence<Count>& counts) const {
+  index_t tally(const table_call& call, const Keys& keys, const stored_sequence<Count>& counts) const {
     using job = count_job<typename Store::table_type, Keys, Count, Weighs>;
-    return call<Unit>(operation).run(job{{store_.table(), keys}, counts}, keys.size());
+    return detail::run_job(call.at<Unit>(), job{{store_.table(), keys}, counts}, 0, keys.size());
   }
 
   usage usage_;

@@ -300,7 +300,7 @@ TEST_CASE("a cuckoo filter's ref inserts, finds and erases at once in the user's
   REQUIRE(filter.contains(keys_on(filter.where(), 0, n, pattern::sequential)) == n);
 }
 
-// Atomics that let a rival act between a thread's loads.
+// Atomics that let a other act between a thread's loads.
 struct interrupted_atomics : detail::cpu_atomics {
   static inline std::function<void()> before_load;
 
@@ -312,7 +312,7 @@ struct interrupted_atomics : detail::cpu_atomics {
 };
 
 TEST_CASE("a lookup or an erase finds a fingerprint that moves behind its scan", "[filter]") {
-  using detail::company;
+  using detail::concurrency;
   const bool erases = GENERATE(false, true);
   const bool by_eviction = GENERATE(false, true);
   for (int moment = 0; moment < 8; ++moment) {
@@ -322,12 +322,12 @@ TEST_CASE("a lookup or an erase finds a fingerprint that moves behind its scan",
                                                                                   sevens - 2, sevens, sevens, sevens};
     std::uint32_t removals[1] = {};
     const detail::cuckoo_table<std::uint16_t> table{{words, 2}, removals, 0};
-    const detail::cuckoo_worker<std::uint16_t, detail::cpu_atomics, company::mixed> rival{table};
-    const detail::cuckoo_worker<std::uint16_t, interrupted_atomics, company::mixed> reader{table};
+    const detail::cuckoo_worker<std::uint16_t, detail::cpu_atomics, concurrency::mixed> other{table};
+    const detail::cuckoo_worker<std::uint16_t, interrupted_atomics, concurrency::mixed> reader{table};
     int loads = 0;
     interrupted_atomics::before_load = [&] {
       if (loads++ != moment) return;
-      REQUIRE((by_eviction ? rival.add_to_full_pair(1, 16) : rival.insert(5) && rival.erase(~key{0} << 16 | 5)));
+      REQUIRE((by_eviction ? other.add_to_full_pair(1, 16) : other.insert(5) && other.erase(~key{0} << 16 | 5)));
       REQUIRE(words[0] == 5);
     };
     REQUIRE((erases ? reader.erase(5) : reader.contains(5)));
@@ -354,7 +354,7 @@ TEST_CASE("repeated keys that were mostly erased do not use up a cuckoo filter",
 TEST_CASE("the insert of a frequent key reads its two buckets and its count", "[filter]") {
   constexpr std::uint32_t buckets = 4000;
   std::vector<std::uint64_t> words(4 * buckets + detail::cuckoo_stash<std::uint16_t>::words_for(buckets));
-  const detail::cuckoo_worker<std::uint16_t, interrupted_atomics, detail::company::alike> worker{
+  const detail::cuckoo_worker<std::uint16_t, interrupted_atomics, detail::concurrency::same_call> worker{
       {{words.data(), buckets}, nullptr, 0}};
   index_t loads = 0;
   index_t inserted = 0;

@@ -158,16 +158,16 @@ auto sequence_of(line<T>& whole) {
 
 TEST_CASE("a GPU keeps the order of copies across the pieces of a long call", "[hash]") {
   if (device::preferred().kind() == device_kind::cpu) return;
-  const detail::table_call<detail::this_unit> call("test", device::preferred());
+  const detail::site<detail::this_unit> at("test", device::preferred());
   const std::vector<key> keys = generate(1000, [](index_t i) { return static_cast<key>(i % 400 / 2); });
   line<key> in(keys);
   line<value> numbers(make_keys(pattern::sequential, 0, 1000));
   for (const bool assigns : {false, true}) {
-    store_type store(call, 1000, {"test", 0.8}, {});
-    REQUIRE(store.store(call, sequence_of(in), sequence_of(numbers), assigns, 301) == 200);
+    store_type store(at, 1000, {"test", 0.8}, {});
+    REQUIRE(store.store(at, sequence_of(in), sequence_of(numbers), assigns, 301) == 200);
     line<key> held(200);
     line<value> values(200);
-    store.retrieve_all(call.at, {held.there()}, {values.there()});
+    store.retrieve_all(at, {held.there()}, {values.there()});
     const std::vector<key> got = held.result();
     REQUIRE(values.result() == generate(200, [&](index_t i) {
               return 2 * got[i] + (!assigns ? 0 : got[i] < 100 ? 801 : 401);
@@ -175,11 +175,11 @@ TEST_CASE("a GPU keeps the order of copies across the pieces of a long call", "[
   }
 }
 
-std::unordered_map<key, value> entries_of(const detail::table_call<detail::this_unit>& call, const store_type& store) {
+std::unordered_map<key, value> entries_of(const detail::site<detail::this_unit>& at, const store_type& store) {
   const index_t size = store.size("test");
   line<key> keys(size);
   line<value> values(size);
-  store.retrieve_all(call.at, {keys.there()}, {values.there()});
+  store.retrieve_all(at, {keys.there()}, {values.there()});
   const std::vector<value> their_values = values.result();
   std::unordered_map<key, value> entries;
   for (const key k : keys.result()) entries.emplace(k, their_values[entries.size()]);
@@ -189,7 +189,7 @@ std::unordered_map<key, value> entries_of(const detail::table_call<detail::this_
 TEST_CASE("a table that grows piece by piece keeps the order of copies, and is whole if memory runs out", "[hash]") {
   const bool assigns = GENERATE(false, true);
   const thread_count setting(assigns ? thread_counts().back() : thread_counts().front());
-  const detail::table_call<detail::this_unit> call("test", device::preferred());
+  const detail::site<detail::this_unit> at("test", device::preferred());
   // One frequent key makes the sample's estimate far too low.
   const int count = test_size(1200, 400'000);
   const std::vector<key> keys =
@@ -197,38 +197,37 @@ TEST_CASE("a table that grows piece by piece keeps the order of copies, and is w
   line<key> in(keys, 2);
   line<value> numbers(make_keys(pattern::sequential, 0, count));
   line<key> old{9, 1 << 30};
-  store_type store(call, 0, {"test", 0.8}, {});
-  store.store(call, sequence_of(old), sequence_of(old), false);
+  store_type store(at, 0, {"test", 0.8}, {});
+  store.store(at, sequence_of(old), sequence_of(old), false);
   std::unordered_map<key, value> model{{9, 9}, {1 << 30, 1 << 30}};
-  const auto insert = [&] { store.store(call, sequence_of(in), sequence_of(numbers), assigns, 1 << 24, 50); };
+  const auto insert = [&] { store.store(at, sequence_of(in), sequence_of(numbers), assigns, 1 << 24, 50); };
 #ifdef LEAGUE_GPU_EMULATOR
-  if (!call.at.where.is_host())
-    REQUIRE(fail_each_allocation(insert, [&] { REQUIRE(entries_of(call, store) == model); }) > 6);
+  if (!at.where.is_host()) REQUIRE(fail_each_allocation(insert, [&] { REQUIRE(entries_of(at, store) == model); }) > 6);
 #endif
   insert();
   for (index_t i = 0; i < count; ++i) {
     if (assigns || model.count(keys[i]) == 0) model[keys[i]] = i;
   }
-  const bool are_equal = entries_of(call, store) == model;
+  const bool are_equal = entries_of(at, store) == model;
   REQUIRE(are_equal);
 }
 
 TEST_CASE("an insert's memory follows its distinct keys, in any order", "[hash]") {
-  const detail::table_call<detail::this_unit> call("test", device::preferred());
+  const detail::site<detail::this_unit> at("test", device::preferred());
   const index_t count = test_size(12'000, 3'000'000);
   const index_t piece = count / 40;
   for (const index_t run : {index_t{1}, count / 256}) {
     line<key> in(generate(count, [=](index_t i) { return static_cast<key>(i / run % 256); }));
-    store_type store(call, 0, {"test", 0.8}, {});
+    store_type store(at, 0, {"test", 0.8}, {});
     index_t most = 0;
     const auto change = [&](index_t first, index_t last, bool /*is_empty*/) {
       most = std::max(most, store.capacity());
       using keys = decltype(sequence_of(in));
-      return call.run(
-          detail::add_job<store_type::table_type, keys, keys>{{store.table(), sequence_of(in)}, sequence_of(in)}, first,
-          last);
+      return detail::run_job(
+          at, detail::add_job<store_type::table_type, keys, keys>{{store.table(), sequence_of(in)}, sequence_of(in)},
+          first, last);
     };
-    REQUIRE(store.insert(call, sequence_of(in), change, piece) == 256);
+    REQUIRE(store.insert(at, sequence_of(in), change, piece) == 256);
     REQUIRE(most < 2 * (256 + piece));
     REQUIRE(store.capacity() < 1100);
   }
@@ -286,24 +285,24 @@ TEST_CASE("empty calls change nothing", "[hash]") {
   twins.compare_entries();
 }
 
-TEST_CASE("endless churn does not lengthen the walks", "[hash]") {
-  const detail::table_call<detail::this_unit> call("test", device::host());
-  store_type store(call, 4000, {"test", 0.8}, {});
+TEST_CASE("endless churn does not lengthen the probe sequences", "[hash]") {
+  const detail::site<detail::this_unit> at("test", device::host());
+  store_type store(at, 4000, {"test", 0.8}, {});
   const auto keys = [](const std::vector<key>& list) { return detail::input("test", "keys", view_of(list)).items; };
-  const auto mean_walk = [&] {
+  const auto mean_probes = [&] {
     counting_memory::looks = 0;
     for (key k = 1; k <= 2000; ++k) store.table().locate<counting_memory>(store.table().start(k << 40));
     return static_cast<double>(counting_memory::looks) / 2000;
   };
   const std::vector<key> first = make_keys(pattern::sequential, 0, 4000);
-  store.store(call, keys(first), keys(first), false);
-  const double fresh = mean_walk();
+  store.store(at, keys(first), keys(first), false);
+  const double fresh = mean_probes();
   for (index_t step = 0; step < 400; ++step) {
     const std::vector<key> old = make_keys(pattern::sequential, 100 * step, 100);
     const std::vector<key> young = make_keys(pattern::sequential, 100 * step + 4000, 100);
-    REQUIRE(store.erase(call, keys(old)) == 100);
-    REQUIRE(store.store(call, keys(young), keys(young), false) == 100);
-    REQUIRE(mean_walk() < 2 * fresh);
+    REQUIRE(store.erase(at, keys(old)) == 100);
+    REQUIRE(store.store(at, keys(young), keys(young), false) == 100);
+    REQUIRE(mean_probes() < 2 * fresh);
   }
 }
 

@@ -143,7 +143,7 @@ TEST_CASE("a multimap retrieves into new tensors, for any number of keys and val
   REQUIRE(to_vector(found.offsets) == std::vector<index_t>{0, 3, 3, 4, 7, 8, 8});
   REQUIRE(to_vector(found.values) == std::vector<value>{0, 2, 4, 1, 0, 2, 4, 3});
 
-  const index_t many = test_size(1500, 400'000);  // with a walk for each key, this would take minutes
+  const index_t many = test_size(1500, 400'000);  // with a probe sequence for each key, this would take minutes
   twins.insert(std::vector<key>(many, 7));
   twins.compare_lookups({1, 7, 0});
   twins.erase({7, 7});

@@ -173,12 +173,12 @@ static_assert(lends_refs<map_type&> && lends_refs<const map_type&> && !lends_ref
 static_assert(!lends_refs<hash_set<int>> && !lends_refs<hash_multimap<int, int>>);
 
 TEST_CASE("a ref reads few buckets to learn that a table is full, or that a key is not in it", "[hash]") {
-  const detail::table_call<detail::this_unit> call("test", device::host());
-  detail::unique_store<key, index_t, masked_hash> store(call, is_slow ? 10'000 : 100'000, {"test", 0.8}, {});
+  const detail::site<detail::this_unit> at("test", device::host());
+  detail::unique_store<key, index_t, masked_hash> store(at, is_slow ? 10'000 : 100'000, {"test", 0.8}, {});
   const std::vector<key> early = make_keys(pattern::sequential, -1, 500);  // with both keys that look like marks
   const auto keys = detail::input("test", "keys", view_of(early)).items;
   const auto link = store.lend("test", true);
-  store.store(call, keys, detail::counting_sequence<index_t>{0, 1, 500, device::host()}, false);
+  store.store(at, keys, detail::counting_sequence<index_t>{0, 1, 500, device::host()}, false);
   const index_t slots = store.slots();
   index_t inserted = 497 + (link->claim(499).is_new ? 2 : 0);
   for (key k = 500; link->claim(k).is_new; ++k) ++inserted;
@@ -264,7 +264,7 @@ TEST_CASE("a multimap's ref fills every slot, and finds each value", "[hash]") {
   REQUIRE(count_of(inserted, insert_result::full) == 50);
   REQUIRE(map.size() == slots);
   const std::vector<int> keys = generate(std::min(n, distinct), [](index_t i) { return static_cast<int>(i) + 1; });
-  REQUIRE(map.count(upload(users_device(), keys)) == slots);  // a bulk call follows the trails that the refs left
+  REQUIRE(map.count(upload(users_device(), keys)) == slots);  // a bulk call follows the overflow bits that refs set
   std::vector<int> expected =
       generate(n, [&](index_t i) { return inserted[i] == insert_result::inserted ? static_cast<int>(i) + 1 : 0; });
   std::vector<int> got = download(found);

@@ -45,7 +45,7 @@ RULES = (
     Rule(r"onesweep_kernel|team_sort_kernel", ("VOTE|v_cmp.*", "ATOMS|ds_add_rtn_u32"), ("MATCH|ATOM|flat_atomic.*",)),
     # Buckets are read in wide loads, and every access is known to be to device memory.
     Rule(r"table_kernel<.*paired_lookup", ("SHFL|ds_bpermute_b32", WIDE_LOAD), (GENERIC,)),
-    Rule(r"table_kernel<.*lone_claim", ("ATOMG|global_atomic_cmpswap.*", WIDE_LOAD), (GENERIC,)),
+    Rule(r"table_kernel<.*lone_claim|store_pairs_kernel", ("ATOMG|global_atomic_cmpswap.*", WIDE_LOAD), (GENERIC,)),
 )
 
 GPU_REGION = re.compile(r"\bleague::detail::gpu::region<.*?unit<\d+ul>, (\d+)u, (.*?)(?:, unsigned long)*>\(int, ")

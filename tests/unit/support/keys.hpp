@@ -69,18 +69,18 @@ inline std::vector<int> thread_counts() {
   return device::preferred().kind() == device_kind::cpu ? std::vector{1, 3, 7} : std::vector{2};
 }
 
-// One that keeps as many of a key's bits as the mask has. With none, all keys take the same walk.
+// One that keeps as many of a key's bits as the mask has. With none, all keys take the same probe sequence.
 struct masked_hash {
   key mask = ~key{0};
 
   key operator()(key k) const { return k & mask; }
 };
 
-// Counts the buckets that walks meet.
+// Counts the buckets that probes meet.
 struct counting_memory : detail::atomic_memory<detail::cpu_atomics> {
   static inline index_t looks = 0;
 
-  static detail::sighting look(const key* keys, key word) {
+  static detail::bucket_match look(const key* keys, key word) {
     ++looks;
     return atomic_memory::look(keys, word);
   }

@@ -16,6 +16,9 @@ struct bloom_table {
   filter_blocks blocks;
   int blocks_per_key;
 
+  static index_t words_for(index_t count) { return count * filter_block_words; }
+  static bloom_table over(filter_blocks blocks, int blocks_per_key) { return {blocks, blocks_per_key}; }
+
   int rounds() const { return blocks_per_key; }
   static constexpr bool deciding_finds() { return false; }
 

@@ -32,6 +32,22 @@ struct cuckoo_table {
   static constexpr int rounds() { return 2; }
   static constexpr bool deciding_finds() { return true; }
 
+  static index_t counters_for(index_t buckets) {
+    const index_t wanted = max(buckets / filter_tuning::buckets_per_counter, index_t{filter_tuning::fewest_counters});
+    return index_t{1} << ceil_log2(min(wanted, index_t{filter_tuning::most_counters}));
+  }
+
+  // The blocks, the stash, and then the counters of removals.
+  static index_t words_for(index_t buckets) {
+    return buckets * filter_block_words + cuckoo_stash<Fingerprint>::words_for(buckets) + counters_for(buckets) / 2;
+  }
+
+  static cuckoo_table over(filter_blocks blocks) {
+    const index_t counters = counters_for(blocks.count);
+    return {blocks, reinterpret_cast<std::uint32_t*>(blocks.words + words_for(blocks.count)) - counters,
+            static_cast<std::uint32_t>(counters - 1)};
+  }
+
   // The two buckets add up to an odd number that the fingerprint gives, modulo their count. So each leads to the
   // other, they differ, and the count need not be a power of two.
   std::uint32_t other(std::uint32_t bucket, std::uint32_t tag) const {
@@ -86,7 +102,7 @@ struct occupancy_step {
 };
 
 // One thread's operations. A loop repeats only if another thread has changed something, so none waits for another.
-template <class Fingerprint, class Atomics, company Others>
+template <class Fingerprint, class Atomics, concurrency Others>
 struct cuckoo_worker {
   using table_type = cuckoo_table<Fingerprint>;
 
@@ -103,7 +119,7 @@ struct cuckoo_worker {
     local<repeat> chosen = most_frequent(bucket, tag);
     if (chosen.copies < filter_tuning::many_copies && add_to_either<2>(bucket, tag)) return true;
     for (;; chosen = most_frequent(bucket, tag)) {
-      if (chosen.tag != 0) {  // or rivals have freed slots
+      if (chosen.tag != 0) {  // or other threads have freed slots
         if (!add_to_stash(chosen.block, chosen.tag)) return false;
         if (chosen.tag == tag) return true;
         announce_removal(chosen.tag);
@@ -158,12 +174,12 @@ struct cuckoo_worker {
     if (matches == 0) return attempt::no_slot;
     const std::uint64_t changed = word ^ std::uint64_t{from ^ to} << (__builtin_ctzll(matches) & -table_type::bits());
     std::uint64_t* const at = table.blocks.template at<Atomics>(bucket) + number;
-    const std::uint64_t old = Others == company::mixed ? Atomics::compare_and_swap(at, word, changed)
-                                                       : Atomics::compare_and_swap_relaxed(at, word, changed);
+    const std::uint64_t old = Others == concurrency::mixed ? Atomics::compare_and_swap(at, word, changed)
+                                                           : Atomics::compare_and_swap_relaxed(at, word, changed);
     return old == word ? attempt::made : attempt::lost_race;
   }
 
-  // The k-th resident that an eviction for `tag` tries. Rivals start at different slots.
+  // The k-th resident that an eviction for `tag` tries. Threads start at different slots.
   std::uint32_t victim(std::uint32_t bucket, std::uint32_t tag, int k) const {
     const std::uint32_t bit = (tag + static_cast<std::uint32_t>(k)) % table_type::slots() * table_type::bits();
     const std::uint64_t word = Atomics::load_relaxed(table.blocks.template at<Atomics>(bucket) + bit / 64);
@@ -198,7 +214,7 @@ struct cuckoo_worker {
           continue;
         if (resident != 0) announce_removal(resident);
         if (replace(bucket, resident, tag)) return true;
-        if (resident != 0) remove(bucket, resident);  // a rival took the original, so a copy is left over
+        if (resident != 0) remove(bucket, resident);  // the original was taken, so a copy is left over
       }
       return false;
     }
@@ -277,7 +293,7 @@ struct cuckoo_worker {
         if (replace(bucket, tag, 0)) return true;
       }
       if (is_stash_used() && table.stash().template remove<Atomics, Others>(table.in_stash(bucket, tag))) return true;
-      if (Others == company::mixed && no_removals_since(before, tag)) return false;
+      if (Others == concurrency::mixed && no_removals_since(before, tag)) return false;
     }
   }
 
@@ -286,14 +302,14 @@ struct cuckoo_worker {
   }
 
   void announce_removal(std::uint32_t tag) const {
-    if constexpr (Others == company::mixed) {
+    if constexpr (Others == concurrency::mixed) {
       Atomics::fence();
       Atomics::fetch_add(removals_of(tag), 1U);
     }
   }
 
   std::uint32_t removals_so_far(std::uint32_t tag) const {
-    return Others == company::mixed ? Atomics::load_acquire(removals_of(tag)) : 0;
+    return Others == concurrency::mixed ? Atomics::load_acquire(removals_of(tag)) : 0;
   }
 
   bool no_removals_since(std::uint32_t before, std::uint32_t tag) const {

@@ -3,6 +3,7 @@
 // A table looks a hash up in a few rounds, each in one block, and stops at the first that decides. It has
 //
 //   blocks, rounds()
+//   words_for(blocks), over(blocks)  the memory that it needs, and the table in that memory
 //   probe(hash, round)            the block, and the tag to look for in it
 //   evidence(word, number, tag)   not zero if that word of the block decides
 //   deciding_finds()              whether a decision says "present", and running out of rounds "absent", or the reverse

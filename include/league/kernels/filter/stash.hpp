@@ -18,7 +18,7 @@ namespace league::detail {
 LEAGUE_BEGIN_INLINE
 
 // What other threads do meanwhile: the same call alone, as in a bulk call, or anything.
-enum class company { alike, mixed };
+enum class concurrency { same_call, mixed };
 
 // A fingerprint, and its pair of buckets by half the number of the even one.
 struct stash_key {
@@ -69,12 +69,12 @@ struct cuckoo_stash {
 
   // Counts one more copy if the key has a word. A bulk insert adds to a high count without a swap, which the key's
   // other copies would fight over: no such word changes its key meanwhile.
-  template <class Atomics, company Others>
+  template <class Atomics, concurrency Others>
   bool add_if_counted(stash_key key) const {
     for (;;) {
       local<entry> found = find<Atomics>(key, most_count());
       if (found.at == nullptr) return false;
-      if (Others == company::alike && is_high(found.word)) {
+      if (Others == concurrency::same_call && is_high(found.word)) {
         Atomics::fetch_add(found.at, one());
         return true;
       }
@@ -83,7 +83,7 @@ struct cuckoo_stash {
   }
 
   // Counts one more copy, unless every probe meets a word that is taken.
-  template <class Atomics, company Others>
+  template <class Atomics, concurrency Others>
   bool add(stash_key key) const {
     LEAGUE_NO_UNROLL
     for (std::uint32_t probe = 0; !add_if_counted<Atomics, Others>(key);) {
@@ -93,20 +93,20 @@ struct cuckoo_stash {
         word = read<Atomics>(key, probe);
       }
       if (count_in(word) <= 0 && take_over<Atomics>(word, key, probe)) break;
-      extend_reach<Atomics>(key, probe);  // a rival's may not be visible yet
+      extend_reach<Atomics>(key, probe);  // another thread's may not be visible yet
     }
     return true;
   }
 
   // Counts one copy fewer, if there is any. A bulk insert pins a high count that it lowers: an addition may be on its
   // way.
-  template <class Atomics, company Others>
+  template <class Atomics, concurrency Others>
   bool remove(stash_key key) const {
     for (;;) {
       local<entry> found = find<Atomics>(key);
       if (found.at == nullptr) return false;
-      const std::uint64_t kept = Others == company::alike ? ~std::uint64_t{0} : ~pinned();
-      const std::uint64_t pin = Others == company::alike && is_high(found.word) ? pinned() : 0;
+      const std::uint64_t kept = Others == concurrency::same_call ? ~std::uint64_t{0} : ~pinned();
+      const std::uint64_t pin = Others == concurrency::same_call && is_high(found.word) ? pinned() : 0;
       if (Atomics::compare_and_swap(found.at, found.word, ((found.word - one()) & kept) | pin) == found.word)
         return true;
     }
@@ -134,9 +134,9 @@ struct cuckoo_stash {
   }
 
   // Whether the word may be given to another key, once its copies are in their buckets.
-  template <company Others>
+  template <concurrency Others>
   static bool is_movable(std::uint64_t word) {
-    return !is_high(word) && (Others == company::mixed || (word & pinned()) == 0);
+    return !is_high(word) && (Others == concurrency::mixed || (word & pinned()) == 0);
   }
 
   // Whose is the word that this probe of another key meets.
@@ -165,7 +165,7 @@ struct cuckoo_stash {
     return (word & (pinned() - 1)) == name_of(key, probe);
   }
 
-  template <company Others>
+  template <concurrency Others>
   static bool can_count(std::uint64_t word, stash_key key, std::uint32_t probe) {
     if (is_of(word, key, probe) && count_in(word) > 0) return count_in(word) < most_count();
     return count_in(word) <= 0 && is_movable<Others>(word);

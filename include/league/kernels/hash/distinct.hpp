@@ -55,11 +55,9 @@ template <class Key, class Unit, class Keys>
 index_t estimate_distinct(const site<Unit>& at, const Keys& keys) {
   const auto all = static_cast<double>(keys.size());
   const auto count = static_cast<index_t>(std::sqrt(2 * hash_tuning::sample_pairs * all));
-  const scratch<Key> drawn(at, count);
-  const scratch<Key> on_host(at.operation, device::host(), count);
-  Key* const sample = on_host.data();
-  detail::run_map(at, key_sample<Key, Keys>{keys, count}, detail::sequence_at(at.where, drawn.data(), count));
-  transfer(at.operation, at.where, drawn.data(), device::host(), sample, static_cast<std::size_t>(count) * sizeof(Key));
+  const gpu::host_result<Key> drawn(at, count);
+  Key* const sample = drawn.data();
+  detail::run_map(at, key_sample<Key, Keys>{keys, count}, detail::sequence_at(at.where, sample, count));
   std::sort(sample, sample + count);
   double pairs = 0;
   for (index_t i = 1, run = 0; i < count; ++i) {

@@ -1,8 +1,8 @@
-// A map or a set as its refs use it. They may fill every slot, and then no bucket ends a walk. So a long walk asks the
-// counters whether any slot is left, and follows the trails (table.hpp) if none is.
+// A map or a set as its refs use it. They may fill every slot, and then no bucket ends a probe sequence. So a long one
+// asks the counters whether any slot is left, and follows the overflow bits (table.hpp) if none is.
 //
-// An insert leaves its trail only once it has a slot: those that fail would soon set every bit. It is counted after
-// that, so when the counters show a full table, the trails lead to every key.
+// An insert sets its overflow bits only once it has a slot: those that fail would soon set every bit. It is counted
+// after that, so when the counters show a full table, the bits lead to every key.
 #pragma once
 
 #include <league/kernels/hash/table.hpp>
@@ -23,15 +23,15 @@ struct lent_table {
   // Finds the key's slot, or takes one for it. no_slot if there is none left.
   template <class Memory = atomic_memory<own_atomics>>
   placement claim(key_type key) const {
-    local<walk<typename Table::word>> home = table.start(key);
+    local<probe_state<typename Table::word>> home = table.start(key);
     local<placement> place = find_place<Memory>(home);
     if (place.slot == no_slot) return {no_slot, false};
     const auto bucket = static_cast<std::uint32_t>(static_cast<std::uint64_t>(place.slot) / Table::bucket_slots());
     index_t passed = 0;
     for (; home.bucket != bucket; home = table.next(home), ++passed)
-      table.template trail_of<Memory>(home).template set<Memory>();
+      table.template overflow_of<Memory>(home).template set<Memory>();
     if (place.is_new) {
-      if (passed >= hash_tuning::short_walk || bucket == table.buckets) Memory::fence();  // pairs with is_full's
+      if (passed >= hash_tuning::short_probe || bucket == table.buckets) Memory::fence();  // pairs with is_full's
       Memory::fetch_add(counter<Memory>(bucket % hash_tuning::counters), std::uint64_t{1});
     }
     return {place.slot, place.is_new};
@@ -49,11 +49,11 @@ struct lent_table {
   }
 
   template <class Memory>
-  placement find_place(walk<typename Table::word> w) const {
+  placement find_place(probe_state<typename Table::word> w) const {
     std::uint32_t passed = 0;
     do {
-      if (passed % hash_tuning::walk_between_counts == hash_tuning::short_walk && is_full<Memory>()) {
-        return {table.template follow_trail<Memory>(w), false};
+      if (passed % hash_tuning::probes_between_counts == hash_tuning::short_probe && is_full<Memory>()) {
+        return {table.template follow_overflow<Memory>(w), false};
       }
       const placement place = table.template try_claim<Memory>(w);
       if (place.slot != no_slot) return {place.slot, place.is_new};
@@ -72,7 +72,7 @@ struct lent_table {
     const index_t slots = index_t{table.buckets} * Table::bucket_slots();
     if (size < slots) return false;
     Memory::fence();
-    const sighting marks = Memory::look(table.template keys_of<Memory>(table.buckets), typename Table::word{0});
+    const bucket_match marks = Memory::look(table.template keys_of<Memory>(table.buckets), typename Table::word{0});
     return size - (Table::bucket_slots() - __builtin_popcount(marks.empty | marks.erased)) >= slots;
   }
 };

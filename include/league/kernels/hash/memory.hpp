@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cmath>
-#include <utility>
+#include <numeric>
 
-#include <league/kernels/hash/call.hpp>
+#include <league/kernels/copy/run.hpp>
+#include <league/kernels/hash/tuning.hpp>
 
 namespace league::detail {
 
@@ -43,8 +44,8 @@ class load_limit {
   double load_;
 };
 
-// Erased slots lengthen walks as taken ones do. They are swept out when they may be half of the free ones, which bounds
-// a walk by that of a table with half the room, and spreads the cost over many erases.
+// Erased slots lengthen probe sequences as taken ones do. They are swept out when they may be half of the free ones,
+// which bounds a sequence by that of a table with half the room, and spreads the cost over many erases.
 inline bool needs_sweep(index_t slots, index_t size, index_t erased) { return erased > 0 && 2 * erased > slots - size; }
 
 // The counters that refs use come first, and then the table. It holds nothing after a move.
@@ -58,13 +59,13 @@ class table_memory {
 
   // Empty.
   template <class Unit>
-  table_memory(const table_call<Unit>& call, index_t buckets)
+  table_memory(const site<Unit>& at, index_t buckets)
       : memory_(allocate(
-            call.at.operation, call.at.where,
-            buckets + 1 + ceil_div<index_t>(8 * counter_words + Table::trail_bytes(buckets), Table::bucket_bytes()),
+            at.operation, at.where,
+            buckets + 1 + ceil_div<index_t>(8 * counter_words + Table::overflow_bytes(buckets), Table::bucket_bytes()),
             Table::bucket_bytes())),
         buckets_(buckets) {
-    clear(call);
+    clear(at);
   }
 
   device where() const { return memory_.where(); }
@@ -79,8 +80,14 @@ class table_memory {
   }
 
   template <class Unit>
-  void clear(const table_call<Unit>& call) {
-    call.zero(counters(), bytes() / 8);
+  void clear(const site<Unit>& at) {
+    detail::run_fill<Unit>(league::view_of(at.where, counters(), bytes() / 8), 0);
+  }
+
+  index_t inserted_by_refs(const char* operation) const {
+    index_t words[counter_words];
+    transfer(operation, where(), counters(), device::host(), words, sizeof words);
+    return std::accumulate(std::begin(words), std::end(words), index_t{0});
   }
 
  private:

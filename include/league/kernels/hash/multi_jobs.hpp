@@ -1,11 +1,11 @@
 // A multimap as two tables, and the jobs that join them. One maps each key to its number of values. The other maps an
 // address, which is the key's slot in the first and a rank below that number, to a value.
 //
-// So a key with a million values lengthens no walk. An insert takes its rank with one atomic addition, and the values
-// are read in parallel.
+// So a key with a million values lengthens no probe sequence. An insert takes its rank with one atomic addition, and
+// the values are read in parallel.
 #pragma once
 
-#include <league/kernels/hash/jobs.hpp>
+#include <league/kernels/hash/problem.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
@@ -17,7 +17,7 @@ constexpr std::uint64_t value_address(index_t slot, std::uint64_t rank) {
 constexpr index_t slot_of_address(std::uint64_t address) { return static_cast<index_t>(address >> 32); }
 constexpr index_t rank_of_address(std::uint64_t address) { return static_cast<index_t>(address & 0xffffffffU); }
 
-// Each table has at least as many slots as there are pairs, so neither fills while `pairs` is below `slots`.
+// Each table has at least as many slots as there are pairs, so neither fills while `booked` is below `room`.
 template <class Key, class Value, class Hash>
 struct multi_tables {
   using count_table = probing_table<Key, std::uint32_t, Hash>;
@@ -25,8 +25,8 @@ struct multi_tables {
 
   count_table counts;
   value_table values;
-  std::uint64_t* pairs;
-  std::uint64_t slots;
+  std::uint64_t* booked;  // by refs' inserts
+  std::uint64_t room;     // the slots, less the other pairs
 
   // These two are for a slot of `values`.
   template <class Memory>
@@ -43,8 +43,8 @@ struct multi_tables {
   // back only ever lie beyond a full table's, so they turn nobody away in vain.
   bool insert(Key key, const Value& value) const {
     using memory = atomic_memory<own_atomics>;
-    if (memory::fetch_add(memory::global(pairs), std::uint64_t{1}) >= slots) {
-      memory::fetch_add(memory::global(pairs), ~std::uint64_t{0});
+    if (memory::fetch_add(memory::global(booked), std::uint64_t{1}) >= room) {
+      memory::fetch_add(memory::global(booked), ~std::uint64_t{0});
       return false;
     }
     const index_t slot = counts.template claim<memory>(counts.start(key)).slot;
@@ -69,7 +69,7 @@ struct multi_tables {
   }
 };
 
-// Gives each pair its address.
+// Gives each pair its address, and counts those whose keys are not new.
 template <class Table, class Keys>
 struct rank_job : table_job<probing::claim_in_order, Table, Keys> {
   std::uint64_t* addresses;
@@ -77,7 +77,7 @@ struct rank_job : table_job<probing::claim_in_order, Table, Keys> {
   template <class Memory>
   index_t settle(index_t i, typename Table::word /*word*/, placement place) const {
     Memory::global(addresses)[i] = value_address(place.slot, this->table.template add<Memory>(place.slot, 1));
-    return place.is_new ? 1 : 0;
+    return place.is_new ? 0 : 1;
   }
 };
 
@@ -87,7 +87,7 @@ struct value_runs {
   index_t* starts;
 };
 
-// Makes a run of each key. It leaves their lengths in `starts`, for a scan, and sums them.
+// Makes a run of each key. It leaves their lengths and then a zero in `starts`, for a scan, and sums them.
 template <class Table, class Keys>
 struct measure_job : table_job<probing::look, Table, Keys> {
   value_runs runs;
@@ -97,16 +97,21 @@ struct measure_job : table_job<probing::look, Table, Keys> {
     const index_t length = place.slot != no_slot ? *this->table.template value_at<Memory>(place.slot) : 0;
     Memory::global(runs.slots)[i] = static_cast<std::uint32_t>(place.slot);
     Memory::global(runs.starts)[i] = length;
+    if (i == 0) Memory::global(runs.starts)[this->keys.size()] = 0;
     return length;
   }
 };
+
+// A place among runs, as one word.
+constexpr index_t runs_before(std::uint64_t place) { return static_cast<index_t>(place >> 32); }
+constexpr index_t values_before(std::uint64_t place) { return static_cast<index_t>(place & 0xffffffffU); }
 
 // Erases keys, and makes a run of each. One addition gives a run both its number and its start, so the starts rise
 // without a scan, which could run out of memory when the keys have already gone.
 template <class Table, class Keys>
 struct unlink_job : table_job<probing::erase, Table, Keys> {
   value_runs runs;
-  std::uint64_t* ends;  // the number of runs in the high half, and of values in the low one
+  std::uint64_t* ends;  // the place after the last run
 
   template <class Memory>
   index_t settle(index_t /*i*/, typename Table::word word, placement place) const {
@@ -114,8 +119,8 @@ struct unlink_job : table_job<probing::erase, Table, Keys> {
     std::uint32_t* const length = this->table.template value_at<Memory>(place.slot);
     const std::uint64_t before = Memory::fetch_add(Memory::global(ends), std::uint64_t{1} << 32 | *length);
     *length = 0;
-    Memory::global(runs.slots)[before >> 32] = static_cast<std::uint32_t>(place.slot);
-    Memory::global(runs.starts)[before >> 32] = static_cast<index_t>(before & 0xffffffffU);
+    Memory::global(runs.slots)[runs_before(before)] = static_cast<std::uint32_t>(place.slot);
+    Memory::global(runs.starts)[runs_before(before)] = values_before(before);
     return 1;
   }
 };
@@ -145,7 +150,7 @@ struct guide_step {
 // The step from a value's number to its address.
 struct address_step {
   value_runs runs;
-  const index_t* guide;
+  index_t* guide;
 
   template <class Access>
   std::uint64_t operator()(Access a, index_t /*i*/, index_t number) const {

@@ -4,20 +4,20 @@
 // empty slot, and all ones an erased one; both are free. The two keys that look like a mark live, under other words, in
 // one more bucket, which they cannot fill. So every key is legal, and they all take the same code.
 //
-// The number of buckets is prime, so a key's walk meets each once. It ends at the first that is open, which is to have
-// an empty slot. Inserts and erases never overlap, and the concurrency argument is this:
+// The number of buckets is prime, so a key's probe sequence meets each once. It ends at the first that is open, which
+// is to have an empty slot. Inserts and erases never overlap, and the concurrency argument is this:
 //
-//   - Among erases, a key only becomes erased. No bucket opens, so no walk is cut short.
+//   - Among erases, a key only becomes erased. No bucket opens, so no sequence is cut short.
 //   - Among inserts, a slot only goes from free to taken, by a compare-and-swap, and an insert tries a slot only when
-//     it knows that each earlier one of its walk holds another key. So rivals with one key meet at one slot, where
+//     it knows that each earlier one of its sequence holds another key. So threads with one key meet at one slot, where
 //     exactly one succeeds. A key from before may lie beyond an erased slot, so there the insert first looks ahead.
 //   - A stale view shows a taken slot as free, and the swap then tells what it holds. No step is ever repeated, so no
 //     thread waits for another, and every call ends.
 //
 // In a table that is nearly full few buckets are open. So after the buckets comes a byte for each, in which an insert
-// that passes it leaves a trail: one bit, which its hash picks. Bulk lookups and erases, which never overlap inserts,
+// that passes it sets the overflow bit that its hash picks. Bulk lookups and erases, which never overlap inserts,
 // also stop where their bit is clear. So does a ref's lookup after a few buckets: an insert that has returned, whatever
-// it answered, has left the trail to its key.
+// it answered, has set the bits that lead to its key.
 //
 // A Memory is an atomics policy (atomics.hpp) that also has look(keys, word), for one bucket. Refs hold a table, so it
 // has no static data member: g++ 12 refuses those in a target region.
@@ -38,14 +38,14 @@ inline constexpr index_t no_slot = -1;
 struct keys_only {};
 
 // Bit s is for slot s of a bucket.
-struct sighting {
+struct bucket_match {
   unsigned equal;
   unsigned empty;
   unsigned erased;
 };
 
 template <class Word>
-struct walk {
+struct probe_state {
   std::uint64_t hash;
   Word word;
   std::uint32_t bucket;
@@ -56,8 +56,8 @@ struct placement {
   bool is_new;
 };
 
-// While it is clear, no key that picks it lies further along its walk than that bucket.
-struct trail_bit {
+// If clear, no key with this hash bit probed past this bucket.
+struct overflow_bit {
   std::uint32_t* word;
   std::uint32_t bit;
 
@@ -72,7 +72,7 @@ struct trail_bit {
 
 // Adds the slots of a bucket's 64-bit part to what was seen of the others.
 template <class Word>
-sighting with_part(sighting seen, int number, std::uint64_t part, Word word) {
+bucket_match with_part(bucket_match seen, int number, std::uint64_t part, Word word) {
   constexpr int slots = 8 / sizeof(Word);
   LEAGUE_UNROLL
   for (int s = 0; s < slots; ++s) {
@@ -89,7 +89,7 @@ sighting with_part(sighting seen, int number, std::uint64_t part, Word word) {
 template <class Atomics>
 struct atomic_memory : Atomics {
   template <class Word>
-  static sighting look(const Word* keys, Word word) {
+  static bucket_match look(const Word* keys, Word word) {
     const auto* const parts = reinterpret_cast<const std::uint64_t*>(keys);
     const std::uint64_t a = Atomics::load_relaxed(parts);
     const std::uint64_t b = Atomics::load_relaxed(parts + 1);
@@ -134,7 +134,7 @@ struct probing_table {
     return keys_of<Memory>(place / bucket_slots()) + place % bucket_slots();
   }
 
-  // That of a free slot is zero if it is an integer, so that rivals can add to it at once.
+  // That of a free slot is zero if it is an integer, so that other threads can add to it at once.
   template <class Memory>
   held_t<Value>* value_at(index_t slot) const {
     const auto place = static_cast<std::uint64_t>(slot);
@@ -155,33 +155,33 @@ struct probing_table {
     return static_cast<std::uint32_t>(static_cast<__uint128_t>(hash) * buckets >> 64);
   }
 
-  walk<word> start(Key key) const {
+  probe_state<word> start(Key key) const {
     const std::uint64_t hash = detail::hash_bits(hasher, key);
     const auto w = static_cast<word>(key);
     return {hash, is_mark(w) ? w ^ 2 : w, is_mark(w) ? buckets : home(hash)};
   }
 
-  walk<word> next(walk<word> w) const {
+  probe_state<word> next(probe_state<word> w) const {
     const auto step = static_cast<std::uint32_t>((w.hash & 0xffffffffU) * (buckets - 1) >> 32) + 1;
     return {w.hash, w.word, w.bucket - step + (w.bucket < step ? buckets : 0)};
   }
 
-  // After next: whether the walk has met every bucket.
-  bool is_over(walk<word> w) const { return w.bucket == home(w.hash); }
+  // After next: whether the sequence has met every bucket.
+  bool is_over(probe_state<word> w) const { return w.bucket == home(w.hash); }
 
-  static constexpr index_t trail_bytes(index_t bucket_count) { return round_up<index_t>(bucket_count + 1, 4); }
+  static constexpr index_t overflow_bytes(index_t bucket_count) { return round_up<index_t>(bucket_count + 1, 4); }
 
   template <class Memory>
-  trail_bit trail_of(walk<word> w) const {
+  overflow_bit overflow_of(probe_state<word> w) const {
     auto* const words = reinterpret_cast<std::uint32_t*>(keys_of<Memory>(std::uint64_t{buckets} + 1));
     return {words + w.bucket / 4, 1U << (w.bucket % 4 * 8 + w.hash % 8)};
   }
 
   // The key's slot from here on, or no_slot.
   template <class Memory>
-  index_t locate(walk<word> w) const {
+  index_t locate(probe_state<word> w) const {
     do {
-      const sighting seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
+      const bucket_match seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
       if (seen.equal != 0) return slot_in(w.bucket, seen.equal);
       if (seen.empty != 0) break;
       w = next(w);
@@ -191,36 +191,36 @@ struct probing_table {
 
   // The same for a ref, which stays cheap when few buckets are open.
   template <class Memory>
-  index_t look_up(walk<word> w) const {
+  index_t look_up(probe_state<word> w) const {
     LEAGUE_NO_UNROLL
-    for (int passed = 0; passed < hash_tuning::short_walk; ++passed) {
-      const sighting seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
+    for (int passed = 0; passed < hash_tuning::short_probe; ++passed) {
+      const bucket_match seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
       if (seen.equal != 0) return slot_in(w.bucket, seen.equal);
       if (seen.empty != 0) return no_slot;
       w = next(w);
       if (is_over(w)) return no_slot;
     }
-    return follow_trail<Memory>(w);
+    return follow_overflow<Memory>(w);
   }
 
-  // Likewise, as far as the key's trail goes.
+  // Likewise, as far as the key's overflow bits are set.
   template <class Memory>
-  index_t follow_trail(walk<word> w) const {
+  index_t follow_overflow(probe_state<word> w) const {
     do {
-      const sighting seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
+      const bucket_match seen = Memory::look(keys_of<Memory>(w.bucket), w.word);
       if (seen.equal != 0) return slot_in(w.bucket, seen.equal);
-      const trail_bit trail = trail_of<Memory>(w);
-      if ((Memory::load_relaxed(trail.word) & trail.bit) == 0) break;
+      const overflow_bit overflow = overflow_of<Memory>(w);
+      if ((Memory::load_relaxed(overflow.word) & overflow.bit) == 0) break;
       w = next(w);
     } while (!is_over(w));
     return no_slot;
   }
 
-  // An insert's work at one bucket. no_slot sends it on to the next, and it must then leave its trail.
+  // An insert's work at one bucket. no_slot sends it on to the next, and it must then set its overflow bit.
   template <class Memory>
-  placement try_claim(walk<word> w) const {
+  placement try_claim(probe_state<word> w) const {
     word* const keys = keys_of<Memory>(w.bucket);
-    const sighting seen = Memory::look(keys, w.word);
+    const bucket_match seen = Memory::look(keys, w.word);
     if (seen.equal != 0) return {slot_in(w.bucket, seen.equal), false};
     if (seen.erased != 0 && seen.empty == 0 && !is_over(next(w))) {
       const index_t beyond = locate<Memory>(next(w));
@@ -236,11 +236,11 @@ struct probing_table {
 
   // Finds the key's slot, or takes one for it. no_slot if there is none left.
   template <class Memory>
-  placement claim(walk<word> w) const {
+  placement claim(probe_state<word> w) const {
     do {
       const placement place = try_claim<Memory>(w);
       if (place.slot != no_slot) return {place.slot, place.is_new};
-      trail_of<Memory>(w).template set<Memory>();
+      overflow_of<Memory>(w).template set<Memory>();
       w = next(w);
     } while (!is_over(w));
     return {no_slot, false};

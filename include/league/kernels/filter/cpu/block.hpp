@@ -5,8 +5,8 @@
 
 #include <league/cpu/simd.hpp>
 #include <league/kernels/filter/bloom.hpp>
+#include <league/kernels/filter/cpu/tuning.hpp>
 #include <league/kernels/filter/cuckoo.hpp>
-#include <league/kernels/filter/tuning.hpp>
 
 namespace league::detail {
 inline namespace LEAGUE_SIMD {

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <optional>
 
+#include <league/gpu/host_result.hpp>
 #include <league/kernels/algorithm/cpu/piece.hpp>
 #include <league/kernels/filter/cpu/bloom.hpp>
 
@@ -76,7 +77,8 @@ struct cpu_filter_kernel {
   }
 
   template <class Fingerprint>
-  static cuckoo_worker<Fingerprint, cpu_atomics, company::alike> worker(const cuckoo_table<Fingerprint>& table) {
+  static cuckoo_worker<Fingerprint, cpu_atomics, concurrency::same_call> worker(
+      const cuckoo_table<Fingerprint>& table) {
     return {table};
   }
 
@@ -150,7 +152,8 @@ struct cpu_filter_kernel {
       const stash_key key = table.in_stash(probe.block, probe.tag);
       std::uint8_t& is_settled = keys.is_settled[keys.places[j]];
       if (Call == filter_call::contains) is_settled = stash.template find<cpu_atomics>(key).at != nullptr;
-      if (Call == filter_call::insert) is_settled = stash.template add_if_counted<cpu_atomics, company::alike>(key);
+      if (Call == filter_call::insert)
+        is_settled = stash.template add_if_counted<cpu_atomics, concurrency::same_call>(key);
       if (Call == filter_call::erase) is_settled = stash.template remove_among_erases<cpu_atomics>(key);
     }
   }
@@ -184,11 +187,9 @@ index_t cpu_run_filter(const site<Unit>& at, const filter_problem<Table, Hashes>
     detail::cpu_bloom_insert(at, threads, p);
     return 0;
   } else {
-    kernel_results<index_t> settled(at, 1);
-    const index_t none = 0;
-    transfer(at.operation, device::host(), &none, at.where, settled.data(), sizeof none);
+    const gpu::host_result<index_t> settled(at);
     cpu::launch(at, threads, cpu_filter_kernel<Call, filter_problem<Table, Hashes>>{p, settled.data()});
-    return Table::deciding_finds() ? settled.front() : p.hashes.size() - settled.front();
+    return Table::deciding_finds() ? settled.value() : p.hashes.size() - settled.value();
   }
 }
 

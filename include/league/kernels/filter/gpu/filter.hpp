@@ -1,18 +1,19 @@
 // The filters' bulk calls on a GPU. Each round of a key moves one 32-byte sector.
 #pragma once
 
-#include <league/gpu/access.hpp>
 #include <league/kernels/filter/bloom.hpp>
 #include <league/kernels/filter/cuckoo.hpp>
-#include <league/kernels/filter/tuning.hpp>
+#include <league/kernels/filter/gpu/tuning.hpp>
+#include <league/kernels/hash/gpu/hash.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
+// The base of a Work, as key_per_thread is.
 struct filter_tile {
-  static constexpr int threads = filter_tuning::gpu_threads;
+  static constexpr int threads = hash_tuning::gpu_threads;
   static constexpr int items = filter_tuning::gpu_keys_in_flight;
-  static constexpr int keys = threads * items;
+  static constexpr int tile = threads * items;
   static constexpr std::uint32_t no_block = 0xffffffffU;
 
   using half_block = vec<std::uint64_t, filter_block_words / 2>;
@@ -142,7 +143,7 @@ struct cuckoo_update : filter_tile {
   // by its swap. Among erases no fingerprint appears, and an eviction takes any free slot that they missed.
   template <class Arch, class Fingerprint>
   static bool update(const cuckoo_table<Fingerprint>& table, std::uint64_t hash) {
-    using worker = cuckoo_worker<Fingerprint, Arch, company::alike>;
+    using worker = cuckoo_worker<Fingerprint, Arch, concurrency::same_call>;
     local<worker> work{table};
     local<filter_probe> key = table.probe(hash, 0);
     const std::uint32_t from = Call == filter_call::insert ? 0 : key.tag;
@@ -161,31 +162,6 @@ struct cuckoo_update : filter_tile {
   }
 };
 
-// Team i takes tiles i, i + teams, and so on, and counts the answers that are yes.
-template <class Work, class Named>
-struct filter_kernel {
-  static constexpr int threads = Work::threads;
-  using shared = warp_totals<index_t, threads>;
-
-  Named named;
-  index_t teams;
-  index_t* counts;
-
-  void operator()(team t, shared& s) const {
-    const auto& p = named.value;
-    index_t count = 0;
-    LEAGUE_NO_UNROLL
-    for (index_t start = t.index() * Work::keys; start < p.hashes.size(); start += teams * Work::keys) {
-      const int in_tile = static_cast<int>(min<index_t>(p.hashes.size() - start, Work::keys));
-      count += Work::run(t, p, start + t.thread(), in_tile - t.thread());
-    }
-    if constexpr (!std::is_same_v<Work, bloom_insertion>) {
-      count = t.reduce(count, plus{}, s);
-      if (t.thread() == 0) t.global(counts)[t.index()] = count;
-    }
-  }
-};
-
 LEAGUE_END_INLINE
 
 // There is at least one key. A Bloom filter's insert counts nothing.
@@ -193,18 +169,12 @@ template <filter_call Call, class Unit, class Table, class Hashes>
 index_t run_filter(const site<Unit>& at, const filter_problem<Table, Hashes>& p) {
   using update = std::conditional_t<std::is_same_v<Table, bloom_table>, bloom_insertion, cuckoo_update<Call>>;
   using work = std::conditional_t<Call == filter_call::contains, filter_lookup, update>;
-  using kernel = filter_kernel<work, named_t<Unit, filter_problem<Table, Hashes>>>;
-  const index_t teams = min(ceil_div<index_t>(p.hashes.size(), work::keys),
-                            index_t{at.facts.processors} * filter_tuning::gpu_teams_per_processor);
-  const index_t parts = std::is_same_v<work, bloom_insertion> ? 0 : teams;
-  const scratch<index_t> counts(at, parts);
-  const scratch<index_t> on_host(at.operation, device::host(), parts);
-  gpu::launch(at, teams, kernel{gpu::name_problem(at, p), teams, counts.data()});
-  transfer(at.operation, at.where, counts.data(), device::host(), on_host.data(),
-           static_cast<std::size_t>(parts) * sizeof(index_t));
-  index_t total = 0;
-  for (index_t i = 0; i < parts; ++i) total += on_host.data()[i];
-  return total;
+  if constexpr (std::is_same_v<work, bloom_insertion>) {
+    gpu::launch(at, gpu::each_key<work>(at, p, 0, p.hashes.size()));
+    return 0;
+  } else {
+    return gpu::run_job<work>(at, p, 0, p.hashes.size());
+  }
 }
 
 }  // namespace league::detail::gpu

@@ -1,4 +1,4 @@
-// A table's job on a CPU: which thread walks for which key.
+// A table's job on a CPU: which thread probes for which key.
 //
 // Mostly threads claim pieces of the keys. Where order matters, each key belongs to one thread, which gets its copies
 // in order, so repeated keys cost nothing more and values need no atomics. Slots are still taken by compare-and-swap.
@@ -9,7 +9,8 @@
 
 #include <league/core/scratch.hpp>
 #include <league/cpu/launch.hpp>
-#include <league/kernels/hash/cpu/walks.hpp>
+#include <league/gpu/host_result.hpp>
+#include <league/kernels/hash/cpu/probes.hpp>
 
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
@@ -19,17 +20,17 @@ struct cpu_table_kernel {
   using key_type = typename decltype(Job::table)::key_type;
   using item = numbered_key<key_type>;
   static constexpr index_t piece = hash_tuning::cpu_piece;
-  static constexpr index_t letter = hash_tuning::cpu_letter;
+  static constexpr index_t batch = hash_tuning::cpu_batch;
   static constexpr bool in_order = Job::mode == probing::claim_in_order;
 
   Job job;
   index_t begin;  // of the keys
   index_t end;
   index_t* tally;
-  item* mail;    // a letter for each parity and sender, sorted by owner. One parity is written while the other is read.
-  int* offsets;  // likewise, of each owner's keys
+  item* batches;  // for each parity and sender, sorted by owner. One parity is written while the other is read.
+  int* offsets;   // likewise, of each owner's keys
 
-  static bool posts(int threads) { return in_order && threads > hash_tuning::cpu_most_sifters; }
+  static bool partitions(int threads) { return in_order && threads > hash_tuning::cpu_most_scanners; }
 
   // A cache line lies between two senders' offsets.
   static index_t offsets_pitch(int threads) { return threads + 2 + cpu::cache_line / sizeof(int); }
@@ -43,28 +44,28 @@ struct cpu_table_kernel {
   void operator()(cpu::team t) const {
     index_t sum = 0;
     if constexpr (in_order) {
-      sum = posts(t.threads) ? exchange(t) : sift(t);
+      sum = partitions(t.threads) ? exchange(t) : scan_all(t);
     } else {
       for (index_t task = t.thread; begin + task * piece < end; task = t.next_task()) {
-        sum += walk_range(begin + task * piece, min(piece, end - begin - task * piece));
+        sum += probe_range(begin + task * piece, min(piece, end - begin - task * piece));
       }
     }
     cpu_atomics::fetch_add(tally, sum);
   }
 
-  index_t walk_range(index_t first, index_t count) const {
+  index_t probe_range(index_t first, index_t count) const {
     if constexpr (Job::claims) {
-      return walk_those(first, count, [](const Job& own, index_t i) { return !own.template skips<cpu_atomics>(i); });
+      return probe_wanted(first, count, [](const Job& own, index_t i) { return !own.template skips<cpu_atomics>(i); });
     } else {
-      return detail::run_walks(job, count, [first](const Job& own, index_t j) {
+      return detail::run_probes(job, count, [first](const Job& own, index_t j) {
         return item{own.template key<cpu_atomics>(first + j), first + j};
       });
     }
   }
 
-  // Lists a piece's keys that are wanted, without a branch, and walks for them.
+  // Lists a piece's keys that are wanted, without a branch, and probes for them.
   template <class IsWanted>
-  index_t walk_those(index_t first, index_t count, const IsWanted is_wanted) const {
+  index_t probe_wanted(index_t first, index_t count, const IsWanted is_wanted) const {
     const Job own = job;
     std::uint16_t list[piece];
     index_t length = 0;
@@ -72,16 +73,16 @@ struct cpu_table_kernel {
       list[length] = static_cast<std::uint16_t>(j);
       length += is_wanted(own, first + j) ? 1 : 0;
     }
-    return detail::run_walks(own, length, [first, &list](const Job& same, index_t j) {
+    return detail::run_probes(own, length, [first, &list](const Job& same, index_t j) {
       return item{same.template key<cpu_atomics>(first + list[j]), first + list[j]};
     });
   }
 
   // Each of a few threads reads all keys, and none waits for another.
-  index_t sift(cpu::team t) const {
+  index_t scan_all(cpu::team t) const {
     index_t sum = 0;
     for (index_t first = begin; first < end; first += piece) {
-      sum += walk_those(first, min(piece, end - first), [t](const Job& own, index_t i) {
+      sum += probe_wanted(first, min(piece, end - first), [t](const Job& own, index_t i) {
         return owner_of(own.template key<cpu_atomics>(i), t.threads) == t.thread;
       });
     }
@@ -91,18 +92,18 @@ struct cpu_table_kernel {
   index_t exchange(cpu::team t) const {
     index_t sum = 0;
     int senders = 0;  // the first of this parity
-    for (index_t first = begin; first < end; first += t.threads * letter, senders = t.threads - senders) {
-      const cpu::range mine = t.share(min(t.threads * letter, end - first));
-      post(senders + t.thread, t.threads, first + mine.first, first + mine.last);
+    for (index_t first = begin; first < end; first += t.threads * batch, senders = t.threads - senders) {
+      const cpu::range mine = t.share(min(t.threads * batch, end - first));
+      partition(senders + t.thread, t.threads, first + mine.first, first + mine.last);
       t.barrier();
       sum += collect(t, senders);
     }
     return sum;
   }
 
-  void post(int sender, int threads, index_t first, index_t last) const {
+  void partition(int sender, int threads, index_t first, index_t last) const {
     const Job own = job;
-    item* const out = mail + sender * letter;
+    item* const out = batches + sender * batch;
     int* const starts = offsets + sender * offsets_pitch(threads);
     std::fill_n(starts, threads + 2, 0);
     for (index_t i = first; i < last; ++i) ++starts[owner_of(own.template key<cpu_atomics>(i), threads) + 2];
@@ -113,7 +114,7 @@ struct cpu_table_kernel {
     }
   }
 
-  // The senders' parts are joined, since one alone may be too short to fill the queue of walks.
+  // The senders' parts are joined, since one alone may be too short to fill the queue of probes.
   index_t collect(cpu::team t, int senders) const {
     item list[piece];
     index_t length = 0;
@@ -123,26 +124,28 @@ struct cpu_table_kernel {
       const int* const starts = offsets + sender * offsets_pitch(t.threads) + t.thread;
       for (index_t from = starts[0]; from < starts[1];) {
         const index_t count = min(starts[1] - from, piece - length);
-        std::copy_n(mail + sender * letter + from, count, list + length);
+        std::copy_n(batches + sender * batch + from, count, list + length);
         from += count;
         length += count;
         if (length < piece) continue;
-        sum += detail::run_walks(job, length, listed);
+        sum += detail::run_probes(job, length, listed);
         length = 0;
       }
     }
-    return sum + detail::run_walks(job, length, listed);
+    return sum + detail::run_probes(job, length, listed);
   }
 };
 
 template <class Unit, class Job>
-void cpu_run_job(const site<Unit>& at, const Job& job, index_t first, index_t last, index_t* tally) {
+index_t cpu_run_job(const site<Unit>& at, const Job& job, index_t first, index_t last) {
   using kernel = cpu_table_kernel<Job>;
   const int threads = cpu::threads_for(static_cast<double>(last - first), hash_tuning::cpu_thread_keys);
-  const index_t senders = kernel::posts(threads) ? 2 * threads : 0;
-  const scratch<typename kernel::item> mail(at, senders * kernel::letter);
+  const index_t senders = kernel::partitions(threads) ? 2 * threads : 0;
+  const scratch<typename kernel::item> batches(at, senders * kernel::batch);
   const scratch<int> offsets(at, senders * kernel::offsets_pitch(threads));
-  cpu::launch(at, threads, kernel{job, first, last, tally, mail.data(), offsets.data()});
+  const gpu::host_result<index_t> tally(at);
+  cpu::launch(at, threads, kernel{job, first, last, tally.data(), batches.data(), offsets.data()});
+  return tally.value();
 }
 
 }  // namespace LEAGUE_SIMD

@@ -1,10 +1,11 @@
-// A table's job on a GPU. Each bucket that a key meets costs one sector, and so do its value and a trail.
+// A table's job on a GPU. Each bucket that a key meets costs one sector, and so do its value and an overflow bit.
 //
-// A thread has one key at a time. It then needs so few registers that a full processor has 1,536 walks in flight.
+// A thread has one key at a time. It then needs so few registers that a full processor has 1,536 probes in flight.
 #pragma once
 
-#include <league/kernels/hash/jobs.hpp>
-#include <league/kernels/hash/tuning.hpp>
+#include <league/gpu/phases.hpp>
+#include <league/kernels/hash/gpu/tuning.hpp>
+#include <league/kernels/hash/problem.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -13,7 +14,7 @@ LEAGUE_BEGIN_INLINE
 template <class Arch>
 struct wide_memory : Arch {
   template <class Word>
-  static sighting look(const Word* keys, Word word) {
+  static bucket_match look(const Word* keys, Word word) {
     local<vec<std::uint64_t, 2>> low = load<2>(reinterpret_cast<const std::uint64_t*>(keys));
     local<vec<std::uint64_t, 2>> high = load<2>(reinterpret_cast<const std::uint64_t*>(keys) + 2);
     return with_part(with_part(with_part(with_part({}, 0, low.v[0], word), 1, low.v[1], word), 2, high.v[0], word), 3,
@@ -21,27 +22,35 @@ struct wide_memory : Arch {
   }
 };
 
+// The base of a Work, which has run(team, job, i, left) for this thread's key i. From there `left` keys of its tile
+// remain, which may be none. It returns a number to add up.
+struct key_per_thread {
+  using saves_registers = void;
+  static constexpr int threads = hash_tuning::gpu_threads;
+  static constexpr int tile = threads;
+};
+
 // The widest load is half a bucket's keys. So a pair of lanes probes for both its keys, with one request for each.
-struct paired_lookup {
+struct paired_lookup : key_per_thread {
   static constexpr std::uint32_t no_bucket = 0xffffffffU;
   static constexpr unsigned is_open = 1U << 8;  // above the bits of the slots
 
   template <class Team, class Job>
-  static index_t run(Team t, const Job& job, index_t i, bool is_real) {
+  static index_t run(Team t, const Job& job, index_t i, int left) {
     using memory = wide_memory<typename Team::arch>;
     using word = typename Job::word;
-    local<walk<word>> w{0, 0, no_bucket};
-    if (is_real) w = job.table.start(job.template key<memory>(i));
+    local<probe_state<word>> w{0, 0, no_bucket};
+    if (left > 0) w = job.table.start(job.template key<memory>(i));
     const word others_word = t.shuffle(w.word, t.lane() ^ 1);
     index_t slot = no_slot;
     while (t.ballot(w.bucket != no_bucket) != 0) {
       const unsigned seen = probe(t, job.table, w.bucket, w.word, others_word);
       if (seen % is_open != 0) slot = job.table.slot_in(w.bucket, seen);
-      const bool is_done = w.bucket == no_bucket || seen != 0 || !job.table.template trail_of<memory>(w).is_set();
+      const bool is_done = w.bucket == no_bucket || seen != 0 || !job.table.template overflow_of<memory>(w).is_set();
       w = job.table.next(w);
       if (is_done || job.table.is_over(w)) w.bucket = no_bucket;
     }
-    return is_real ? job.template settle<memory>(i, w.word, {slot, false}) : 0;
+    return left > 0 ? job.template settle<memory>(i, w.word, {slot, false}) : 0;
   }
 
   // Of this lane's bucket: the slots that hold its word, and is_open. Both loads are made before either is used.
@@ -67,43 +76,54 @@ struct paired_lookup {
 
   template <class Word>
   static unsigned verdict(const vec<std::uint64_t, 2>& half, int side, Word word) {
-    const sighting seen = with_part(with_part({}, 0, half.v[0], word), 1, half.v[1], word);
+    const bucket_match seen = with_part(with_part({}, 0, half.v[0], word), 1, half.v[1], word);
     return seen.equal << side * (chunk_bytes / bytes_of<Word>) | (seen.empty != 0 ? is_open : 0);
   }
 };
 
 // A thread claims alone: it must wait for each swap, and a partner would only wait with it.
-struct lone_claim {
+struct lone_claim : key_per_thread {
   template <class Team, class Job>
-  static index_t run(Team /*t*/, const Job& job, index_t i, bool is_real) {
+  static index_t run(Team /*t*/, const Job& job, index_t i, int left) {
     using memory = wide_memory<typename Team::arch>;
-    if (!is_real || job.template skips<memory>(i)) return 0;
-    local<walk<typename decltype(job.table)::word>> w = job.table.start(job.template key<memory>(i));
+    if (left <= 0 || job.template skips<memory>(i)) return 0;
+    local<probe_state<typename decltype(job.table)::word>> w = job.table.start(job.template key<memory>(i));
     return job.template settle<memory>(i, w.word, job.table.template claim<memory>(w));
   }
 };
 
-// Team k takes tiles k, k + teams, and so on, and adds to the tally once.
+// Team k takes tiles k, k + teams, and so on. Returns this thread's sum.
+template <class Work, class Team, class Job>
+index_t run_tiles(Team t, index_t teams, const Job& job, index_t first, index_t last) {
+  index_t sum = 0;
+  LEAGUE_NO_UNROLL
+  for (index_t start = first + t.index() * Work::tile; start < last; start += teams * Work::tile) {
+    sum += Work::run(t, job, start + t.thread(), static_cast<int>(min<index_t>(last - start, Work::tile)) - t.thread());
+  }
+  return sum;
+}
+
+// With one atomic for the team.
+template <class Team, int Threads>
+void add_to_tally(Team t, warp_totals<index_t, Threads>& s, index_t* total, index_t sum) {
+  sum = t.reduce(sum, plus{}, s);
+  if (t.thread() == 0 && sum != 0) atomic_ref(t.global(total)).fetch_add(sum);
+}
+
+// The filters use it too.
 template <class Work, class Named>
-struct table_kernel {
-  static constexpr int threads = hash_tuning::gpu_threads;
-  using shared = warp_totals<index_t, threads>;
-  using saves_registers = void;
+struct table_kernel : traits_of<Work> {
+  using shared = warp_totals<index_t, Work::threads>;
 
   Named named;
   index_t first;
   index_t last;
   index_t teams;
-  index_t* tally;
+  index_t* total;  // of a tally, or null
 
   void operator()(team t, shared& s) const {
-    index_t sum = 0;
-    LEAGUE_NO_UNROLL
-    for (index_t start = first + t.index() * threads; start < last; start += teams * threads) {
-      sum += Work::run(t, named.value, start + t.thread(), start + t.thread() < last);
-    }
-    sum = t.reduce(sum, plus{}, s);
-    if (t.thread() == 0 && sum != 0) atomic_ref(t.global(tally)).fetch_add(sum);
+    const index_t sum = gpu::run_tiles<Work>(t, teams, named.value, first, last);
+    if (total != nullptr) gpu::add_to_tally(t, s, total, sum);
   }
 };
 
@@ -112,12 +132,23 @@ LEAGUE_END_INLINE
 template <class Job>
 using work_for = std::conditional_t<Job::claims, lone_claim, paired_lookup>;
 
+template <class Work = key_per_thread, class Unit>
+index_t teams_for_keys(const site<Unit>& at, index_t keys) {
+  return min(ceil_div<index_t>(keys, Work::tile), index_t{at.facts.processors} * hash_tuning::gpu_teams_per_processor);
+}
+
 template <class Work, class Unit, class Job>
-void run_job(const site<Unit>& at, const Job& job, index_t first, index_t last, index_t* tally) {
-  using kernel = table_kernel<Work, named_t<Unit, Job>>;
-  const index_t teams = min(ceil_div<index_t>(last - first, kernel::threads),
-                            index_t{at.facts.processors} * hash_tuning::gpu_teams_per_processor);
-  gpu::launch(at, teams, kernel{gpu::name_problem(at, job), first, last, teams, tally});
+phase<table_kernel<Work, named_t<Unit, Job>>> each_key(const site<Unit>& at, const Job& job, index_t first,
+                                                       index_t last, index_t* total = nullptr) {
+  const index_t teams = gpu::teams_for_keys<Work>(at, last - first);
+  return {teams, {{}, gpu::name_problem(at, job), first, last, teams, total}};
+}
+
+template <class Work, class Unit, class Job>
+index_t run_job(const site<Unit>& at, const Job& job, index_t first, index_t last) {
+  const tally<index_t> total(at);
+  gpu::launch_phases(at, total, gpu::each_key<Work>(at, job, first, last, total.data()));
+  return total.value();
 }
 
 }  // namespace league::detail::gpu

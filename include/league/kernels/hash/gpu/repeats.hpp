@@ -1,7 +1,7 @@
 // A map's insert on a GPU, where the copies of a key arrive in any order, and yet the first or the last must win.
 //
 // One copy leads, and stores its value: that which takes the slot, or for an assignment the first to set the slot's
-// bit in a bitmap. The bits also show whether any key came twice. If none did, that one kernel is all. Otherwise
+// bit in a bitmap. The bits also show whether any key came twice. If none did, that step is all. Otherwise
 //
 //   1. the followers enter a small table of their numbers, in which the best of each key stays, and
 //   2. each leader looks its key up there, and stores the value of a follower that is better than itself.
@@ -9,12 +9,13 @@
 // A key that an insert finds in the table from before has no leader, and keeps its value.
 #pragma once
 
-#include <league/kernels/hash/call.hpp>
+#include <league/kernels/hash/gpu/hash.hpp>
+#include <league/kernels/steps/gpu.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-// Its tally has the new keys in the low half, and the repeats in the high one.
+// Its sum has the new keys in the low half, and the repeats in the high one.
 template <class Store>
 struct leading_job : Store {
   index_t first;        // of this piece
@@ -36,29 +37,30 @@ struct leading_job : Store {
 };
 
 // Linear probing, at most half full. An entry is zero, or one more than a follower's number in the piece.
-template <class Store>
-struct follower_table : leading_job<Store> {
-  using key_type = typename decltype(Store::table)::key_type;
+template <class Leading>
+struct follower_table {
+  using key_type = typename decltype(Leading::table)::key_type;
 
+  const Leading& job;
   std::uint32_t* entries;
   std::uint32_t count;
-  bool is_complete;  // whether this is the second step
+  bool is_complete;  // whether all followers have entered
 
   std::uint32_t home(key_type key) const {
     return static_cast<std::uint32_t>((hash<key_type>{1}(key) >> 32) * count >> 32);
   }
   std::uint32_t after(std::uint32_t place) const { return place + 1 < count ? place + 1 : 0; }
-  index_t number_in(std::uint32_t entry) const { return this->first + entry - 1; }
-  bool beats(index_t a, index_t b) const { return this->assigns ? a > b : a < b; }
+  index_t number_in(std::uint32_t entry) const { return job.first + entry - 1; }
+  bool beats(index_t a, index_t b) const { return job.assigns ? a > b : a < b; }
 
-  // An entry keeps its key, and only improves. So a swap fails only because a rival has got on.
+  // An entry keeps its key, and only improves. The compare-and-swap fails only if another thread updated it.
   template <class Memory>
   void enter(index_t i, key_type key) const {
-    const auto mine = static_cast<std::uint32_t>(i - this->first + 1);
+    const auto mine = static_cast<std::uint32_t>(i - job.first + 1);
     for (std::uint32_t place = home(key);;) {
       std::uint32_t* const at = Memory::global(entries) + place;
       const std::uint32_t held = Memory::load_relaxed(at);
-      if (held != 0 && this->template key<Memory>(number_in(held)) != key) {
+      if (held != 0 && job.template key<Memory>(number_in(held)) != key) {
         place = after(place);
       } else if ((held != 0 && !beats(mine, held)) || Memory::compare_and_swap_relaxed(at, held, mine) == held) {
         return;
@@ -70,61 +72,96 @@ struct follower_table : leading_job<Store> {
   void yield_to_best(index_t i, key_type key) const {
     std::uint32_t place = home(key);
     std::uint32_t held = Memory::global(entries)[place];
-    while (held != 0 && this->template key<Memory>(number_in(held)) != key) {
+    while (held != 0 && job.template key<Memory>(number_in(held)) != key) {
       place = after(place);
       held = Memory::global(entries)[place];
     }
     if (held == 0 || !beats(number_in(held), i)) return;
-    this->template store<Memory>(number_in(held), this->table.template locate<Memory>(this->table.start(key)));
+    job.template store<Memory>(number_in(held), job.table.template locate<Memory>(job.table.start(key)));
   }
 };
 
-struct settle_repeats {
-  template <class Team, class Job>
-  static index_t run(Team t, const Job& job, index_t i, bool is_real) {
+struct settle_repeats : key_per_thread {
+  template <class Team, class Followers>
+  static index_t run(Team t, const Followers& followers, index_t i, int left) {
     using memory = wide_memory<typename Team::arch>;
-    if (!is_real || (t.global(job.leads)[i - job.first] != 0) != job.is_complete) return 0;
-    if (job.is_complete) {
-      job.template yield_to_best<memory>(i, job.template key<memory>(i));
-    } else {
-      job.template enter<memory>(i, job.template key<memory>(i));
-    }
+    if (left <= 0 || (t.global(followers.job.leads)[i - followers.job.first] != 0) != followers.is_complete) return 0;
+    const auto key = followers.job.template key<memory>(i);
+    followers.is_complete ? followers.template yield_to_best<memory>(i, key) : followers.template enter<memory>(i, key);
     return 0;
+  }
+};
+
+template <class Named>
+struct store_pairs_kernel : traits_of<lone_claim> {
+  enum : std::uint8_t { clear_bitmap, lead, clear_entries, enter, yield };
+  using shared = warp_totals<index_t, threads>;
+
+  Named named;  // a leading_job
+  index_t last;
+  std::uint64_t* entries;
+  index_t* total;
+  int lead_teams;
+  int light_teams;  // of each later step
+  int bitmap_teams;
+  std::uint32_t bitmap_words;
+
+  void operator()(team t, shared& s, int step) const {
+    const auto& job = named.value;
+    if (step == clear_bitmap) return clear(t, bitmap_teams, reinterpret_cast<std::uint64_t*>(job.met), bitmap_words);
+    if (step == lead)
+      return gpu::add_to_tally(t, s, total, gpu::run_tiles<lone_claim>(t, lead_teams, job, job.first, last));
+    const index_t added = *t.global(total) & 0xffffffff;
+    const index_t repeats = *t.global(total) >> 32;
+    if (repeats == 0 || (added == 0 && !job.assigns)) return;
+    const index_t followers = job.assigns ? repeats : last - job.first - added;
+    if (step == clear_entries) return clear(t, light_teams, entries, followers);
+    gpu::run_tiles<settle_repeats>(
+        t, light_teams,
+        follower_table<problem_of<Named>>{job, reinterpret_cast<std::uint32_t*>(entries),
+                                          static_cast<std::uint32_t>(2 * followers), step == yield},
+        job.first, last);
+  }
+
+  static void clear(team t, index_t teams, std::uint64_t* words, index_t count) {
+    for (index_t i = t.index() * threads + t.thread(); i < count; i += teams * threads) t.global(words)[i] = 0;
   }
 };
 
 LEAGUE_END_INLINE
 
-// For the pairs from `begin` up to `end`. Returns the number of new keys. Pieces go in order, and all scratch is taken
-// before the table changes.
+// For the pairs from `begin` up to `end`. Returns the number of new keys. Pieces go in order, one launch each, and all
+// scratch is taken before the table changes.
 template <class Unit, class Store>
-index_t store_pairs(const table_call<Unit>& call, const Store& job, index_t begin, index_t end, bool is_empty,
-                    index_t piece) {
+index_t store_pairs(const site<Unit>& at, const Store& job, index_t begin, index_t end, bool is_empty, index_t piece) {
+  using kernel = store_pairs_kernel<named_t<Unit, leading_job<Store>>>;
+  const auto light_teams = [&](index_t count) {
+    return static_cast<int>(ceil_div<index_t>(gpu::teams_for_keys(at, count), hash_tuning::gpu_light_step_share));
+  };
   const index_t size = end - begin;
   const index_t met_words = is_empty && size <= piece ? 0 : ceil_div<index_t>(job.table.all_slots(), 64);
-  const scratch<std::uint8_t> leads(call.at, min(size, piece));
-  const scratch<std::uint64_t> met(call.at, met_words);
-  const scratch<std::uint64_t> entries(call.at, min(size, piece));
-  index_t total = 0;
+  const scratch<std::uint8_t> leads(at, min(size, piece));
+  const scratch<std::uint64_t> met(at, met_words);
+  const scratch<std::uint64_t> entries(at, min(size, piece));
+  const tally<index_t> total(at);
+  index_t added = 0;
   for (index_t first = begin; first < end; first += piece) {
     const index_t last = min(first + piece, end);
-    std::uint64_t* const bits = is_empty && first == begin ? nullptr : met.data();
-    if (bits != nullptr) call.zero(bits, met_words);
-    const leading_job<Store> leading{job, first, leads.data(), reinterpret_cast<std::uint32_t*>(bits)};
-    const index_t tally = call.template run_on_gpu<lone_claim>(leading, first, last);
-    const index_t added = tally & 0xffffffff;
-    const index_t repeats = tally >> 32;
-    total += added;
-    if (repeats == 0 || (added == 0 && !job.assigns)) continue;
-    const index_t followers = job.assigns ? repeats : last - first - added;
-    call.zero(entries.data(), followers);
-    for (const bool is_complete : {false, true}) {
-      const follower_table<Store> step{leading, reinterpret_cast<std::uint32_t*>(entries.data()),
-                                       static_cast<std::uint32_t>(2 * followers), is_complete};
-      call.template run_on_gpu<settle_repeats>(step, first, last);
-    }
+    auto* const bits = reinterpret_cast<std::uint32_t*>(is_empty && first == begin ? nullptr : met.data());
+    const kernel k{{},
+                   gpu::name_problem(at, leading_job<Store>{job, first, leads.data(), bits}),
+                   last,
+                   entries.data(),
+                   total.data(),
+                   static_cast<int>(gpu::teams_for_keys(at, last - first)),
+                   light_teams(last - first),
+                   bits != nullptr ? light_teams(met_words) : 0,
+                   static_cast<std::uint32_t>(met_words)};
+    gpu::launch_steps(at, gpu::words_of(total), phase{k.bitmap_teams, k}, k.lead_teams, k.light_teams, k.light_teams,
+                      k.light_teams);
+    added += total.value() & 0xffffffff;
   }
-  return total;
+  return added;
 }
 
 }  // namespace league::detail::gpu

@@ -1,4 +1,4 @@
-// One CPU thread's walks. A queue keeps many in flight: each step compares one bucket as a vector, and then either
+// One CPU thread's probes. A queue keeps many in flight: each step compares one bucket as a vector, and then either
 // settles that key and starts another, or prefetches the key's next bucket and sends it to the back.
 //
 // Copies of a key meet the same buckets in turn, and one that passes a bucket leaves nothing there for a later one. So
@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include <league/cpu/simd_mask.hpp>
-#include <league/kernels/hash/jobs.hpp>
-#include <league/kernels/hash/tuning.hpp>
+#include <league/kernels/hash/cpu/tuning.hpp>
+#include <league/kernels/hash/problem.hpp>
 
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
@@ -17,7 +17,7 @@ inline namespace LEAGUE_SIMD {
 template <probing Mode>
 struct cpu_table_memory : cpu_atomics {
   template <class Word>
-  [[gnu::always_inline]] static sighting look(const Word* keys, Word word) {
+  [[gnu::always_inline]] static bucket_match look(const Word* keys, Word word) {
     using lanes = typename cpu::vector_of<Word, bucket_key_bytes / sizeof(Word)>::type;
     lanes held;
     if constexpr (Mode == probing::look) {
@@ -72,18 +72,18 @@ struct numbered_key {
 };
 
 template <class Word>
-struct numbered_walk {
-  walk<Word> where;
+struct numbered_probe {
+  probe_state<Word> where;
   index_t number;
   // At the bucket before, or null. It is read or set a step late, since prefetching it with every bucket would slow
   // hits by a quarter.
-  trail_bit behind;
+  overflow_bit behind;
 };
 
-// Prefetches the walk's bucket. Bursts of these were measured to be slower than an even flow.
+// Prefetches the probe's bucket. Bursts of these were measured to be slower than an even flow.
 template <class Job, class Word>
-[[gnu::always_inline]] inline numbered_walk<Word> on_its_way(const Job& job, walk<Word> w, index_t number,
-                                                             trail_bit behind) {
+[[gnu::always_inline]] inline numbered_probe<Word> prefetched(const Job& job, probe_state<Word> w, index_t number,
+                                                              overflow_bit behind) {
   constexpr int to_write = Job::mode != probing::look ? 1 : 0;
   const auto* const first = reinterpret_cast<const char*>(job.table.template keys_of<cpu_atomics>(w.bucket));
   __builtin_prefetch(first, to_write);
@@ -94,23 +94,23 @@ template <class Job, class Word>
 }
 
 template <class Job, class Key>
-[[gnu::always_inline]] inline auto on_its_way(const Job& job, numbered_key<Key> item) {
-  return detail::on_its_way(job, job.table.start(item.key), item.number, {});
+[[gnu::always_inline]] inline auto prefetched(const Job& job, numbered_key<Key> item) {
+  return detail::prefetched(job, job.table.start(item.key), item.number, {});
 }
 
 // Settles the keys that item(job, j) gives for j below `count`, and returns their tally. No lambda may change these
 // counters: LLVM 19's OpenMP pass loses such stores on the x86-64 devices.
 template <class Job, class Item>
-index_t run_walks(const Job& given, index_t count, const Item item) {
+index_t run_probes(const Job& given, index_t count, const Item item) {
   using memory = cpu_table_memory<Job::mode>;
   using table_type = decltype(Job::table);
   constexpr index_t ahead = hash_tuning::cpu_ahead;
   static_assert((ahead & (ahead - 1)) == 0, "league: the queue's length is a power of two");
   const Job job = given;  // a copy, which no store can change
 
-  numbered_walk<typename table_type::word> queue[ahead];
+  numbered_probe<typename table_type::word> queue[ahead];
   index_t started = 0;
-  for (; started < min(count, ahead); ++started) queue[started] = detail::on_its_way(job, item(job, started));
+  for (; started < min(count, ahead); ++started) queue[started] = detail::prefetched(job, item(job, started));
   index_t tally = 0;
   for (index_t front = 0, back = started; front != back; ++front) {
     const auto [w, number, behind] = queue[front & (ahead - 1)];
@@ -121,17 +121,17 @@ index_t run_walks(const Job& given, index_t count, const Item item) {
       place = job.table.template try_claim<memory>(w);
       goes_on = place.slot == no_slot;
     } else {
-      const sighting seen = memory::look(job.table.template keys_of<memory>(w.bucket), w.word);
+      const bucket_match seen = memory::look(job.table.template keys_of<memory>(w.bucket), w.word);
       if (seen.equal != 0) place.slot = table_type::slot_in(w.bucket, seen.equal);
       goes_on = (seen.equal | seen.empty) == 0 && (behind.word == nullptr || behind.is_set()) &&
                 !job.table.is_over(job.table.next(w));
     }
     if (goes_on) {
       queue[back++ & (ahead - 1)] =
-          detail::on_its_way(job, job.table.next(w), number, job.table.template trail_of<memory>(w));
+          detail::prefetched(job, job.table.next(w), number, job.table.template overflow_of<memory>(w));
     } else {
       tally += job.template settle<memory>(number, w.word, place);
-      if (started < count) queue[back++ & (ahead - 1)] = detail::on_its_way(job, item(job, started++));
+      if (started < count) queue[back++ & (ahead - 1)] = detail::prefetched(job, item(job, started++));
     }
   }
   return tally;

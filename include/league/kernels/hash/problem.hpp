@@ -1,5 +1,6 @@
-// The tables' bulk calls as the kernels see them. A kernel walks to the slot of each key(i) that the job does not skip,
-// calls settle(i, word, place) there, and sums what that returns. There is room for every key that a job may insert.
+// The tables' bulk calls as the kernels see them. A kernel probes for the slot of each key(i) that the job does not
+// skip, calls settle(i, word, place) there, and sums what that returns. There is room for every key that a job may
+// insert.
 #pragma once
 
 #include <league/gpu/access.hpp>
