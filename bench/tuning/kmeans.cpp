@@ -45,23 +45,23 @@ void sweep_assignment(const tuning_run& on, const std::string& name, const candi
   const auto points = to_device(on.where, host_points);
   const auto centroids = to_device(on.where, host_centroids);
   tensor<std::int32_t, 1> labels(on.where, n);
-  tensor<std::uint8_t, 1> active(on.where, 1);
   tensor<index_t, 1> changed(on.where, 1);
-  fill(active, 1);
   fill(changed, 0);
   const detail::site<detail::this_unit> at("kmeans", on.where);
   const detail::lloyd_problem<Number> p{detail::dense_points(points.data(), 1, n, dim),
                                         detail::dense_points(centroids.data(), 1, k, dim),
                                         {},
                                         {labels.data(), n, 1},
-                                        active.data(),
+                                        nullptr,
                                         changed.data(),
                                         nullptr};
   sweep(
-      {"knn/gpu/tuning.hpp", name, detail::join(n, " x ", dim, " with k = ", k), [&] { fill(labels, -1); },
+      {Isa == detail::isa_wgmma ? "kmeans/gpu/tuning.hpp" : "knn/gpu/tuning.hpp", name,
+       detail::join(n, " x ", dim, " with k = ", k), [&] { fill(labels, -1); },
        [&] { return are_nearest(host_points, host_centroids, to_vector(labels)); }},
       [&](const auto& choice) {
-        detail::gpu::assign_by_scores<Isa, typename std::decay_t<decltype(choice)>::type>(at, p);
+        detail::gpu::assign_by_scores<Isa, typename std::decay_t<decltype(choice)>::type>(
+            at, p, detail::gpu::member_lists(at, p));
       },
       tilings...);
 }

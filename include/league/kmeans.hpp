@@ -2,8 +2,7 @@
 #pragma once
 
 #include <league/copy.hpp>
-#include <league/kernels/kmeans/checks.hpp>
-#include <league/kernels/kmeans/streamed.hpp>
+#include <league/kernels/kmeans/run.hpp>
 
 namespace league {
 
@@ -26,7 +25,7 @@ auto kmeans(Points&& points, Centroids&& centroids, Labels&& labels, const Weigh
   if (a.points.size() > 0) {
     const detail::site<Unit> at(operation, a.points.where());
     const detail::resident_points source(at, a.whole(), options.metric == metric::cosine);
-    results = detail::fit_arguments(at, source, a, options);
+    results = detail::run_kmeans(at, source, a, options);
   }
   if constexpr (detail::rank_of<Points> == 3) {
     return results;
@@ -50,7 +49,7 @@ void kmeans_assign(Points&& points, Centroids&& centroids, Labels&& labels, cons
       detail::checked_kmeans(operation, points, detail::stored_view(centroids), labels, detail::no_weights{}, options);
   detail::check_resident(operation, a);
   if (a.points.size() == 0) return;
-  detail::assign_arguments(detail::site<Unit>(operation, a.points.where()), a, options.metric == metric::cosine);
+  detail::run_kmeans_assign(detail::site<Unit>(operation, a.points.where()), a, options.metric == metric::cosine);
 }
 
 // kmeans for any number of points, which stay on the host with their labels and weights. It runs on the centroids'
@@ -64,14 +63,10 @@ kmeans_result kmeans_streamed(Points&& points, Centroids&& centroids, Labels&& l
   const char* const operation = "kmeans_streamed";
   const auto a = detail::checked_kmeans(operation, points, detail::output_view(centroids), labels, weights, options);
   detail::check_fit(operation, a, a.shape().rows, options);
-  if (!a.points.where().is_host()) {
-    detail::fail(operation, ": points is on ", detail::describe(a.points.where()), ", but must be on the host");
-  }
-  if (options.chunk_bytes < 1)
-    detail::fail(operation, ": chunk_bytes is ", options.chunk_bytes, ", but must be positive");
+  detail::check_streamed(operation, a, options);
   const detail::site<Unit> at(operation, a.centroids.where());
   const detail::streamed_points source(at, a, options);
-  return detail::fit_arguments(at, source, a, options).front();
+  return detail::run_kmeans(at, source, a, options).front();
 }
 
 template <class Points, class Centroids, class Labels, class Unit = detail::this_unit,

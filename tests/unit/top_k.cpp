@@ -2,6 +2,7 @@
 
 #include <league/top_k.hpp>
 
+#include "support/devices.hpp"
 #include "support/line.hpp"
 #include "support/operand.hpp"
 
@@ -77,6 +78,11 @@ TEST_CASE("top_k of a long row is right in any order of its keys", "[top_k]") {
     check_top_k(generate(n, [](index_t i) { return i % 3 == 0 ? 0.0F : -0.0F; }), 1, k, true);
   }
   check_top_k(std::vector<std::uint32_t>(n, 0xffffffff), 1, 40, false);
+}
+
+// On a GPU a row has 16 spans and then 2, or with room for them 136, 17 and 2.
+TEST_CASE("top_k is right when the lists of a split row are split again", "[top_k]") {
+  check_top_k(random_keys<float>(2 * index_t{8192} * (is_slow ? 16 : 136)), 2, 1024, true);
 }
 
 TEST_CASE("top_k takes one row, and empty outputs", "[top_k]") {

@@ -21,6 +21,7 @@ class divided_points {
 
  public:
   using element = T;
+  static constexpr bool is_whole = false;
 
   template <class Centroid>
   divided_points(const call& c, const site<Unit>& at, const kmeans_arguments<T, Centroid>& a, range_of_rows rows,
@@ -60,8 +61,10 @@ class divided_points {
     const auto points = of_all_ranks(points_, listed);
     const auto weights = has_weights_ ? of_all_ranks(transposed(as_batch<2>(weights_)), listed) : tensor<sum, 1>();
     const scratch<sum> scales(at_, is_cosine_ ? sample_rows_ : 0);
-    const point_set<T> sample = detail::dense_points<T>(points.data(), 1, sample_rows_, points_.extent(1));
-    visit(point_chunk<T>{detail::with_scales(at_, sample, scales.data()), {weights.data(), 0, 1}, {}, 0});
+    const point_set<T> sample =
+        detail::dense_points<T>(points.data(), 1, sample_rows_, points_.extent(1), scales.data());
+    detail::find_scales(at_, sample);
+    visit(point_chunk<T>{sample, {weights.data(), 0, 1}, {}, 0});
   }
 
   void clear_labels(const site<Unit>& at) const { own_.clear_labels(at); }
@@ -74,8 +77,7 @@ class divided_points {
 
   void join_farthest(far_points<sum>& list, index_t most) const {
     list = net::concatenate(c_, list);
-    std::sort(list.begin(), list.end());
-    list.resize(min(list.size(), static_cast<std::size_t>(most)));
+    detail::keep_farthest(list, most);
   }
 
  private:
@@ -148,7 +150,7 @@ kmeans_result kmeans(const communicator& ranks, Points&& points, Centroids&& cen
     }
     const detail::site<Unit> at(c.operation, ranks.where());
     const net::divided_points source(c, at, a, {starts[ranks.rank()], starts.back()}, has_weights, options);
-    return detail::fit_arguments(at, source, a, voted).front();
+    return detail::run_kmeans(at, source, a, voted).front();
   });
 }
 

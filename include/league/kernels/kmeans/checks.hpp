@@ -1,7 +1,9 @@
-// Checks the arguments of k-means, and moves centroids between the caller's form and the kernels'.
+// Checks the arguments of k-means.
 #pragma once
 
-#include <league/kernels/kmeans/fit.hpp>
+#include <league/kernels/kmeans/options.hpp>
+#include <league/kernels/kmeans/problem.hpp>
+#include <league/kernels/knn/checks.hpp>
 
 namespace league::detail {
 
@@ -91,56 +93,11 @@ void check_fit(const char* operation, const Arguments& a, index_t points, const 
   detail::check_no_overlap(operation, "centroids", a.centroids, "weights", a.weights);
 }
 
-// Copies the caller's centroids, or throws. With scales they get a length of one.
-template <class Unit, class Centroid, class Sum>
-void load_centroids(const site<Unit>& at, const view<Centroid, 3>& centroids, Sum* scales, Sum* to) {
-  const auto from = detail::validated(at, "centroids", detail::points_of(centroids), scales);
-  detail::for_each_point(
-      at, from, gather_points<std::remove_const_t<Centroid>, Sum>{from, {}, {to, from.cols, 1}, from.rows * from.cols});
-}
-
-template <class Unit, class Source, class T, class Centroid>
-std::vector<kmeans_result> fit_arguments(const site<Unit>& at, const Source& source,
-                                         const kmeans_arguments<T, Centroid>& a, const kmeans_options& options) {
-  using sum = accumulator_t<T>;
-  kmeans_shape shape = a.shape();
-  index_t weights = a.weights.size();
-  source.join(&shape.rows, 1);
-  source.join(&weights, 1);
-  if (weights > 0) detail::check_total_weights(at, source, shape.items);
-  const scratch<sum> best(at, a.centroids.size());
-  if (options.init == kmeans_init::given) {
-    const scratch<sum> scales(at, options.metric == metric::cosine ? shape.items * shape.k : 0);
-    detail::load_centroids(at, a.centroids, scales.data(), best.data());
-  }
-  std::vector<kmeans_result> results = detail::fit(at, source, shape, options, is_16_bit_float<Centroid>, best.data());
-  const point_set<sum> found = detail::dense_points<sum>(best.data(), shape.items, shape.k, shape.cols);
-  detail::for_each_point(
-      at, found,
-      gather_points<sum, Centroid>{
-          found, {}, {a.centroids.data(), a.centroids.stride(1), a.centroids.stride(2)}, a.centroids.stride(0)});
-  return results;
-}
-
-template <class Unit, class T, class Centroid>
-void assign_arguments(const site<Unit>& at, const kmeans_arguments<T, Centroid>& a, bool is_cosine) {
-  using sum = accumulator_t<T>;
-  const kmeans_shape shape = a.shape();
-  const resident_points<T> source(at, a.whole(), is_cosine);
-  const scratch<sum> dense(at, a.centroids.size());
-  const scratch<sum> scales(at, is_cosine ? shape.items * shape.k : 0);
-  detail::load_centroids<Unit, Centroid, sum>(at, a.centroids, nullptr, dense.data());
-  point_set<sum> centroids = detail::dense_points<sum>(dense.data(), shape.items, shape.k, shape.cols);
-  if (is_cosine) centroids = detail::validated(at, "centroids", centroids, scales.data());
-  const scratch<std::uint8_t> active(at, shape.items);
-  const scratch<index_t> changed(at, shape.items);
-  detail::upload(at, std::vector<std::uint8_t>(static_cast<std::size_t>(shape.items), 1), active.data());
-  detail::set_all(at, changed.data(), shape.items, index_t{0});
-  source.clear_labels(at);
-  source.for_each_chunk(label_use::update, [&](const point_chunk<T>& all) {
-    const lloyd_problem<T> p{all.points, centroids, {}, all.labels, active.data(), changed.data(), nullptr};
-    at.is_gpu() ? gpu::assign(at, p) : detail::cpu_lloyd(at, p);
-  });
+template <class Arguments>
+void check_streamed(const char* operation, const Arguments& a, const kmeans_options& options) {
+  if (!a.points.where().is_host())
+    fail(operation, ": points is on ", describe(a.points.where()), ", but must be on the host");
+  if (options.chunk_bytes < 1) fail(operation, ": chunk_bytes is ", options.chunk_bytes, ", but must be positive");
 }
 
 }  // namespace league::detail

@@ -1,9 +1,25 @@
-// The two passes of k-means that each kind of device has its own kernels for.
+// The points of k-means, and the two passes over them that each kind of device has its own kernels for.
 #pragma once
 
 #include <league/kernels/knn/problem.hpp>
 
 namespace league::detail {
+
+struct kmeans_shape {
+  index_t items;
+  index_t rows;
+  index_t cols;
+  index_t k;
+};
+
+// Points that are on the device together, from row `first` of each item.
+template <class T>
+struct point_chunk {
+  point_set<T> points;
+  strided_rows<const accumulator_t<T>> weights;
+  strided_rows<std::int32_t> labels;
+  index_t first;
+};
 
 // One pass of Lloyd's algorithm. Rows of `weights` and `labels` are items, and their columns points.
 template <class T>
@@ -14,7 +30,7 @@ struct lloyd_problem {
   point_set<sum> centroids;         // row-major with no gaps, with scales if the points have them
   strided_rows<const sum> weights;  // null for weights of one; none is negative
   strided_rows<std::int32_t> labels;
-  const std::uint8_t* active;  // for each item; of the others, nothing is read or written
+  const std::uint8_t* active;  // for each item, or null for all; of the others, nothing is read or written
 
   // Unless null, each label becomes that of the nearest centroid, and changed[item] grows by those that differ from
   // what was there. If null, the labels are only read.
@@ -23,6 +39,8 @@ struct lloyd_problem {
   // Unless null, (item, centroid, cols + 1): grows by the sum of weight scale point over the label's points, and last
   // by that of their weights.
   double* sums;
+
+  bool skips(index_t item) const { return active != nullptr && active[item] == 0; }
 };
 
 inline constexpr int most_candidates = 16;

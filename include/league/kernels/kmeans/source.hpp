@@ -2,32 +2,23 @@
 #pragma once
 
 #include <league/kernels/kmeans/draw.hpp>
-#include <league/kernels/knn/checks.hpp>
+#include <league/kernels/kmeans/problem.hpp>
+#include <league/kernels/knn/run.hpp>
 
 namespace league::detail {
-
-// Points that are on the device together, from row `first` of each item.
-template <class T>
-struct point_chunk {
-  point_set<T> points;
-  strided_rows<const accumulator_t<T>> weights;
-  strided_rows<std::int32_t> labels;
-  index_t first;
-};
 
 // What a pass does with the labels.
 enum class label_use { none, read, update };
 
-struct kmeans_shape {
-  index_t items;
-  index_t rows;
-  index_t cols;
-  index_t k;
-};
-
 // Negated distances and their rows, sorted.
 template <class Sum>
 using far_points = std::vector<std::pair<Sum, index_t>>;
+
+template <class Sum>
+void keep_farthest(far_points<Sum>& list, index_t most) {
+  std::sort(list.begin(), list.end());
+  list.resize(min(list.size(), static_cast<std::size_t>(most)));
+}
 
 // How a source joins what it finds with what other processes do, when there are none. mpi/kmeans.hpp has the other
 // kind.
@@ -45,12 +36,14 @@ template <class T>
 class resident_points : public sole_source {
  public:
   using element = T;
+  static constexpr bool is_whole = true;  // there is one chunk, and nothing to join
 
   // Throws if a point or a weight is bad.
   template <class Unit>
   resident_points(const site<Unit>& at, const point_chunk<T>& all, bool is_cosine)
       : scales_(at, is_cosine ? all.points.items * all.points.rows : 0), all_(all) {
-    all_.points = detail::validated(at, "points", all.points, scales_.data(), all.weights);
+    all_.points.scales = scales_.data();
+    detail::check_points(at, "points", all_.points, all.weights);
   }
 
   template <class Visit>

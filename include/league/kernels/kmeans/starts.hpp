@@ -1,13 +1,11 @@
-// Greedy k-means++ (Arthur and Vassilvitskii, SODA 2007), on the device. Each centroid is the best of 2 + ln k
-// candidates, which are drawn in proportion to weight times distance to the centroids so far. It costs one pass over
-// the points, and a second over those that it takes.
+// The first centroids: distinct points at random, or greedy k-means++ (Arthur and Vassilvitskii, SODA 2007).
+//
+// There each centroid is the best of 2 + ln k candidates, which are drawn in proportion to weight times distance to the
+// centroids so far. It costs one pass over the points, and a second over those that it takes.
 #pragma once
 
 #include <cmath>
 
-#include <league/kernels/kmeans/cpu/kmeans.hpp>
-#include <league/kernels/kmeans/draw.hpp>
-#include <league/kernels/kmeans/gpu/kmeans.hpp>
 #include <league/kernels/kmeans/source.hpp>
 #include <league/kernels/kmeans/sum_tree.hpp>
 
@@ -31,17 +29,19 @@ struct draw_candidates {
   template <class Group>
   void operator()(Group g, index_t item, index_t candidate) const {
     const index_t row = winners != nullptr ? item * (tree.rows / points.items) + g.global(winners)[item] : item;
-    constexpr int most_levels = 8;
-    const index_t first_draw = candidate * most_levels * sum_tree::fan;
+    constexpr index_t fan = sum_tree::fan;
+    const index_t first_draw = candidate * 8 * fan;  // room for the three levels
     index_t node = 0;
-    for (int level = tree.top() - 1; level >= 0; --level) {
-      const index_t first = node * sum_tree::fan;
-      const point<double> children{g.global(tree.nodes) + tree.offset(level) + row * tree.width(level) + first, 1, 1};
-      node = first + race(g, tree.width(level) - first, children, first_draw + (level + 1) * sum_tree::fan);
+    LEAGUE_NO_UNROLL
+    for (int level = 2; level > 0; --level) {
+      const index_t width = level == 2 ? tree.groups() : tree.blocks();
+      const index_t first = node * fan;
+      const point<double> children{g.global(level == 2 ? tree.group_sums() : tree.nodes) + row * width + first, 1, 1};
+      node = first + race(g, level == 2 ? width : min(width - first, fan), children, first_draw + level * fan);
     }
-    node *= sum_tree::fan;
-    const point<T> x =
-        point_of(g, points, item, node + race(g, points.rows - node, terms.from(g, item, node), first_draw));
+    node *= fan;
+    node += race(g, min(points.rows - node, fan), terms.from(g, item, node), first_draw);
+    const point<T> x = point_of(g, points, item, node);
     sum* const to = g.global(candidates) + (item * count + candidate) * points.cols;
     for (index_t c = g.first; c < points.cols; c += g.step) to[c] = x(c);
   }
@@ -50,13 +50,14 @@ struct draw_candidates {
   int race(Group g, index_t runners, Weights weight, index_t first_draw) const {
     double best = -1;
     int winner = 0;
-    for (index_t i = g.first; i < min<index_t>(runners, sum_tree::fan); i += g.step) {
-      const double speed = draws.speed(weight(i), first_draw + i);
+    for (index_t i = g.first; i < runners; i += g.step) {
+      // Runners past the first `fan` take draws beyond those of every candidate.
+      const double speed = draws.speed(weight(i), first_draw + i % sum_tree::fan + (i / sum_tree::fan << 32));
       winner = speed > best ? static_cast<int>(i) : winner;
       best = max(best, speed);
     }
     const double fastest = g.reduce(best, greater_of{});
-    return g.reduce(best == fastest ? winner : sum_tree::fan, lesser_of{});
+    return g.reduce(best == fastest ? winner : std::numeric_limits<int>::max(), lesser_of{});
   }
 };
 
@@ -84,7 +85,7 @@ struct lower_closest {
   using sum = accumulator_t<T>;
 
   point_set<T> points;
-  point_set<sum> candidates;
+  strided_rows<sum> centroids;  // as take_winners left them
   const std::int32_t* winners;
   const std::uint16_t* improves;
   sum* closest;
@@ -94,7 +95,7 @@ struct lower_closest {
     const int winner = g.global(winners)[item];
     const bool is_taken = (g.global(improves)[item * points.rows + row] >> winner & 1) != 0;
     const sum distance = detail::direct_distance(g, is_taken ? points.cols : 0, point_of(g, points, item, row),
-                                                 point_of(g, candidates, item, winner));
+                                                 point<sum>{g.global(centroids.at(item, 0)), 1, 1});
     if (is_taken && g.leads()) g.global(closest)[item * points.rows + row] = distance;
   }
 };
@@ -103,8 +104,36 @@ LEAGUE_END_INLINE
 
 // `centroids` is (item, k, cols).
 template <class Unit, class T>
-void start_plus_plus(const site<Unit>& at, const point_chunk<T>& from, index_t k, random_draws draws,
+void start_at_random(const site<Unit>& at, const point_chunk<T>& from, index_t k, random_draws draws,
                      accumulator_t<T>* centroids) {
+  using sum = accumulator_t<T>;
+  const point_set<T>& points = from.points;
+  std::vector<index_t> rows;
+  if (from.weights.data == nullptr) {
+    rows = detail::draw_distinct(draws, points.rows, k);
+  } else {
+    const scratch<sum> dense(at, points.items * points.rows);
+    const point_set<sum> column{
+        from.weights.data, from.weights.row_stride, from.weights.col_stride, 1, points.items, points.rows, 1, nullptr};
+    detail::for_each_row(at, points.items, points.rows, 1,
+                         gather_points<sum, sum>{column, {}, {dense.data(), 1, 1}, points.rows});
+    const std::vector<sum> weights = detail::download(at, dense.data(), points.items * points.rows);
+    for (index_t item = 0; item < points.items; ++item) {
+      const std::vector<index_t> more = detail::draw_weighted(draws, &weights[item * points.rows], points.rows, k);
+      rows.insert(rows.end(), more.begin(), more.end());
+    }
+  }
+  const scratch<index_t> listed(at, static_cast<index_t>(rows.size()));
+  detail::upload(at, rows, listed.data());
+  const strided_rows<const index_t> list{listed.data(), from.weights.data != nullptr ? k : 0, 1};
+  detail::for_each_row(at, points.items, k, points.cols,
+                       gather_points<T, sum>{points, list, {centroids, points.cols, 1}, k * points.cols});
+}
+
+// Likewise. trial(pass, problem) draws the candidates by the one, and then measures them by the other.
+template <class Unit, class T, class Trial>
+void start_plus_plus(const site<Unit>& at, const point_chunk<T>& from, index_t k, random_draws draws,
+                     accumulator_t<T>* centroids, const Trial& trial) {
   using sum = accumulator_t<T>;
   const point_set<T>& points = from.points;
   const index_t items = points.items;
@@ -117,24 +146,23 @@ void start_plus_plus(const site<Unit>& at, const point_chunk<T>& from, index_t k
 
   weighted<sum> terms{{}, from.weights};
   sum_tree tree{nodes.data(), items, points.rows};
-  detail::add_up(at, tree, terms);
+  detail::run_passes(at, detail::sum_blocks(tree, terms), sum_groups(tree), sum_totals(tree, tree.totals()));
   detail::set_all(at, closest.data(), items * points.rows, std::numeric_limits<sum>::max());
   for (index_t j = 0; j < k; ++j) {
     const point_set<sum> candidates = detail::dense_points<sum>(drawn.data(), items, j == 0 ? 1 : most, points.cols);
-    detail::for_each_row(at, items, candidates.rows, sum_tree::fan,
-                         draw_candidates<T>{points, terms, tree, j == 0 ? nullptr : winners.data(), draws.step(j),
-                                            candidates.rows, drawn.data()});
+    const draw_candidates<T> draw{points,        terms,           tree,        j == 0 ? nullptr : winners.data(),
+                                  draws.step(j), candidates.rows, drawn.data()};
+    trial({items, candidates.rows, sum_tree::fan, draw},
+          {points, candidates, from.weights, closest.data(), improves.data(), tree.nodes});
     terms.values = {closest.data(), points.rows, 1};
     tree.rows = items * candidates.rows;
-    const trial_problem<T> trial{points, candidates, from.weights, closest.data(), improves.data(), tree.nodes};
-    at.is_gpu() ? gpu::trial(at, trial) : detail::cpu_trial(at, trial);
-    detail::add_up(at, tree);
-    detail::for_each_row(
-        at, 1, items, points.cols,
-        take_winners<sum>{candidates, tree.roots(), winners.data(), {centroids + j * points.cols, k * points.cols, 1}});
-    if (j + 1 == k) break;
-    detail::for_each_point(at, points,
-                           lower_closest<T>{points, candidates, winners.data(), improves.data(), closest.data()});
+    const strided_rows<sum> chosen{centroids + j * points.cols, k * points.cols, 1};
+    auto lower = detail::each_point(at, points,
+                                    lower_closest<T>{points, chosen, winners.data(), improves.data(), closest.data()});
+    if (j + 1 == k) lower.items = 0;
+    detail::run_passes(
+        at, sum_groups(tree), sum_totals(tree, tree.totals()),
+        row_pass{1, items, points.cols, take_winners<sum>{candidates, tree.totals(), winners.data(), chosen}}, lower);
   }
 }
 

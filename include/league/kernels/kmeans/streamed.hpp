@@ -4,6 +4,7 @@
 
 #include <league/kernels/copy/pipeline.hpp>
 #include <league/kernels/kmeans/checks.hpp>
+#include <league/kernels/kmeans/source.hpp>
 
 namespace league::detail {
 
@@ -19,6 +20,7 @@ class streamed_points : public sole_source {
 
  public:
   using element = T;
+  static constexpr bool is_whole = false;
 
   // Throws if a point or a weight is bad.
   template <class Centroid>
@@ -34,7 +36,7 @@ class streamed_points : public sole_source {
         labels_(at, host_labels_, chunk_),
         scales_(at, options.metric == metric::cosine ? chunk_ : 0) {
     stream(label_use::none, [&](const point_chunk<T>& part) {
-      detail::validated(at, "points", part.points, scales_.data(), part.weights, part.first);
+      detail::check_points(at, "points", part.points, part.weights, part.first);
     });
   }
 
@@ -75,14 +77,14 @@ class streamed_points : public sole_source {
 
  private:
   point_chunk<T> chunk_at(chunk_place place) const {
-    return {detail::dense_points<T>(points_.data(place.slot), 1, place.count, host_points_.extent(1)),
+    return {detail::dense_points<T>(points_.data(place.slot), 1, place.count, host_points_.extent(1), scales_.data()),
             {weights_.data(place.slot), 0, 1},
             {labels_.data(place.slot), 0, 1},
             place.first};
   }
 
-  point_chunk<T> scaled(point_chunk<T> part) const {
-    part.points = detail::with_scales(at_, part.points, scales_.data());
+  point_chunk<T> scaled(const point_chunk<T>& part) const {
+    detail::find_scales(at_, part.points);
     return part;
   }
 

@@ -9,7 +9,7 @@
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
 
-// Each level is (row, node). Level 0 has the sums of blocks of terms, and the last has one node.
+// Its levels are each (row, node): the sums of blocks of `fan` terms, of groups of `fan` blocks, and of all groups.
 struct sum_tree {
   static constexpr int fan = trial_block;
 
@@ -17,22 +17,11 @@ struct sum_tree {
   index_t rows;
   index_t terms;  // of a row
 
-  index_t width(int level) const { return ((terms - 1) >> (ceil_log2(fan) * (level + 1))) + 1; }
-
-  int top() const {
-    int level = 0;
-    while (width(level) > 1) ++level;
-    return level;
-  }
-
-  index_t offset(int level) const {
-    index_t before = 0;
-    for (int lower = 0; lower < level; ++lower) before += rows * width(lower);
-    return before;
-  }
-
-  index_t size() const { return offset(top() + 1); }
-  double* roots() const { return nodes + offset(top()); }
+  index_t blocks() const { return ceil_div<index_t>(terms, fan); }
+  index_t groups() const { return ceil_div<index_t>(blocks(), fan); }
+  index_t size() const { return rows * (blocks() + groups() + 1); }
+  double* group_sums() const { return nodes + rows * blocks(); }
+  double* totals() const { return group_sums() + rows * groups(); }
 };
 
 // The values of a row times their weights. Either may be null, for ones.
@@ -60,7 +49,7 @@ struct weighted {
 };
 
 template <class T>
-struct add_blocks {
+struct add_terms {
   weighted<T> terms;
   index_t count;
   double* sums;
@@ -73,36 +62,49 @@ struct add_blocks {
   }
 };
 
+struct add_nodes {
+  const double* from;
+  double* to;
+  int count;  // in a row of `from`
+  int fan;
+
+  template <class Group>
+  void operator()(Group g, index_t row, index_t node) const {
+    const index_t first = node * fan;
+    const double total =
+        g.sum(min<index_t>(count - first, fan), point<double>{g.global(from) + row * count + first, 1, 1});
+    if (g.leads()) g.global(to)[row * ceil_div(count, fan) + node] = total;
+  }
+};
+
 LEAGUE_END_INLINE
 
-// Fills the levels above the first.
-template <class Unit>
-void add_up(const site<Unit>& at, const sum_tree& tree) {
-  for (int level = 0; level < tree.top(); ++level) {
-    const index_t count = tree.width(level);
-    detail::for_each_row(
-        at, tree.rows, tree.width(level + 1), min<index_t>(count, sum_tree::fan),
-        add_blocks<double>{
-            {{tree.nodes + tree.offset(level), count, 1}, {}}, count, tree.nodes + tree.offset(level + 1)});
-  }
+// The passes that fill the three levels.
+template <class T>
+row_pass<add_terms<T>> sum_blocks(const sum_tree& tree, const weighted<T>& terms) {
+  return {tree.rows, tree.blocks(), min<index_t>(tree.terms, sum_tree::fan), {terms, tree.terms, tree.nodes}};
 }
 
-template <class Unit, class T>
-void add_up(const site<Unit>& at, const sum_tree& tree, const weighted<T>& terms) {
-  detail::for_each_row(at, tree.rows, tree.width(0), min<index_t>(tree.terms, sum_tree::fan),
-                       add_blocks<T>{terms, tree.terms, tree.nodes});
-  detail::add_up(at, tree);
+inline row_pass<add_nodes> sum_groups(const sum_tree& tree) {
+  const auto count = static_cast<int>(tree.blocks());
+  return {tree.rows, tree.groups(), min(count, +sum_tree::fan), {tree.nodes, tree.group_sums(), count, sum_tree::fan}};
 }
 
-// Adds each row's sum to its total, on the host.
-template <class Unit, class T>
-void add_rows(const site<Unit>& at, const weighted<T>& terms, index_t length, std::vector<double>& totals) {
+inline row_pass<add_nodes> sum_totals(const sum_tree& tree, double* totals) {
+  const auto count = static_cast<int>(tree.groups());
+  return {tree.rows, 1, count, {tree.group_sums(), totals, count, count}};
+}
+
+// Adds each row's sum to its total, on the host. The passes that make the terms come first, in the same launch.
+template <class Unit, class T, class... Earlier>
+void add_rows(const site<Unit>& at, const weighted<T>& terms, index_t length, std::vector<double>& totals,
+              const Earlier&... earlier) {
   sum_tree tree{nullptr, static_cast<index_t>(totals.size()), length};
   const scratch<double> nodes(at, tree.size());
+  const gpu::host_result<double> sums(at, tree.rows);
   tree.nodes = nodes.data();
-  detail::add_up(at, tree, terms);
-  const std::vector<double> sums = detail::download(at, tree.roots(), tree.rows);
-  for (std::size_t row = 0; row < totals.size(); ++row) totals[row] += sums[row];
+  detail::run_passes(at, earlier..., detail::sum_blocks(tree, terms), sum_groups(tree), sum_totals(tree, sums.data()));
+  for (std::size_t row = 0; row < totals.size(); ++row) totals[row] += sums.data()[row];
 }
 
 }  // namespace league::detail

@@ -6,14 +6,6 @@
 #include <league/kernels/rows/run.hpp>
 
 namespace league::detail {
-
-// Where neighbouring points are adjacent in memory, a GPU gives each to one lane.
-template <class Unit, class T, class Operation>
-void for_each_point(const site<Unit>& at, const point_set<T>& points, const Operation& operation) {
-  const bool is_columnar = at.is_gpu() && points.row_stride < points.col_stride;
-  detail::for_each_row(at, points.items, points.rows, is_columnar ? 1 : points.cols, operation);
-}
-
 LEAGUE_BEGIN_INLINE
 
 template <class T>
@@ -76,6 +68,12 @@ accumulator_t<T> direct_distance(Group g, index_t cols, const point<T>& x, const
 template <class Group, class T>
 accumulator_t<T> squared_length(Group g, index_t cols, const point<T>& x) {
   return x.stride != 1 ? g.sum(cols, squares<point<T>>{x}) : g.sum(cols, squares<point<T>>{{x.data, 1, x.scale}});
+}
+
+// Of a point with this squared length, for the cosine.
+template <class Sum>
+Sum scale_of(Sum square) {
+  return 1 / square_root(max(square, shortest_length<Sum> * shortest_length<Sum>));
 }
 
 // Copies the listed points, or all of them, times their scales. `list` has a row for each item.

@@ -1,4 +1,4 @@
-// Checks the two outputs of a selection.
+// Checks the arguments of a selection.
 #pragma once
 
 #include <limits>
@@ -27,6 +27,26 @@ selection<Stored> checked_selection(const char* operation, const char* name, con
           {reinterpret_cast<Stored*>(values.data()), values.stride(0), values.stride(1)},
           {indices.data(), indices.stride(0), indices.stride(1)},
           sizeof(Index) == 8};
+}
+
+template <class Keys, class Values, class Indices>
+auto checked_top_k(const char* operation, Keys& keys, Values& values, Indices& indices, bool largest) {
+  using T = value_of<Keys>;
+  constexpr int rank = rank_of<Keys>;
+  static_assert(is_key<T> && std::is_same_v<value_of<Values>, T>,
+                "league: top_k takes integer, enum or floating-point keys, and values of the same type");
+  static_assert(rank <= 2 && rank_of<Values> == rank && rank_of<Indices> == rank,
+                "league: top_k takes three matrices, or three rows");
+  using bits = unsigned_of<sizeof(T)>;
+  const auto in = as_batch<2>(detail::stored_view(keys));
+  const auto chosen = as_batch<2>(detail::output_view(values));
+  const auto places = as_batch<2>(detail::output_view(indices));
+  if (chosen.extent(0) != in.extent(0)) detail::fail_shapes(operation, "keys", in, "values", chosen);
+  const auto out = detail::checked_selection<bits>(operation, "values", chosen, places, "keys in a row", in.extent(1));
+  detail::check_beside(operation, "values", chosen, "keys", in);
+  detail::check_beside(operation, "indices", places, "keys", in);
+  const strided_rows<const bits> rows{reinterpret_cast<const bits*>(in.data()), in.stride(0), in.stride(1)};
+  return top_k_problem<key_order_t<T>>{rows, in.extent(0), in.extent(1), order_of<T>(largest), out};
 }
 
 }  // namespace league::detail

@@ -45,7 +45,7 @@ template <class Sum>
 // The two least scores so far of a panel's points. Each score is at the low end of its error bound, so the best is
 // surely the nearest if the second is beyond the high end of the best's.
 template <class Sum>
-struct contest {
+struct top_two {
   using label = signed_of<Sum>;
 
   vec<Sum> best[tile_vectors];
@@ -74,8 +74,8 @@ struct contest {
   }
 
   // Meanwhile it prefetches the bytes `wanted` from `base`, a few lines for each tile. All at once they would stall.
-  [[gnu::noinline]] void meet(scored_rows<Sum> centroids, index_t first, index_t last, const Sum* panel, index_t cols,
-                              const char* base, range wanted) {
+  [[gnu::noinline]] void update(scored_rows<Sum> centroids, index_t first, index_t last, const Sum* panel, index_t cols,
+                                const char* base, range wanted) {
     for (; first < last; first += tile_rows<Sum>) {
       for (int i = 0; i < cpu_kmeans_tuning::lines_per_tile && wanted.first < wanted.last; ++i) {
         prefetch(base, wanted.first);

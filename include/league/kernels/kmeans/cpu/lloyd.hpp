@@ -67,7 +67,7 @@ struct lloyd_kernel {
     const range mine = t.share(p.points.items * length);
     for (index_t item = mine.first / length; item * length < mine.last; ++item) {
       const range within{max<index_t>(mine.first - item * length, 0), min(mine.last - item * length, length)};
-      if (p.active[item] != 0 && within.first < within.last) f(item, within);
+      if (!p.skips(item) && within.first < within.last) f(item, within);
     }
   }
 
@@ -92,7 +92,7 @@ struct lloyd_kernel {
   void run_part(index_t number, lloyd_space<sum> space) const {
     constexpr index_t lanes = tile_cols<sum>;
     const index_t item = number / plan.parts;
-    if (p.active[item] == 0) return;
+    if (p.skips(item)) return;
     double* table = plan.is_fused ? p.sums + item * plan.table : nullptr;
     if (plan.has_tables()) {
       table = tables + number * plan.table_stride();

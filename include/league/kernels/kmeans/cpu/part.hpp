@@ -118,10 +118,10 @@ class lloyd_part {
     const index_t cols = points_.cols;
     const index_t step = rows_in_block<sum>(cols);
     const score_error<sum> error(cols);
-    contest<sum> contests[cpu_kmeans_tuning::block_points / lanes];
+    top_two<sum> leaders[cpu_kmeans_tuning::block_points / lanes];
     for (index_t c = 0; c < k_; c += step) {
       for (index_t i = 0; i < count; i += lanes) {
-        contest<sum>& now = contests[i / lanes];
+        top_two<sum>& now = leaders[i / lanes];
         sum* const panel = space_.panels + (k_ > step ? i * cols : 0);
         range wanted{};
         if (c == 0) {
@@ -129,8 +129,8 @@ class lloyd_part {
           pack_run(points_, first + i, panel);
           now.begin(panel, forms_.origin, cols);
         }
-        now.meet(forms_.shifted, c, min(c + step, k_), panel, cols, reinterpret_cast<const char*>(points_.data),
-                 wanted);
+        now.update(forms_.shifted, c, min(c + step, k_), panel, cols, reinterpret_cast<const char*>(points_.data),
+                   wanted);
         if (c + step >= k_) now.decide(forms_.shifted.biases, error, found + i);
       }
     }

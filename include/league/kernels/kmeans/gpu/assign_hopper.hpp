@@ -34,7 +34,7 @@ struct hopper_assign : assign_rules<typename Tiling::element, Tiling::rows, grou
 
   struct shared {
     stage ring[Tiling::stages];
-    typename rules::standings found;
+    typename rules::top_two found;
     ring_signals<Tiling::stages> signals;
   };
 
@@ -120,16 +120,15 @@ bool suits_hopper(const lloyd_problem<T>& p) {
 template <class Tiling, class Unit, class T>
 void assign_on_hopper(const site<Unit>& at, const lloyd_problem<T>& p, doubtful_points doubtful) {
   using kernel = hopper_assign<Tiling>;
-  const assign_plan<T> plan(at, p, Tiling::cols);
-  const auto rules = plan.template rules<typename kernel::rules>(p, doubtful);
-  const prepared_points<T>& centroids = rules.centroids;
+  const assign_plan<typename kernel::rules, T> plan(at, p, doubtful, Tiling::cols);
+  const prepared_points<T>& centroids = plan.rules.centroids;
   const tensor_maps maps(at.operation, at.where,
                          {gpu::map_points<Tiling>(p.points),
                           {centroids.operand,
                            {p.points.cols, centroids.rows, p.points.items, 1},
                            {centroids.pitch, centroids.rows * centroids.pitch, 0},
                            Tiling::cols}});
-  gpu::launch(at, p.points.items * rules.tiles, kernel{rules, maps.data(), p.points.item_stride == 0});
+  gpu::launch(at, p.points.items * plan.rules.tiles, kernel{plan.rules, maps.data(), p.points.item_stride == 0});
 }
 
 }  // namespace league::detail::gpu

@@ -1,5 +1,5 @@
 // From tiles of scores to labels. Each lane keeps the two best scores of its rows. A point whose best leads by more
-// than the margin of error gets its label. If one rival is within the margin, the warp measures the two directly, and
+// than the margin of error gets its label. If only the runner-up is within it, the warp measures the two directly, and
 // if more may be, the point is listed for another kernel.
 #pragma once
 
@@ -24,13 +24,13 @@ struct assign_rules {
     int top[layout::rows];  // the first label of the best one's tile
   };
 
-  // Only the best of a lane has a known label, so the rival is the best of another lane.
-  struct standings {
+  // Only the best of a lane has a known label, so the runner-up is the best of another lane.
+  struct top_two {
     sum best[Rows];
-    sum rival[Rows];
+    sum runner_up[Rows];
     sum rest[Rows];  // the least of all other scores
     int best_label[Rows];
-    int rival_label[Rows];
+    int runner_up_label[Rows];
   };
 
   point_set<T> points;
@@ -71,7 +71,7 @@ struct assign_rules {
 
   // `s` may share its memory with the tiles.
   template <class Team>
-  void conclude(Team t, standings& s, const lane_scores& found) const {
+  void conclude(Team t, top_two& s, const lane_scores& found) const {
     const item_part mine{t, tiles};
     t.barrier();
     LEAGUE_UNROLL
@@ -81,17 +81,17 @@ struct assign_rules {
   }
 
   template <class Team>
-  void join_lanes(Team t, standings& s, int r, sum best, sum second, int top) const {
+  void join_lanes(Team t, top_two& s, int r, sum best, sum second, int top) const {
     constexpr int width = layout::col_lanes::count;
     const int label = top + layout::col(t.thread(), static_cast<int>(bit_cast<word>(best) & (layout::cols - 1)));
     const int row = layout::row(t.thread(), r);
     // Of lanes with equal scores the first places. The others count among the rest.
     const bool wins = is_first_least<width>(t, best);
-    const bool is_rival = is_first_least<width>(t, wins ? std::numeric_limits<sum>::max() : best);
-    const sum rest = t.template warp_reduce<width>(wins || is_rival ? second : best, lesser_of{});
-    if (wins || is_rival) {
-      (wins ? s.best : s.rival)[row] = best;
-      (wins ? s.best_label : s.rival_label)[row] = label;
+    const bool is_runner_up = is_first_least<width>(t, wins ? std::numeric_limits<sum>::max() : best);
+    const sum rest = t.template warp_reduce<width>(wins || is_runner_up ? second : best, lesser_of{});
+    if (wins || is_runner_up) {
+      (wins ? s.best : s.runner_up)[row] = best;
+      (wins ? s.best_label : s.runner_up_label)[row] = label;
     }
     if (wins) s.rest[row] = rest;
   }
@@ -105,30 +105,31 @@ struct assign_rules {
   }
 
   template <class Team>
-  void decide(Team t, const standings& s, index_t item, index_t row) const {
+  void decide(Team t, const top_two& s, index_t item, index_t row) const {
     const sum* const from = origin + item * points.cols;
     const point_reach<sum>* const reach = centroids.reach + item * centroids.rows;
     local<score_error<T, Math>> error{t, from, points.cols, reach, centroids.rows, is_euclidean};
     const int mine = t.thread();
     int label = s.best_label[mine];
     bool is_known = false;
-    bool is_contested = false;
+    bool is_close = false;
     if (row < points.rows) {
       const sum best = s.best[mine];
-      const sum rival = s.rival[mine];
+      const sum runner_up = s.runner_up[mine];
       const sum margin = error.template margin<false>({radius(t, item, row, from), 0}, t.global(reach)[label].radius);
       // A subnormal score may have been flushed, and its column with it.
-      is_known = s.rest[mine] - best > margin && min(max(best, -best), max(rival, -rival)) >= error.underflow();
-      is_contested = is_known && !(rival - best > margin);
+      is_known = s.rest[mine] - best > margin && min(max(best, -best), max(runner_up, -runner_up)) >= error.underflow();
+      is_close = is_known && !(runner_up - best > margin);
       if (!is_known) {
         const index_t place = atomic_ref(t.global(doubtful.counts) + item).fetch_add(1);
         t.global(doubtful.rows)[item * points.rows + place] = static_cast<std::uint32_t>(row);
       }
     }
     LEAGUE_NO_UNROLL
-    for (std::uint64_t due = t.ballot(is_contested); due != 0; due &= due - 1) {
+    for (std::uint64_t due = t.ballot(is_close); due != 0; due &= due - 1) {
       const int away = __builtin_ctzll(due) - t.lane();
-      const int winner = duel(t, item, row + away, s.best_label[mine + away], s.rival_label[mine + away]);
+      const int winner =
+          compare_exactly(t, item, row + away, s.best_label[mine + away], s.runner_up_label[mine + away]);
       label = away == 0 ? winner : label;
     }
     sink.count(t, item, is_known ? sink.store(t, item, row, label) : 0);
@@ -136,7 +137,7 @@ struct assign_rules {
 
   // By the whole warp.
   template <class Team>
-  int duel(Team t, index_t item, index_t row, int one, int other) const {
+  int compare_exactly(Team t, index_t item, index_t row, int one, int other) const {
     const point<T> x = point_of(t, points, item, row);
     const point_set<sum> exact = dense_points(exact_centroids, 1, k, points.cols, centroid_scales);
     const point<sum> low = point_of(t, exact, item, min(one, other));
@@ -162,40 +163,33 @@ struct assign_rules {
 
 LEAGUE_END_INLINE
 
-// The origin and the shifted centroids of one assignment.
-template <class T>
+// The origin and the shifted centroids of one assignment. The same launch empties the lists of doubtful points.
+template <class Rules, class T>
 class assign_plan {
- public:
-  template <class Unit>
-  assign_plan(const site<Unit>& at, const lloyd_problem<T>& p, int tile_cols)
-      : origin_(at, p.points.items * p.points.cols),
-        centroids_(at, p.centroids, find(at, p), is_euclidean(p), tile_cols, true, true) {}
-
-  template <class Rules>
-  Rules rules(const lloyd_problem<T>& p, doubtful_points doubtful) const {
-    return {p.points,
-            p.centroids.data,
-            p.centroids.scales,
-            origin_.data(),
-            centroids_.arrays(),
-            {p.labels, p.active, p.changed},
-            doubtful,
-            static_cast<int>(p.centroids.rows),
-            static_cast<unsigned>(ceil_div<index_t>(p.points.rows, Rules::rows)),
-            is_euclidean(p)};
-  }
-
- private:
-  static bool is_euclidean(const lloyd_problem<T>& p) { return p.points.scales == nullptr; }
-
-  template <class Unit>
-  const accumulator_t<T>* find(const site<Unit>& at, const lloyd_problem<T>& p) {
-    gpu::find_origin<T>(at, p.centroids, is_euclidean(p), origin_.data());
-    return origin_.data();
-  }
-
   scratch<accumulator_t<T>> origin_;
   prepared_side<T> centroids_;
+
+ public:
+  const Rules rules;
+
+  template <class Unit>
+  assign_plan(const site<Unit>& at, const lloyd_problem<T>& p, doubtful_points doubtful, int tile_cols)
+      : origin_(at, p.points.items * p.points.cols),
+        centroids_(at, p.centroids, tile_cols, true, true),
+        rules{p.points,
+              p.centroids.data,
+              p.centroids.scales,
+              origin_.data(),
+              centroids_.arrays(),
+              {p.labels, p.active, p.changed},
+              doubtful,
+              static_cast<int>(p.centroids.rows),
+              static_cast<unsigned>(ceil_div<index_t>(p.points.rows, Rules::rows)),
+              p.points.scales == nullptr} {
+    gpu::launch_phases(at, gpu::find_origin<T>(at, p.centroids, rules.is_euclidean, origin_.data()),
+                       centroids_.fill(at, p.centroids, origin_.data(), rules.is_euclidean),
+                       gpu::each_row(at, 1, p.points.items, 1, set_elements<index_t>{{doubtful.counts, 0, 1}, 0}));
+  }
 };
 
 }  // namespace league::detail::gpu

@@ -21,7 +21,7 @@ struct assign_tiles : assign_rules<typename Tiling::engine::element, Tiling::row
 
   union shared {
     stage ring[most_stages];
-    typename rules::standings found;
+    typename rules::top_two found;
   };
 
   int stages;
@@ -60,9 +60,8 @@ LEAGUE_END_INLINE
 template <isa Isa, class Tiling, class Unit, class T>
 void assign_by_tiles(const site<Unit>& at, const lloyd_problem<T>& p, doubtful_points doubtful) {
   using kernel = assign_tiles<Isa, Tiling>;
-  const assign_plan<T> plan(at, p, Tiling::cols);
-  const auto rules = plan.template rules<typename kernel::rules>(p, doubtful);
-  gpu::launch_sweeps<Tiling>(at, p.points.items * rules.tiles, kernel{rules, 0});
+  const assign_plan<typename kernel::rules, T> plan(at, p, doubtful, Tiling::cols);
+  gpu::launch_sweeps<Tiling>(at, p.points.items * plan.rules.tiles, kernel{plan.rules, 0});
 }
 
 }  // namespace league::detail::gpu

@@ -1,4 +1,7 @@
 // The passes of k-means on a GPU: the choice of kernel, scratch and launches.
+//
+// An iteration has at most five: the centroids' preparation, the sweep, the doubtful points and the list of members,
+// the sort, and the sums with the means. The sweep and the sort run alone, since they need all their registers.
 #pragma once
 
 #include <league/kernels/kmeans/gpu/assign_direct.hpp>
@@ -9,52 +12,83 @@
 
 namespace league::detail::gpu {
 
+struct member_lists {
+  scratch<std::uint32_t> rows;      // first of the doubtful points, and then of all
+  scratch<std::uint32_t> clusters;  // of the same, if the pass has sums
+  scratch<index_t> doubts;
+
+  template <class Unit, class T>
+  member_lists(const site<Unit>& at, const lloyd_problem<T>& p)
+      : rows(at, p.points.items * p.points.rows),
+        clusters(at, p.sums != nullptr ? p.points.items * p.points.rows : 0),
+        doubts(at, p.points.items) {}
+
+  doubtful_points doubtful() const { return {rows.data(), doubts.data()}; }
+};
+
+// Labels the doubtful points, and then lists the members if the pass has sums.
+template <class Unit, class T>
+void finish_labels(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists& lists, bool has_doubts) {
+  const box size{p.points.items, p.centroids.rows, p.points.rows};
+  const index_t teams =
+      min(ceil_div<index_t>(p.points.rows, nearest_thresholds::few_points),
+          ceil_div<index_t>(at.facts.processors * kmeans_thresholds::doubt_teams_per_processor, size.items));
+  const assign_doubtful<T> settle{
+      p.points, p.centroids, {p.labels, p.active, p.changed}, lists.doubtful(), static_cast<unsigned>(teams)};
+  gpu::launch_phases(
+      at, phase{has_doubts ? size.items * teams : 0, settle},
+      gpu::each_in_rows({p.sums != nullptr ? 1 : 0, size.items, p.points.rows},
+                        list_members{p.labels, p.active, size, lists.clusters.data(), lists.rows.data()}));
+}
+
 template <class Kernel, class Unit, class T>
-void assign_directly(const site<Unit>& at, const lloyd_problem<T>& p) {
+void assign_directly(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists& lists) {
   const auto tiles = ceil_div<index_t>(p.points.rows, Kernel::tile);
   gpu::launch(at, p.points.items * tiles,
               Kernel{p.points, p.centroids, {p.labels, p.active, p.changed}, static_cast<unsigned>(tiles)});
+  gpu::finish_labels(at, p, lists, false);
 }
 
 template <isa Isa, class Tiling, class Unit, class T>
-void assign_by_scores(const site<Unit>& at, const lloyd_problem<T>& p) {
-  using limits = nearest_thresholds;
-  const scratch<std::uint32_t> rows(at, p.points.items * p.points.rows);
-  const scratch<index_t> counts(at, p.points.items);
-  const doubtful_points doubtful{rows.data(), counts.data()};
-  detail::set_all(at, counts.data(), p.points.items, index_t{0});
+void assign_by_scores(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists& lists) {
   if constexpr (Isa == isa_wgmma) {
-    gpu::assign_on_hopper<Tiling>(at, p, doubtful);
+    gpu::assign_on_hopper<Tiling>(at, p, lists.doubtful());
   } else {
-    gpu::assign_by_tiles<Isa, Tiling>(at, p, doubtful);
+    gpu::assign_by_tiles<Isa, Tiling>(at, p, lists.doubtful());
   }
-  const index_t teams = min(ceil_div<index_t>(p.points.rows, limits::few_points),
-                            ceil_div<index_t>(at.facts.processors * limits::doubt_teams_per_processor, p.points.items));
-  gpu::launch(at, p.points.items * teams,
-              assign_doubtful<T>{
-                  p.points, p.centroids, {p.labels, p.active, p.changed}, doubtful, static_cast<unsigned>(teams)});
+  gpu::finish_labels(at, p, lists, true);
 }
 
 template <class Unit, class T>
-void assign(const site<Unit>& at, const lloyd_problem<T>& p) {
-  using limits = nearest_thresholds;
-  if (p.points.cols <= 2) return gpu::assign_directly<assign_few_dimensions<T, 2>>(at, p);
-  if (p.points.cols == 3) return gpu::assign_directly<assign_few_dimensions<T, 3>>(at, p);
-  if (p.points.cols == 4) return gpu::assign_directly<assign_few_dimensions<T, 4>>(at, p);
-  if (p.points.cols <= limits::few_dimensions) {
-    return gpu::assign_directly<assign_few_dimensions<T, limits::few_dimensions>>(at, p);
-  }
-  if (p.centroids.rows <= limits::few_points) return gpu::assign_directly<assign_few_centroids<T>>(at, p);
+void assign(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists& lists) {
+  constexpr int few = kmeans_thresholds::few_dimensions;
+  if (p.points.cols <= 2) return gpu::assign_directly<assign_few_dimensions<T, 2>>(at, p, lists);
+  if (p.points.cols == 3) return gpu::assign_directly<assign_few_dimensions<T, 3>>(at, p, lists);
+  if (p.points.cols == 4) return gpu::assign_directly<assign_few_dimensions<T, 4>>(at, p, lists);
+  if (p.points.cols <= few) return gpu::assign_directly<assign_few_dimensions<T, few>>(at, p, lists);
+  if (p.centroids.rows <= nearest_thresholds::few_points)
+    return gpu::assign_directly<assign_few_centroids<T>>(at, p, lists);
   if constexpr (is_16_bit_float<T>) {
     using tiling = hopper_assign_tiling<T>;
-    if (gpu::uses_hopper(at) && gpu::suits_hopper<tiling>(p)) return gpu::assign_by_scores<isa_wgmma, tiling>(at, p);
+    if (gpu::uses_hopper(at) && gpu::suits_hopper<tiling>(p))
+      return gpu::assign_by_scores<isa_wgmma, tiling>(at, p, lists);
   }
-  gpu::with_isa(at, [&](auto set) { gpu::assign_by_scores<set(), nearest_tiling<set(), T>>(at, p); });
+  gpu::with_isa(at, [&](auto set) { gpu::assign_by_scores<set(), nearest_tiling<set(), T>>(at, p, lists); });
 }
 
-template <class Unit, class T>
-void trial(const site<Unit>& at, const trial_problem<T>& p) {
-  gpu::launch(at, p.points.items * p.blocks(), trial_kernel<T>{p});
+// If its sums are the last, the `later` passes follow them in their launch.
+template <class Unit, class T, class... Later>
+void lloyd_pass(const site<Unit>& at, const lloyd_problem<T>& p, bool is_last, const row_pass<Later>&... later) {
+  const member_lists lists(at, p);
+  p.changed != nullptr ? gpu::assign(at, p, lists) : gpu::finish_labels(at, p, lists, false);
+  gpu::add_clusters(at, p, lists.clusters.data(), lists.rows.data(),
+                    gpu::each_row(at, is_last ? later.items : 0, later.rows, later.length, later.operation)...);
+}
+
+template <class Unit, class Draw, class T>
+void trial(const site<Unit>& at, const row_pass<Draw>& draw, const trial_problem<T>& p) {
+  gpu::launch_phases(at, gpu::each_row(at, draw.items, draw.rows, draw.length, draw.operation),
+                     phase{p.points.items * p.blocks(), trial_kernel<T>{p}});
 }
 
 }  // namespace league::detail::gpu

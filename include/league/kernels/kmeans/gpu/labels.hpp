@@ -9,12 +9,12 @@ LEAGUE_BEGIN_INLINE
 
 struct label_sink {
   strided_rows<std::int32_t> labels;
-  const std::uint8_t* active;
+  const std::uint8_t* active;  // or null for all
   index_t* changed;
 
   template <class Team>
   bool skips(Team t, index_t item) const {
-    return t.global(active)[item] == 0;
+    return active != nullptr && t.global(active)[item] == 0;
   }
 
   // Returns how many labels that changed. One that stays is not written.

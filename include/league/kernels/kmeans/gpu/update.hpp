@@ -3,7 +3,8 @@
 #pragma once
 
 #include <league/gpu/search.hpp>
-#include <league/kernels/kmeans/problem.hpp>
+#include <league/kernels/kmeans/gpu/labels.hpp>
+#include <league/kernels/kmeans/gpu/tuning.hpp>
 #include <league/kernels/knn/gpu/direct.hpp>
 #include <league/kernels/sort/gpu/sort.hpp>
 
@@ -25,7 +26,8 @@ struct list_members {
 
   template <class Team>
   void store(Team t, index_t /*none*/, index_t item, index_t row, std::int32_t label) const {
-    const index_t cluster = t.global(active)[item] != 0 ? item * size.rows + label : size.items * size.rows;
+    const index_t cluster =
+        active == nullptr || t.global(active)[item] != 0 ? item * size.rows + label : size.items * size.rows;
     t.global(clusters)[item * size.cols + row] = static_cast<std::uint32_t>(cluster);
     t.global(rows)[item * size.cols + row] = static_cast<std::uint32_t>(row);
   }
@@ -35,7 +37,7 @@ struct list_members {
 // huge cluster holds up nothing.
 struct cluster_pieces {
   std::uint32_t* starts;  // of each cluster in the list, and one more
-  index_t clusters;
+  std::uint32_t clusters;
   int window_bits;
 
   template <class Memory>
@@ -171,36 +173,34 @@ struct join_pieces {
 
 LEAGUE_END_INLINE
 
-template <class Unit, class T>
-void add_clusters(const site<Unit>& at, const lloyd_problem<T>& p) {
+// From what list_members wrote. The `later` phases share the launch of the sums.
+template <class Unit, class T, class... Later>
+void add_clusters(const site<Unit>& at, const lloyd_problem<T>& p, std::uint32_t* keys, std::uint32_t* rows,
+                  const Later&... later) {
   const index_t cols = p.points.cols;
   const index_t count = p.points.items * p.points.rows;
   const index_t clusters = p.points.items * p.centroids.rows;
-  const scratch<std::uint32_t> keys(at, count);
-  const scratch<std::uint32_t> rows(at, count);
-  gpu::for_each_in_rows(
-      at, {1, p.points.items, p.points.rows},
-      list_members{p.labels, p.active, {p.points.items, p.centroids.rows, p.points.rows}, keys.data(), rows.data()});
   const index_t key_values = clusters + (p.points.items > 1 ? 1 : 0);
   if (count > 1 && key_values > 1) {
     const auto mask = static_cast<std::uint32_t>((index_t{1} << ceil_log2(key_values)) - 1);
     gpu::sort_whole(at, sort_problem<key_order_t<std::uint32_t>, std::uint32_t>{
-                            keys.data(), rows.data(), count, order_of<std::uint32_t>(), mask, {}});
+                            keys, rows, count, order_of<std::uint32_t>(), mask, {}});
   }
 
   const scratch<std::uint32_t> starts(at, clusters + 1);
-  gpu::launch(at, gpu::each_row(at, 1, clusters + 1, 1, find_starts{keys.data(), count, starts.data()}));
   // A window of at least `cols` points keeps the pieces' sums within O(n + k d).
-  const cluster_pieces pieces{starts.data(), clusters, ceil_log2(max(nearest_thresholds::least_piece, cols))};
+  const cluster_pieces pieces{starts.data(), static_cast<std::uint32_t>(clusters),
+                              ceil_log2(max(kmeans_thresholds::least_piece, cols))};
   const index_t teams = clusters + (count >> pieces.window_bits);
   const scratch<double> sums(at, teams * (cols + 1));
   using kernel = add_pieces<T>;
   const int width_bits = ceil_log2(min<index_t>(ceil_div<index_t>(cols, kernel::run), kernel::threads));
-  gpu::launch(at, teams,
-              kernel{p.points, p.weights, rows.data(), pieces, static_cast<unsigned>(p.centroids.rows), width_bits,
-                     sums.data()});
-  gpu::launch(at, gpu::each_row(at, clusters, cols + 1, ceil_div(teams, clusters),
-                                join_pieces{pieces, sums.data(), cols + 1, p.sums}));
+  const kernel add{p.points, p.weights, rows, pieces, static_cast<unsigned>(p.centroids.rows), width_bits, sums.data()};
+  gpu::launch_phases(at, gpu::each_row(at, 1, clusters + 1, 1, find_starts{keys, count, starts.data()}),
+                     phase{teams, add},
+                     gpu::each_row(at, clusters, cols + 1, ceil_div(teams, clusters),
+                                   join_pieces{pieces, sums.data(), cols + 1, p.sums}),
+                     later...);
 }
 
 }  // namespace league::detail::gpu

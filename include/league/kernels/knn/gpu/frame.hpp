@@ -45,18 +45,22 @@ template <class T, class From>
 struct choose_origin {
   using sum = accumulator_t<T>;
 
-  point_set<From> points;
-  index_t spacing;  // of the rows that are looked at
-  bool is_wanted;
+  const From* data;
+  index_t item_stride;
+  index_t sample_stride;  // between the rows that are looked at
+  index_t col_stride;
+  index_t cols;
   sum* origin;
+  int samples;
+  bool is_wanted;
 
   template <class Group>
   void operator()(Group g, index_t item, index_t col) const {
-    const From* const column = g.global(points.row(item, 0)) + col * points.col_stride;
+    const From* const column = g.global(data) + item * item_stride + col * col_stride;
     sum high = convert<sum>(column[0]);
     sum minus_low = -high;
-    for (index_t i = g.first; i < ceil_div(points.rows, spacing); i += g.step) {
-      const sum x = convert<sum>(column[i * spacing * points.row_stride]);
+    for (index_t i = g.first; i < samples; i += g.step) {
+      const sum x = convert<sum>(column[i * sample_stride]);
       high = max(high, x);
       minus_low = max(minus_low, -x);
     }
@@ -64,7 +68,7 @@ struct choose_origin {
     minus_low = g.reduce(minus_low, greater_of{});
     const bool is_far = is_wanted && (high <= -2 * minus_low || minus_low <= -2 * high);
     const sum middle = convert<sum>(narrowed<T>((high - minus_low) / 2));
-    if (g.leads()) g.global(origin)[item * points.cols + col] = is_far ? middle : 0;
+    if (g.leads()) g.global(origin)[item * cols + col] = is_far ? middle : 0;
   }
 };
 
@@ -142,12 +146,12 @@ class score_error {
     rounding_ = t.warp_reduce(rounding_, greater_of{});
   }
 
-  // A column whose score is more than this above that of a rival, no farther than `rival` from the origin, is truly
-  // farther from the row than the rival. Only a column within 2 row.radius + rival of the origin could be nearer, so
-  // one outlier does not widen every margin.
+  // A column whose score is more than this above that of another, at most `radius` from the origin, is truly farther
+  // from the row than that one. Only a column within 2 row.radius + radius of the origin could be nearer, so one
+  // outlier does not widen every margin.
   template <bool RowIsShifted>
-  sum margin(point_reach<sum> row, sum rival) const {
-    const sum column = is_euclidean_ ? min(radius_, 2 * row.radius + rival) : radius_;
+  sum margin(point_reach<sum> row, sum radius) const {
+    const sum column = is_euclidean_ ? min(radius_, 2 * row.radius + radius) : radius_;
     const sum product = row.radius * column;
     const sum others =
         2 * origin_ * (RowIsShifted ? row.radius : column) + (is_euclidean_ ? column * column / 2 : product);
@@ -173,10 +177,12 @@ class score_error {
 LEAGUE_END_INLINE
 
 template <class T, class Unit, class From>
-void find_origin(const site<Unit>& at, const point_set<From>& points, bool is_euclidean, accumulator_t<T>* origin) {
+auto find_origin(const site<Unit>& at, const point_set<From>& points, bool is_euclidean, accumulator_t<T>* origin) {
   const index_t spacing = ceil_div(points.rows, nearest_thresholds::origin_samples);
-  gpu::launch(at, gpu::each_row(at, points.items, points.cols, points.rows,
-                                choose_origin<T, From>{points, spacing, is_euclidean, origin}));
+  const auto samples = static_cast<int>(ceil_div(points.rows, spacing));
+  return gpu::each_row(at, points.items, points.cols, samples,
+                       choose_origin<T, From>{points.data, points.item_stride, spacing * points.row_stride,
+                                              points.col_stride, points.cols, origin, samples, is_euclidean});
 }
 
 // The scratch behind prepared_points.
@@ -186,15 +192,18 @@ class prepared_side {
 
  public:
   template <class Unit, class From>
-  prepared_side(const site<Unit>& at, const point_set<From>& points, const sum* origin, bool is_euclidean, int tile,
-                bool is_shifted, bool is_columns)
+  prepared_side(const site<Unit>& at, const point_set<From>& points, int tile, bool is_shifted, bool is_columns)
       : rows_(round_up<index_t>(points.rows, tile)),
         pitch_(round_up<index_t>(points.cols, per_chunk<T>)),
         operand_(at, is_shifted ? points.items * rows_ * pitch_ : 0),
         terms_(at, is_columns ? points.items * rows_ : 0),
-        reach_(at, points.items * rows_) {
-    gpu::launch(at, gpu::each_row(at, points.items, rows_, points.cols,
-                                  prepare_points<T, From>{points, origin, is_euclidean, arrays()}));
+        reach_(at, points.items * rows_) {}
+
+  // The phase that fills it, after that of find_origin.
+  template <class Unit, class From>
+  auto fill(const site<Unit>& at, const point_set<From>& points, const sum* origin, bool is_euclidean) const {
+    return gpu::each_row(at, points.items, rows_, points.cols,
+                         prepare_points<T, From>{points, origin, is_euclidean, arrays()});
   }
 
   prepared_points<T> arrays() const { return {operand_.data(), pitch_, rows_, terms_.data(), reach_.data()}; }

@@ -68,8 +68,9 @@ void knn_by_tiles(const site<Unit>& at, const knn_problem<T>& p) {
   const int k = p.out.k;
   const bool is_euclidean = p.measure == metric::squared_euclidean;
   const scratch<accumulator_t<T>> origin(at, p.points.cols);
-  gpu::find_origin<T>(at, p.queries, is_euclidean, origin.data());
-  const prepared_side<T> point_side(at, p.points, origin.data(), is_euclidean, tiling::cols, false, true);
+  const prepared_side<T> point_side(at, p.points, tiling::cols, false, true);
+  auto origin_phase = gpu::find_origin<T>(at, p.queries, is_euclidean, origin.data());
+  auto points_phase = point_side.fill(at, p.points, origin.data(), is_euclidean);
 
   const int full = k + max(limits::least_pending, k / 2);
   const index_t capacity = full + tiling::cols;
@@ -85,7 +86,9 @@ void knn_by_tiles(const site<Unit>& at, const knn_problem<T>& p) {
     const auto tiles = ceil_div<index_t>(queries.rows, tiling::rows);
     const index_t splits = max<index_t>(1, min(most_splits, wave / tiles));
     const index_t lists = queries.rows * splits;
-    const prepared_side<T> query_side(at, queries, origin.data(), is_euclidean, tiling::rows, true, false);
+    const prepared_side<T> query_side(at, queries, tiling::rows, true, false);
+    gpu::launch_phases(at, origin_phase, points_phase, query_side.fill(at, queries, origin.data(), is_euclidean));
+    origin_phase.teams = points_phase.teams = 0;  // they serve every slab
     const scratch<key> keys(at, lists * (2 * capacity + k));
     const scratch<std::uint32_t> indices(at, lists * (capacity + k));
     const shortlist<key> found{keys.data() + 2 * lists * capacity, indices.data() + lists * capacity};

@@ -25,9 +25,6 @@ template <> struct nearest_tuning<isa_mfma, float>     : type_tag<tiling<mfma_en
 template <> struct nearest_tuning<isa_mfma, double>    : type_tag<tiling<mfma_engine<double, 2>, 128,  64,  8, 4, 1, 2>> {};
 template <class T> struct nearest_tuning<isa_plain, T> : type_tag<tiling<fma_engine<T>,          128,  64, 16, 4, 1, 2>> {};
 template <> struct nearest_tuning<isa_plain, double>   : type_tag<tiling<fma_engine<double>,      64,  64,  8, 4, 1, 2>> {};
-
-//                                                         rows cols groups stages
-template <class T> using hopper_assign_tiling = group_tiling<T, 128, 128, 1,     3>;  // half and bfloat16
 // clang-format on
 
 template <isa Isa, class T>
@@ -38,9 +35,6 @@ template <isa Isa, class T, class Wide = nearest_tiling<Isa, T>>
 using knn_tiling = tiling<typename Wide::engine, Wide::rows, 64, Wide::depth, Wide::groups, 1, Wide::stages>;
 
 struct nearest_thresholds {
-  // Up to this many coordinates, a thread holds whole points in registers.
-  static constexpr int few_dimensions = 8;
-
   // The points that a team measures directly against many. No more centroids or queries than this need no tiles.
   static constexpr int few_points = 16;
 
@@ -48,10 +42,6 @@ struct nearest_thresholds {
   static constexpr index_t origin_samples = 1024;
 
   static constexpr int teams_per_processor = 2;
-  static constexpr int doubt_teams_per_processor = 8;
-
-  // The sorted points that one team adds up.
-  static constexpr index_t least_piece = 1024;
 
   // A query's points are split among teams while each part keeps this many, and this many for each neighbour.
   static constexpr index_t least_split = 1024;

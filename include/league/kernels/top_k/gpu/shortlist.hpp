@@ -48,15 +48,15 @@ struct shortlist {
     return last;
   }
 
-  // Moves the admitted entries to the front, and returns how many there are. `riders`, unless null, move with them.
+  // Moves the admitted entries to the front, and returns how many there are. `payloads`, unless null, move with them.
   template <class Team>
-  int keep(Team t, int count, cutoff<Key> last, Key* riders = nullptr) const {
+  int keep(Team t, int count, cutoff<Key> last, Key* payloads = nullptr) const {
     int kept = 0;
     LEAGUE_NO_UNROLL
     for (int first = 0; first < count; first += Team::lanes) {
       const int i = min(first + t.lane(), count - 1);
       const Key key = keys[i];
-      const Key rider = riders != nullptr ? riders[i] : 0;
+      const Key payload = payloads != nullptr ? payloads[i] : 0;
       const std::uint32_t index = indices[i];
       const bool stays = first + t.lane() < count && last.admits(key, index);
       const std::uint64_t votes = t.ballot(stays);
@@ -65,7 +65,7 @@ struct shortlist {
       if (stays) {
         keys[place] = key;
         indices[place] = index;
-        if (riders != nullptr) riders[place] = rider;
+        if (payloads != nullptr) payloads[place] = payload;
       }
       kept += t.count(votes);
     }

@@ -1,25 +1,15 @@
 // top_k on a GPU, after the k-selection of Johnson, Douze and Jegou (arXiv 1702.08734): a warp reads its span of a row
 // once, and lists only what beats the k-th best that it knows. When rows are too few to fill the device each is split,
-// and the spans' lists are the next launch's rows.
+// and the spans' lists are the next level's rows. All levels are steps of one launch.
 #pragma once
 
-#include <league/gpu/launch.hpp>
+#include <league/kernels/steps/gpu.hpp>
 #include <league/kernels/top_k/gpu/shortlist.hpp>
+#include <league/kernels/top_k/gpu/tuning.hpp>
 #include <league/kernels/top_k/problem.hpp>
 #include <league/kernels/top_k/scattered_order.hpp>
 
 namespace league::detail::gpu {
-
-// Chosen, not measured.
-struct select_tuning {
-  static constexpr int in_flight = 8;  // loads of each lane
-  static constexpr int room = 512;     // of a list beyond k: what the widest warp loads at once
-  static constexpr int most_sorted_whole = 64;
-  static constexpr int warps_per_processor = 32;
-  static constexpr index_t least_span = 4096;
-  static constexpr index_t least_span_per_k = 8;
-};
-
 LEAGUE_BEGIN_INLINE
 
 template <class Order>
@@ -37,29 +27,44 @@ struct top_k_kernel {
 
   top_k_problem<Order> p;  // with no keys, the values come back from their ranks
   shortlist<key> from;     // rows of p.n, or null to read the problem's keys
-  shortlist<key> to;       // k for each span, or null to store the result
-  index_t splits;
-  int capacity;  // even
+  shortlist<key> lists;    // k for each span of the first level, and then of the second; later ones reuse these
+  int first_splits;        // of a row
+  int capacity;            // even
 
-  void operator()(team t, shared& s) const {
+  static int least_span(int k) { return max(+select_tuning::least_span, select_tuning::least_span_per_k * k); }
+  static int splits_after(int splits, int k) { return max(1, splits * k / least_span(k)); }
+
+  void operator()(team t, shared& s, int level) const {
+    index_t n = p.n;
+    int splits = first_splits;
+    LEAGUE_NO_UNROLL
+    for (int i = 0; i < level; ++i) {
+      n = index_t{splits} * p.out.k;
+      splits = splits_after(splits, p.out.k);
+    }
     const index_t span = t.index() * (threads / t.lanes) + t.warp();
     if (span >= p.rows * splits) return;
     const index_t row = span / splits;
     const index_t split = span - row * splits;
-    const index_t each = p.n / splits;
+    const index_t each = n / splits;
+    const index_t second = p.rows * first_splits * p.out.k;
     key* const keys = reinterpret_cast<key*>(s.lists + t.warp() * capacity * entry_bytes);
     const shortlist<key> list{keys, reinterpret_cast<std::uint32_t*>(keys + capacity)};
     digit_bins& bins = s.bins[t.warp()];
 
-    int count = scan(t, list, bins, row, split * each, split + 1 == splits ? p.n : (split + 1) * each);
-    if (count > p.out.k && (to.keys != nullptr || count > select_tuning::most_sorted_whole)) {
+    const shortlist<key> source{level == 0 ? from.keys : lists.keys, level == 0 ? from.indices : lists.indices};
+    const index_t start = row * n + (level > 0 && level % 2 == 0 ? second : 0);
+    int count = scan(t, list, bins, source, start, row, split * each, split + 1 == splits ? n : (split + 1) * each);
+    if (count > p.out.k && (splits > 1 || count > select_tuning::most_sorted_whole)) {
       count = list.keep(t, count, list.find_cutoff(t, count, p.out.k, bins));
     }
-    to.keys != nullptr ? pass_on(t, list, span) : store_sorted(t, list, count, row);
+    splits > 1 ? pass_on(t, list, level % 2 * second + span * p.out.k) : store_sorted(t, list, count, row);
   }
 
+  // Reads the row from `offset` in `source`, or from the keys if that is null.
   template <class Team>
-  int scan(Team t, shortlist<key> list, digit_bins& bins, index_t row, index_t start, index_t end) const {
+  int scan(Team t, shortlist<key> list, digit_bins& bins, shortlist<key> source, index_t offset, index_t row,
+           index_t start, index_t end) const {
     constexpr int batch = select_tuning::in_flight;
     local<cutoff<key>> last{static_cast<key>(~key{0}), ~0U};
     int count = 0;
@@ -68,7 +73,8 @@ struct top_k_kernel {
     for (unsigned block = blocks.last; block != scattered_order::end; block = blocks.after(block)) {
       const index_t first = start + index_t{block} * (batch * Team::lanes);
       const auto left = static_cast<int>(min<index_t>(end - first, batch * Team::lanes)) - t.lane();
-      local<entries> mine = from.keys != nullptr ? load_list(t, row, first, left) : load_keys(t, row, first, left);
+      local<entries> mine =
+          source.keys != nullptr ? load_list(t, source, offset + first, left) : load_keys(t, row, first, left);
       unsigned passing = 0;
       LEAGUE_UNROLL
       for (int i = 0; i < batch; ++i) {
@@ -115,24 +121,24 @@ struct top_k_kernel {
   }
 
   template <class Team>
-  entries load_list(Team t, index_t row, index_t first, int left) const {
-    const index_t mine = row * p.n + first + t.lane();
+  static entries load_list(Team t, shortlist<key> source, index_t first, int left) {
+    const index_t mine = first + t.lane();
     local<entries> found{};
     LEAGUE_UNROLL
     for (int i = 0; i < select_tuning::in_flight; ++i) {
       if (i * Team::lanes >= left) continue;
-      found.keys[i] = t.global(from.keys)[mine + i * Team::lanes];
-      found.indices[i] = t.global(from.indices)[mine + i * Team::lanes];
+      found.keys[i] = t.global(source.keys)[mine + i * Team::lanes];
+      found.indices[i] = t.global(source.indices)[mine + i * Team::lanes];
     }
     return found;
   }
 
   template <class Team>
-  void pass_on(Team t, shortlist<key> list, index_t span) const {
+  void pass_on(Team t, shortlist<key> list, index_t start) const {
     t.sync_warp();
     for (int i = t.lane(); i < p.out.k; i += Team::lanes) {
-      t.global(to.keys)[span * p.out.k + i] = list.keys[i];
-      t.global(to.indices)[span * p.out.k + i] = list.indices[i];
+      t.global(lists.keys)[start + i] = list.keys[i];
+      t.global(lists.indices)[start + i] = list.indices[i];
     }
   }
 
@@ -155,20 +161,21 @@ template <class Unit, class Order>
 void top_k(const site<Unit>& at, const top_k_problem<Order>& p, shortlist<list_key_t<typename Order::bits>> from = {}) {
   using kernel = top_k_kernel<Order>;
   using tuning = select_tuning;
-  const index_t possible = p.n / max(tuning::least_span, tuning::least_span_per_k * p.out.k);
-  const index_t splits = max<index_t>(1, min(possible, at.facts.processors * tuning::warps_per_processor / p.rows));
-  const index_t listed = splits > 1 ? p.rows * splits * p.out.k : 0;
+  const int k = p.out.k;
+  const index_t wanted = min(at.facts.processors * tuning::warps_per_processor / p.rows, +tuning::most_splits);
+  const auto splits = static_cast<int>(max<index_t>(1, min(p.n / kernel::least_span(k), wanted)));
+  const index_t listed = splits > 1 ? p.rows * (splits + kernel::splits_after(splits, k)) * k : 0;
   const scratch<typename kernel::key> keys(at, listed);
   const scratch<std::uint32_t> indices(at, listed);
   const int warps = kernel::threads / at.facts.lanes;
-  const int capacity = round_up(static_cast<int>(min<index_t>(p.n, p.out.k + tuning::room)), 2);
-  gpu::launch(at, ceil_div<index_t>(p.rows * splits, warps),
-              kernel{p, from, {keys.data(), indices.data()}, splits, capacity},
-              kernel::most_warps * bytes_of<digit_bins> + warps * capacity * kernel::entry_bytes);
-  if (splits > 1) {
-    gpu::top_k(at, top_k_problem<Order>{p.keys, p.rows, splits * p.out.k, p.order, p.out},
-               {keys.data(), indices.data()});
-  }
+  const int capacity = round_up(static_cast<int>(min<index_t>(p.n, k + tuning::room)), 2);
+  index_t teams[6] = {};
+  for (int level = 0, now = splits; now > 0; now = now > 1 ? kernel::splits_after(now, k) : 0)
+    teams[level++] = ceil_div<index_t>(p.rows * now, warps);
+  gpu::launch_steps(at, {},
+                    phase{teams[0], kernel{p, from, {keys.data(), indices.data()}, splits, capacity},
+                          kernel::most_warps * bytes_of<digit_bins> + warps * capacity * kernel::entry_bytes},
+                    teams[1], teams[2], teams[3], teams[4], teams[5]);
 }
 
 }  // namespace league::detail::gpu
