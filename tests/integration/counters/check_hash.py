@@ -12,15 +12,15 @@ KEY_SECTORS = 8 / 32  # of reading the keys themselves
 
 
 class Model(NamedTuple):
-    """The most buckets and trails that a key may read on average. Each is one sector, and a value is one more."""
+    """The most buckets and overflow bytes that a key may read on average. Each is one sector, and a value is one more."""
 
     workload: str
     value_sectors: int
     buckets: float
-    trails: float
+    overflows: float
 
 
-# A present key reads the trail of each bucket that it passes. An absent one reads that of each full bucket, and goes
+# A present key reads the overflow byte of each bucket that it passes. An absent one reads that of each full bucket, and goes
 # on only where its bit is set.
 FINDS = (
     Model("find 50%", 1, 1.06, 0.06),
@@ -28,23 +28,23 @@ FINDS = (
     Model("miss 50%", 0, 1.02, 0.18),
     Model("miss 90%", 0, 1.25, 0.92),
 )
-MOST_SWAPS = 1.02  # for each insert, with the few that a rival wins
-TRAILS_LEFT = {"insert 50%": 0.05, "insert 90%": 0.38}  # at most one atomic for each bucket that is passed
+MOST_SWAPS = 1.02  # for each insert, with the few that another thread wins
+OVERFLOWS_SET = {"insert 50%": 0.05, "insert 90%": 0.38}  # at most one atomic for each bucket that is passed
 
 
 def check_find(program: str, model: Model, seed: int) -> bool:
     totals = count(program, model.workload, N, lambda name: "paired_lookup" in name, SEED=seed)
     sectors = totals["load_sectors"] / N - KEY_SECTORS
-    is_met = 0.99 <= sectors - model.value_sectors <= model.buckets + model.trails and totals["local_accesses"] == 0
+    is_met = 0.99 <= sectors - model.value_sectors <= model.buckets + model.overflows and totals["local_accesses"] == 0
     print(f"{model.workload:12}{seed:5}{sectors:9.2f}  {'ok' if is_met else 'FAILED'}")
     return is_met
 
 
 def check_insert(program: str, workload: str, seed: int) -> bool:
-    """Keys with no copies take one kernel, and about one swap each."""
-    totals = count(program, workload, N, lambda name: "lone_claim" in name or "settle_repeats" in name, SEED=seed)
+    """Keys with no copies take one launch, and about one swap each."""
+    totals = count(program, workload, N, lambda name: "store_pairs_kernel" in name, SEED=seed)
     atomics = totals["atomic_sectors"] / N
-    is_met = totals["launches"] == 1 and 0.99 <= atomics <= MOST_SWAPS + TRAILS_LEFT[workload]
+    is_met = totals["launches"] == 1 and 0.99 <= atomics <= MOST_SWAPS + OVERFLOWS_SET[workload]
     print(f"{workload:12}{seed:5}  {totals['launches']} launch, {atomics:.3f} atomics  {'ok' if is_met else 'FAILED'}")
     return is_met
 
@@ -53,7 +53,7 @@ def main() -> int:
     (program,) = sys.argv[1:]
     print("workload     seed  sectors")
     results = [check_find(program, model, seed) for model in FINDS for seed in (1, 2)]
-    results += [check_insert(program, workload, seed) for workload in TRAILS_LEFT for seed in (1, 2)]
+    results += [check_insert(program, workload, seed) for workload in OVERFLOWS_SET for seed in (1, 2)]
     return 0 if all(results) else 1
 
 
