@@ -102,7 +102,8 @@ struct occupancy_step {
 };
 
 // One thread's operations. A loop repeats only if another thread has changed something, so none waits for another.
-template <class Fingerprint, class Atomics, concurrency Others>
+// Without UsesStash the stash must be unused, and an insert that would need it fails.
+template <class Fingerprint, class Atomics, concurrency Others, bool UsesStash = true>
 struct cuckoo_worker {
   using table_type = cuckoo_table<Fingerprint>;
 
@@ -118,6 +119,7 @@ struct cuckoo_worker {
     if (add_if_stashed(bucket, tag) || add_to_either<1>(bucket, tag)) return true;
     local<repeat> chosen = most_frequent(bucket, tag);
     if (chosen.copies < filter_tuning::many_copies && add_to_either<2>(bucket, tag)) return true;
+    if (!UsesStash) return false;
     for (;; chosen = most_frequent(bucket, tag)) {
       if (chosen.tag != 0) {  // or other threads have freed slots
         if (!add_to_stash(chosen.block, chosen.tag)) return false;
@@ -129,7 +131,7 @@ struct cuckoo_worker {
     }
   }
 
-  bool is_stash_used() const { return table.stash().template is_used<Atomics>(); }
+  bool is_stash_used() const { return UsesStash && table.stash().template is_used<Atomics>(); }
 
   bool erase(std::uint64_t hash) const {
     local<filter_probe> key = table.probe(hash, 0);

@@ -179,7 +179,7 @@ std::vector<kmeans_result> run_kmeans(const site<Unit>& at, const Source& source
   lloyd_state state(at, source, shape, options.metric == metric::cosine, is_16_bit_float<Centroid>);
   const auto trial = [&](const row_pass<draw_candidates<T>>& draw, const trial_problem<T>& p) {
     if (at.is_gpu()) return gpu::trial(at, draw, p);
-    cpu::for_each_row(at, draw.items, draw.rows, draw.length, draw.operation);
+    cpu::run_pass(at, draw);
     detail::cpu_trial(at, p);
   };
 
@@ -249,7 +249,7 @@ void run_kmeans_assign(const site<Unit>& at, const kmeans_arguments<T, Centroid>
   detail::load_centroids(at, p.points, detail::points_of(a.centroids), dense.data());
   if (is_cosine) detail::check_points(at, "centroids", p.centroids);
   if (at.is_gpu()) return gpu::assign(at, p, gpu::member_lists(at, p));
-  cpu::for_each_row(at, shape.items, shape.rows, 1, set_elements<std::int32_t>{p.labels, -1});
+  cpu::run_pass(at, row_pass{shape.items, shape.rows, 1, set_elements<std::int32_t>{p.labels, -1}});
   detail::cpu_lloyd(at, p);
 }
 

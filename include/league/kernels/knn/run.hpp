@@ -10,7 +10,8 @@ namespace league::detail {
 // Where neighbouring points are adjacent in memory, a GPU gives each to one lane.
 template <class Unit, class T, class Operation>
 row_pass<Operation> each_point(const site<Unit>& at, const point_set<T>& points, const Operation& operation) {
-  return {points.items, points.rows, at.is_gpu() && points.row_stride < points.col_stride ? 1 : points.cols, operation};
+  return {points.items, points.rows,
+          points.row_stride < points.col_stride ? serial_length(at, points.cols) : points.cols, operation};
 }
 
 // For points that are known to be sound. It fills their scales, if they have any.

@@ -9,9 +9,8 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-// The base of a Work, as key_per_thread is.
-struct filter_tile {
-  static constexpr int threads = hash_tuning::gpu_threads;
+// A Work whose threads have several keys each.
+struct filter_tile : key_per_thread {
   static constexpr int items = filter_tuning::gpu_keys_in_flight;
   static constexpr int tile = threads * items;
   static constexpr std::uint32_t no_block = 0xffffffffU;
@@ -125,13 +124,15 @@ struct bloom_insertion : filter_tile {
 };
 
 // A thread takes one key at a time, since it must wait for each swap. Few registers leave room for many threads.
-template <filter_call Call>
+// The stash would double an insert's, so only a retry of the keys whose answers are no uses it.
+template <filter_call Call, bool IsRetry = false>
 struct cuckoo_update : filter_tile {
   template <class Team, class Problem>
   static int run(Team /*t*/, const Problem& p, index_t first, int left) {
     int count = 0;
     LEAGUE_NO_UNROLL
     for (int offset = 0; offset < left; offset += threads) {
+      if (IsRetry && p.answers.load(device_access{}, first + offset) != 0) continue;
       const bool done = update<typename Team::arch>(p.table, detail::read(p.hashes, device_access{}, first + offset));
       if (p.answers.size() > 0) p.answers.store(device_access{}, first + offset, done);
       count += done ? 1 : 0;
@@ -143,7 +144,7 @@ struct cuckoo_update : filter_tile {
   // by its swap. Among erases no fingerprint appears, and an eviction takes any free slot that they missed.
   template <class Arch, class Fingerprint>
   static bool update(const cuckoo_table<Fingerprint>& table, std::uint64_t hash) {
-    using worker = cuckoo_worker<Fingerprint, Arch, concurrency::same_call>;
+    using worker = cuckoo_worker<Fingerprint, Arch, concurrency::same_call, IsRetry || Call == filter_call::erase>;
     local<worker> work{table};
     local<filter_probe> key = table.probe(hash, 0);
     const std::uint32_t from = Call == filter_call::insert ? 0 : key.tag;
@@ -157,7 +158,8 @@ struct cuckoo_update : filter_tile {
       if (result == worker::attempt::made) return true;
       if (result == worker::attempt::lost_race && work.replace(key.block, from, from ^ key.tag)) return true;
     }
-    if constexpr (Call == filter_call::insert) return work.add_to_full_pair(key.block, key.tag);
+    if constexpr (Call == filter_call::insert)
+      return (IsRetry || !table.stash().template is_used<Arch>()) && work.add_to_full_pair(key.block, key.tag);
     return work.is_stash_used() && table.stash().template remove_among_erases<Arch>(table.in_stash(key.block, key.tag));
   }
 };
@@ -166,14 +168,19 @@ LEAGUE_END_INLINE
 
 // There is at least one key. A Bloom filter's insert counts nothing.
 template <filter_call Call, class Unit, class Table, class Hashes>
-index_t run_filter(const site<Unit>& at, const filter_problem<Table, Hashes>& p) {
-  using update = std::conditional_t<std::is_same_v<Table, bloom_table>, bloom_insertion, cuckoo_update<Call>>;
-  using work = std::conditional_t<Call == filter_call::contains, filter_lookup, update>;
-  if constexpr (std::is_same_v<work, bloom_insertion>) {
-    gpu::launch(at, gpu::each_key<work>(at, p, 0, p.hashes.size()));
+index_t run_filter(const site<Unit>& at, filter_problem<Table, Hashes> p) {
+  const index_t n = p.hashes.size();
+  if constexpr (Call != filter_call::insert) {
+    using work = std::conditional_t<Call == filter_call::contains, filter_lookup, cuckoo_update<Call>>;
+    return gpu::run_job<work>(at, p, 0, n);
+  } else if constexpr (std::is_same_v<Table, bloom_table>) {
+    gpu::launch(at, gpu::each_key<bloom_insertion>(at, p, 0, n));
     return 0;
   } else {
-    return gpu::run_job<work>(at, p, 0, p.hashes.size());
+    const scratch<std::uint8_t> answers(at, p.answers.size() > 0 ? 0 : n);
+    if (p.answers.size() == 0) p.answers = detail::sequence_at(at.where, answers.data(), n);
+    const index_t inserted = gpu::run_job<cuckoo_update<Call>>(at, p, 0, n);
+    return inserted == n ? n : inserted + gpu::run_job<cuckoo_update<Call, true>>(at, p, 0, n);
   }
 }
 

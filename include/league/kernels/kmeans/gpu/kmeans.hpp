@@ -1,7 +1,8 @@
 // The passes of k-means on a GPU: the choice of kernel, scratch and launches.
 //
-// An iteration has at most five: the centroids' preparation, the sweep, the doubtful points and the list of members,
-// the sort, and the sums with the means. The sweep and the sort run alone, since they need all their registers.
+// An iteration of up to a million points has at most five: the centroids' preparation, the sweep, the doubtful points
+// and the list of members, the sort, and the sums with the means. The sweep and the sort run alone, since they need all
+// their registers.
 #pragma once
 
 #include <league/kernels/kmeans/gpu/assign_direct.hpp>
@@ -24,29 +25,22 @@ struct member_lists {
         doubts(at, p.points.items) {}
 
   doubtful_points doubtful() const { return {rows.data(), doubts.data()}; }
-};
 
-// Labels the doubtful points, and then lists the members if the pass has sums.
-template <class Unit, class T>
-void finish_labels(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists& lists, bool has_doubts) {
-  const box size{p.points.items, p.centroids.rows, p.points.rows};
-  const index_t teams =
-      min(ceil_div<index_t>(p.points.rows, nearest_thresholds::few_points),
-          ceil_div<index_t>(at.facts.processors * kmeans_thresholds::doubt_teams_per_processor, size.items));
-  const assign_doubtful<T> settle{
-      p.points, p.centroids, {p.labels, p.active, p.changed}, lists.doubtful(), static_cast<unsigned>(teams)};
-  gpu::launch_phases(
-      at, phase{has_doubts ? size.items * teams : 0, settle},
-      gpu::each_in_rows({p.sums != nullptr ? 1 : 0, size.items, p.points.rows},
-                        list_members{p.labels, p.active, size, lists.clusters.data(), lists.rows.data()}));
-}
+  // The phase that lists the members, which has no teams unless the pass has sums.
+  template <class T>
+  auto fill(const lloyd_problem<T>& p) const {
+    const box size{p.points.items, p.centroids.rows, p.points.rows};
+    return gpu::each_in_rows({p.sums != nullptr ? 1 : 0, size.items, size.cols},
+                             list_members{p.labels, p.active, size, clusters.data(), rows.data()});
+  }
+};
 
 template <class Kernel, class Unit, class T>
 void assign_directly(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists& lists) {
   const auto tiles = ceil_div<index_t>(p.points.rows, Kernel::tile);
   gpu::launch(at, p.points.items * tiles,
               Kernel{p.points, p.centroids, {p.labels, p.active, p.changed}, static_cast<unsigned>(tiles)});
-  gpu::finish_labels(at, p, lists, false);
+  gpu::launch(at, lists.fill(p));
 }
 
 template <isa Isa, class Tiling, class Unit, class T>
@@ -56,9 +50,19 @@ void assign_by_scores(const site<Unit>& at, const lloyd_problem<T>& p, const mem
   } else {
     gpu::assign_by_tiles<Isa, Tiling>(at, p, lists.doubtful());
   }
-  gpu::finish_labels(at, p, lists, true);
+  using limits = kmeans_thresholds;
+  const index_t teams = min(ceil_div<index_t>(p.points.rows, nearest_thresholds::few_points),
+                            ceil_div<index_t>(at.facts.processors * limits::doubt_teams_per_processor, p.points.items));
+  const assign_doubtful<T> settle{
+      p.points, p.centroids, {p.labels, p.active, p.changed}, lists.doubtful(), static_cast<unsigned>(teams)};
+  auto shared = lists.fill(p);
+  auto apart = shared;
+  (p.points.items * p.points.rows <= limits::most_listed_with_doubts ? apart : shared).teams = 0;
+  gpu::launch_phases(at, phase{p.points.items * teams, settle}, shared);
+  gpu::launch(at, apart);
 }
 
+// Labels the points, and fills the lists.
 template <class Unit, class T>
 void assign(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists& lists) {
   constexpr int few = kmeans_thresholds::few_dimensions;
@@ -80,15 +84,14 @@ void assign(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists&
 template <class Unit, class T, class... Later>
 void lloyd_pass(const site<Unit>& at, const lloyd_problem<T>& p, bool is_last, const row_pass<Later>&... later) {
   const member_lists lists(at, p);
-  p.changed != nullptr ? gpu::assign(at, p, lists) : gpu::finish_labels(at, p, lists, false);
+  p.changed != nullptr ? gpu::assign(at, p, lists) : gpu::launch(at, lists.fill(p));
   gpu::add_clusters(at, p, lists.clusters.data(), lists.rows.data(),
                     gpu::each_row(at, is_last ? later.items : 0, later.rows, later.length, later.operation)...);
 }
 
 template <class Unit, class Draw, class T>
 void trial(const site<Unit>& at, const row_pass<Draw>& draw, const trial_problem<T>& p) {
-  gpu::launch_phases(at, gpu::each_row(at, draw.items, draw.rows, draw.length, draw.operation),
-                     phase{p.points.items * p.blocks(), trial_kernel<T>{p}});
+  gpu::launch_phases(at, gpu::each_row(at, draw), phase{p.points.items * p.blocks(), trial_kernel<T>{p}});
 }
 
 }  // namespace league::detail::gpu

@@ -16,6 +16,7 @@ template <class Order>
 struct top_k_kernel {
   using bits = typename Order::bits;
   using key = list_key_t<bits>;
+  using saves_registers = void;
   static constexpr int threads = 64;
   static constexpr int most_warps = threads / fewest_lanes;
   static constexpr int entry_bytes = bytes_of<key> + 4;
@@ -52,19 +53,19 @@ struct top_k_kernel {
     const shortlist<key> list{keys, reinterpret_cast<std::uint32_t*>(keys + capacity)};
     digit_bins& bins = s.bins[t.warp()];
 
-    const shortlist<key> source{level == 0 ? from.keys : lists.keys, level == 0 ? from.indices : lists.indices};
-    const index_t start = row * n + (level > 0 && level % 2 == 0 ? second : 0);
-    int count = scan(t, list, bins, source, start, row, split * each, split + 1 == splits ? n : (split + 1) * each);
+    const index_t offset = row * n + (level > 0 && level % 2 == 0 ? second : 0);
+    int count =
+        scan(t, list, bins, level == 0, offset, row, split * each, split + 1 == splits ? n : (split + 1) * each);
     if (count > p.out.k && (splits > 1 || count > select_tuning::most_sorted_whole)) {
       count = list.keep(t, count, list.find_cutoff(t, count, p.out.k, bins));
     }
     splits > 1 ? pass_on(t, list, level % 2 * second + span * p.out.k) : store_sorted(t, list, count, row);
   }
 
-  // Reads the row from `offset` in `source`, or from the keys if that is null.
+  // `offset` is that of the row in the lists that its level reads.
   template <class Team>
-  int scan(Team t, shortlist<key> list, digit_bins& bins, shortlist<key> source, index_t offset, index_t row,
-           index_t start, index_t end) const {
+  int scan(Team t, shortlist<key> list, digit_bins& bins, bool is_first, index_t offset, index_t row, index_t start,
+           index_t end) const {
     constexpr int batch = select_tuning::in_flight;
     local<cutoff<key>> last{static_cast<key>(~key{0}), ~0U};
     int count = 0;
@@ -73,8 +74,8 @@ struct top_k_kernel {
     for (unsigned block = blocks.last; block != scattered_order::end; block = blocks.after(block)) {
       const index_t first = start + index_t{block} * (batch * Team::lanes);
       const auto left = static_cast<int>(min<index_t>(end - first, batch * Team::lanes)) - t.lane();
-      local<entries> mine =
-          source.keys != nullptr ? load_list(t, source, offset + first, left) : load_keys(t, row, first, left);
+      local<entries> mine = !is_first || from.keys != nullptr ? load_list(t, is_first, offset + first, left)
+                                                              : load_keys(t, row, first, left);
       unsigned passing = 0;
       LEAGUE_UNROLL
       for (int i = 0; i < batch; ++i) {
@@ -121,14 +122,14 @@ struct top_k_kernel {
   }
 
   template <class Team>
-  static entries load_list(Team t, shortlist<key> source, index_t first, int left) {
+  entries load_list(Team t, bool is_first, index_t first, int left) const {
     const index_t mine = first + t.lane();
     local<entries> found{};
     LEAGUE_UNROLL
     for (int i = 0; i < select_tuning::in_flight; ++i) {
       if (i * Team::lanes >= left) continue;
-      found.keys[i] = t.global(source.keys)[mine + i * Team::lanes];
-      found.indices[i] = t.global(source.indices)[mine + i * Team::lanes];
+      found.keys[i] = t.global(is_first ? from.keys : lists.keys)[mine + i * Team::lanes];
+      found.indices[i] = t.global(is_first ? from.indices : lists.indices)[mine + i * Team::lanes];
     }
     return found;
   }
