@@ -335,6 +335,15 @@ TEST_CASE("starts are distinct points, drawn by their weights", "[kmeans]") {
   }
 }
 
+TEST_CASE("k-means++ draws from every group of blocks", "[kmeans]") {
+  constexpr index_t n = 256 * 256 + 300;
+  const std::vector<float> x = generate(n, [](index_t i) { return static_cast<float>(i); });
+  std::vector<float> w(n);
+  w[700] = w[n - 1] = 1;
+  const std::vector<float> both = cluster(x, 1, std::vector<float>(2), {kmeans_init::plus_plus, 0, 0}, w).centroids;
+  CHECK(std::set<float>(both.begin(), both.end()) == std::set<float>{700, n - 1});
+}
+
 TEST_CASE("points opposite their centroid add exactly 2 each to a cosine inertia", "[kmeans]") {
   for (const index_t n : {1, 300}) {
     auto points = holding<2>(generate(2 * n, [](index_t i) { return i % 2 == 0 ? 1.0F : 4.0F; }), {n, 2});

@@ -119,7 +119,7 @@ struct cuckoo_worker {
     if (add_if_stashed(bucket, tag) || add_to_either<1>(bucket, tag)) return true;
     local<repeat> chosen = most_frequent(bucket, tag);
     if (chosen.copies < filter_tuning::many_copies && add_to_either<2>(bucket, tag)) return true;
-    if (!UsesStash) return false;
+    if constexpr (!UsesStash) return false;
     for (;; chosen = most_frequent(bucket, tag)) {
       if (chosen.tag != 0) {  // or other threads have freed slots
         if (!add_to_stash(chosen.block, chosen.tag)) return false;

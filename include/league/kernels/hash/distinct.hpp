@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <league/kernels/algorithm/indirect.hpp>
 #include <league/kernels/algorithm/run.hpp>
 #include <league/kernels/hash/function.hpp>
 #include <league/kernels/hash/tuning.hpp>
@@ -14,37 +15,13 @@
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
 
-// The same draws in every call.
-template <class Key, class Keys>
-struct key_sample {
-  using value_type = Key;
-  using loaded = typename Keys::loaded;
-  static constexpr bool is_stored = false;
-
-  Keys keys;
-  index_t count;
-
-  index_t size() const { return count; }
-  device where() const { return keys.where(); }
-
-  index_t place(index_t i) const {
-    return static_cast<index_t>(
-        static_cast<__uint128_t>(hash<index_t>{}(i)) * static_cast<std::uint64_t>(keys.size()) >> 64);
-  }
+// The step from a draw's number to a key's place. The draws are the same in every call.
+struct draw_place {
+  std::uint64_t keys;
 
   template <class Access>
-  loaded load(Access a, index_t i) const {
-    return keys.load(a, place(i));
-  }
-
-  template <class Access>
-  Key finish(Access a, index_t i, const loaded& x) const {
-    return static_cast<Key>(keys.finish(a, place(i), x));
-  }
-
-  template <class Visit>
-  void for_each_view(Visit visit) const {
-    keys.for_each_view(visit);
+  index_t operator()(Access /*a*/, index_t /*i*/, index_t number) const {
+    return static_cast<index_t>(static_cast<__uint128_t>(hash<index_t>{}(number)) * keys >> 64);
   }
 };
 
@@ -57,7 +34,9 @@ index_t estimate_distinct(const site<Unit>& at, const Keys& keys) {
   const auto count = static_cast<index_t>(std::sqrt(2 * hash_tuning::sample_pairs * all));
   const gpu::host_result<Key> drawn(at, count);
   Key* const sample = drawn.data();
-  detail::run_map(at, key_sample<Key, Keys>{keys, count}, detail::sequence_at(at.where, sample, count));
+  const auto places = detail::derive(counting_sequence<index_t>{0, 1, count, at.where},
+                                     draw_place{static_cast<std::uint64_t>(keys.size())});
+  detail::run_map(at, detail::gathered(places, keys), detail::sequence_at(at.where, sample, count));
   std::sort(sample, sample + count);
   double pairs = 0;
   for (index_t i = 1, run = 0; i < count; ++i) {
