@@ -115,11 +115,11 @@ template <class Work, class Named>
 struct table_kernel : traits_of<Work> {
   using shared = warp_totals<index_t, Work::threads>;
 
-  Named named;
   index_t first;
   index_t last;
   index_t teams;
   index_t* total;  // of a tally, or null
+  Named named;     // last, or AMD loads 16 words of arguments together, and a cuckoo insert gets a stack slot for them
 
   void operator()(team t, shared& s) const {
     const index_t sum = gpu::run_tiles<Work>(t, teams, named.value, first, last);
@@ -141,7 +141,7 @@ template <class Work, class Unit, class Job>
 phase<table_kernel<Work, named_t<Unit, Job>>> each_key(const site<Unit>& at, const Job& job, index_t first,
                                                        index_t last, index_t* total = nullptr) {
   const index_t teams = gpu::teams_for_keys<Work>(at, last - first);
-  return {teams, {{}, gpu::name_problem(at, job), first, last, teams, total}};
+  return {teams, {{}, first, last, teams, total, gpu::name_problem(at, job)}};
 }
 
 template <class Work, class Unit, class Job>
