@@ -30,14 +30,15 @@ struct draw_candidates {
   void operator()(Group g, index_t item, index_t candidate) const {
     const index_t row = winners != nullptr ? item * (tree.rows / points.items) + g.global(winners)[item] : item;
     constexpr index_t fan = sum_tree::fan;
-    const index_t first_draw = candidate * 8 * fan;  // room for the three levels
+    const index_t first_draw = candidate * 8 * fan;  // each level has `fan` draws; a wider top has its own range
     index_t node = 0;
     LEAGUE_NO_UNROLL
     for (int level = 2; level > 0; --level) {
       const index_t width = level == 2 ? tree.groups() : tree.blocks();
       const index_t first = node * fan;
       const point<double> children{g.global(level == 2 ? tree.group_sums() : tree.nodes) + row * width + first, 1, 1};
-      node = first + race(g, level == 2 ? width : min(width - first, fan), children, first_draw + level * fan);
+      const index_t runners = level == 2 ? width : min(width - first, fan);
+      node = first + race(g, runners, children, runners <= fan ? first_draw + level * fan : (candidate + 1) << 32);
     }
     node *= fan;
     node += race(g, min(points.rows - node, fan), terms.from(g, item, node), first_draw);
@@ -51,8 +52,7 @@ struct draw_candidates {
     double best = -1;
     int winner = 0;
     for (index_t i = g.first; i < runners; i += g.step) {
-      // Runners past the first `fan` take draws beyond those of every candidate.
-      const double speed = draws.speed(weight(i), first_draw + i % sum_tree::fan + (i / sum_tree::fan << 32));
+      const double speed = draws.speed(weight(i), first_draw + i);
       winner = speed > best ? static_cast<int>(i) : winner;
       best = max(best, speed);
     }
