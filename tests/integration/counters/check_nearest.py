@@ -11,6 +11,7 @@ DIM = 128
 CENTROIDS = 128
 QUERIES = 128
 MOST_ASSIGNMENT_BYTES = 9  # for each point: a label, a place in the list of doubts, and the counts
+MEMBER_BYTES = 8  # for each point: the update's list of members, which shares the launch of the doubts
 MOST_FMA_SHARE = 0.05  # of the products' operations: scores, radii and direct distances
 LEAST_LOADED_SHARE = 0.7  # of the sectors that are read; a thread measures its own point in 16-byte loads
 MOST_BANK_FACTOR = 1.1
@@ -22,10 +23,10 @@ def check_assignment(program: str, points: int) -> bool:
     is_counted = re.compile(r"assign_(tiles|doubtful)|hopper_assign").search
     totals = count(program, "kmeans half d128", points, is_counted, SMS=4)
     passes = totals["launches"] // 2  # one more launch may measure the team's memory
-    written = (totals["store_bytes"] + totals["atomic_bytes"]) / (passes * points)
+    written = (totals["store_bytes"] + totals["atomic_bytes"]) / (passes * points) - MEMBER_BYTES
     fma_share = totals["fma_flops"] / totals["tensor_flops"]
     limits = {
-        "writes": written <= MOST_ASSIGNMENT_BYTES,
+        "writes": 0 < written <= MOST_ASSIGNMENT_BYTES,
         "products": totals["tensor_flops"] == passes * 2 * points * CENTROIDS * DIM,
         "FMA": fma_share <= MOST_FMA_SHARE,
         "banks": totals["shared_wavefronts"] <= MOST_BANK_FACTOR * totals["shared_ideal"],
