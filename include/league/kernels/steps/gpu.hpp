@@ -42,6 +42,10 @@ LEAGUE_END_INLINE
 // `first` is step 0, and `later` are the other steps' numbers of teams.
 template <class Unit, class Kernel, class... Teams>
 void launch_steps(const site<Unit>& at, const tally_words& tallied, const phase<Kernel>& first, Teams... later) {
+  using kernel =
+      phases_kernel<stepped_kernel<Kernel>, std::conditional_t<true, empty_kernel<Kernel::threads>, Teams>...>;
+  static_assert(word_count<kernel> <= max_kernel_words,
+                "league: this call's lazy inputs and hash are too large together; capture a view of the larger data");
   gpu::launch_phases(at, tallied, phase<stepped_kernel<Kernel>>{first.teams, {first.kernel}, first.shared_bytes},
                      phase<empty_kernel<Kernel::threads>>{later, {}, first.shared_bytes}...);
 }
