@@ -18,7 +18,7 @@ class pinned_pool {
   // A CPU device shares the host's address space, and so its pool.
   static pinned_pool& of(device gpu_or_host) {
     static auto& pools = *new std::vector<pinned_pool>(static_cast<std::size_t>(omp_get_num_devices()) + 1);
-    return pools[static_cast<std::size_t>(gpu_or_host.number())];
+    return pools[gpu_or_host.is_host() ? 0 : static_cast<std::size_t>(gpu_or_host.number()) + 1];
   }
 
   void* take(const char* operation, device gpu_or_host, int bits) {

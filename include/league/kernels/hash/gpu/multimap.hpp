@@ -4,10 +4,10 @@
 // stable sort by slot brings each key's pairs together, and they share out its highest ranks again.
 #pragma once
 
+#include <league/gpu/steps.hpp>
 #include <league/kernels/hash/gpu/hash.hpp>
 #include <league/kernels/hash/multi_jobs.hpp>
 #include <league/kernels/sort/gpu/onesweep.hpp>
-#include <league/kernels/steps/gpu.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE

@@ -9,8 +9,8 @@
 // A key that an insert finds in the table from before has no leader, and keeps its value.
 #pragma once
 
+#include <league/gpu/steps.hpp>
 #include <league/kernels/hash/gpu/hash.hpp>
-#include <league/kernels/steps/gpu.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE

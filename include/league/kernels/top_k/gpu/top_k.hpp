@@ -3,7 +3,7 @@
 // and the spans' lists are the next level's rows. All levels are steps of one launch.
 #pragma once
 
-#include <league/kernels/steps/gpu.hpp>
+#include <league/gpu/steps.hpp>
 #include <league/kernels/top_k/gpu/shortlist.hpp>
 #include <league/kernels/top_k/gpu/tuning.hpp>
 #include <league/kernels/top_k/problem.hpp>
