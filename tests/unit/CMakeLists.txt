@@ -67,6 +67,13 @@ foreach(program IN LISTS programs)
   league_test_program(${program})
 endforeach()
 
+if(LEAGUE_TEST_EMULATE)
+  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+  league_add_test(league_tests/each-fence-is-needed
+                  COMMAND Python3::Interpreter "${league_test_tools}/emulator/check_fences.py"
+                          "${PROJECT_SOURCE_DIR}/include/league" $<TARGET_FILE:league_tests>
+                  ENVIRONMENT "ASAN_SYMBOLIZER_PATH=${league_llvm_bindir}/llvm-symbolizer")
+endif()
 if(LEAGUE_TEST_EMULATE STREQUAL "amd")
   # The same program checks the CPU kernels under the sanitizers. The host's number follows the two emulated devices'.
   league_add_test(league_tests/host COMMAND league_tests ENVIRONMENT OMP_DEFAULT_DEVICE=2 LEAGUE_TEST_EXPECT=host)

@@ -13,6 +13,7 @@
 
 #include "emulator/machine.hpp"
 #include "emulator/matrix.hpp"
+#include "emulator/ordering.hpp"
 
 namespace league::detail::gpu {
 
@@ -31,7 +32,7 @@ struct emulated {
   static int team_id() { return emulator::team_id(); }
   static void* shared_memory() { return emulator::shared_memory(); }
   static void barrier() { emulator::barrier(); }
-  static void sync_warp() { gather("sync", 0); }
+  static void sync_warp() { emulator::sync_warp(); }
   static void pause() { emulator::yield(); }
   static int uniform(int value) { return value; }
 
@@ -67,53 +68,46 @@ struct emulated {
 
   static int last_lane(std::uint64_t votes) { return 63 - __builtin_clzll(votes); }
 
-  // Other threads run before each atomic, and memory is sequentially consistent.
-  static void fence() { emulator::yield(); }
+  static void fence() { emulator::fence(); }
 
   template <class Word>
   static Word load_acquire(const Word* from) {
-    emulator::yield();
-    return *from;
+    return atomic(op::load, true, const_cast<Word*>(from));
   }
 
   template <class Word>
   static void store_release(Word* to, Word value) {
-    emulator::yield();
-    *to = value;
+    atomic(op::store, true, to, value);
   }
 
   template <class Word>
   static Word load_relaxed(const Word* from) {
-    return load_acquire(from);
+    return atomic(op::load, false, const_cast<Word*>(from));
   }
 
   template <class Word>
   static void store_relaxed(Word* to, Word value) {
-    store_release(to, value);
+    atomic(op::store, false, to, value);
   }
 
   template <class Word>
   static Word compare_and_swap(Word* at, Word expected, Word desired) {
-    const Word old = load_acquire(at);
-    if (old == expected) *at = desired;
-    return old;
+    return atomic(op::compare_and_swap, true, at, desired, expected);
   }
 
   template <class Word>
   static Word compare_and_swap_relaxed(Word* at, Word expected, Word desired) {
-    return compare_and_swap(at, expected, desired);
+    return atomic(op::compare_and_swap, false, at, desired, expected);
   }
 
   template <class Word>
   static Word fetch_add(Word* at, Word value) {
-    emulator::yield();
-    return __atomic_fetch_add(at, value, __ATOMIC_RELAXED);
+    return atomic(op::add, false, at, value);
   }
 
   template <class Word>
   static Word fetch_or(Word* at, Word value) {
-    emulator::yield();
-    return __atomic_fetch_or(at, value, __ATOMIC_RELAXED);
+    return atomic(op::bitwise_or, false, at, value);
   }
 
   static float power_of_two(float x) { return x < -126 ? 0 : std::exp2(x); }
@@ -184,6 +178,15 @@ struct emulated {
   }
 
  private:
+  using op = emulator::atomic_op;
+
+  template <class Word>
+  static Word atomic(op what, bool is_ordered, Word* at, Word operand = 0, Word expected = 0) {
+    using bits = std::make_unsigned_t<Word>;
+    return static_cast<Word>(
+        emulator::atomic(what, is_ordered, at, sizeof(Word), static_cast<bits>(operand), static_cast<bits>(expected)));
+  }
+
   static int lane() { return thread_id() % lanes; }
 
   template <class T>

@@ -13,8 +13,10 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/clock.hpp"
 #include "emulator/fiber.hpp"
 #include "emulator/memory.hpp"
+#include "emulator/ordering.hpp"
 
 namespace league::emulator {
 namespace {
@@ -57,13 +59,9 @@ struct team_state {
   std::unique_ptr<void, free_memory> shared;
   std::vector<thread_state*> at_barrier;
   std::array<thread_state, most_threads> threads;
+  std::array<thread_order, most_threads> orders;
   std::array<warp_state, most_threads / lanes> warps;
 };
-
-std::uint32_t seed() {
-  const char* const text = std::getenv("LEAGUE_EMULATOR_SEED");
-  return text != nullptr ? static_cast<std::uint32_t>(std::stoul(text)) : 1;
-}
 
 struct machine {
   std::mt19937 random{seed()};
@@ -97,11 +95,17 @@ thread_state* take_ready() {
 
 void return_to_scheduler() { the_machine().current->stack.switch_to(the_machine().scheduler); }
 
+void resume() { start_turn(&the_machine().current->team->orders[static_cast<std::size_t>(thread_id())]); }
+
 void suspend() {
   machine& m = the_machine();
-  if (m.ready.empty()) return return_to_scheduler();
-  thread_state* const mine = std::exchange(m.current, take_ready());
-  if (mine != m.current) mine->stack.switch_to(m.current->stack);
+  end_turn();
+  if (m.ready.empty()) {
+    return_to_scheduler();
+  } else if (thread_state* const mine = std::exchange(m.current, take_ready()); mine != m.current) {
+    mine->stack.switch_to(m.current->stack);
+  }
+  resume();
 }
 
 // Empties the queue, with its warps in a new order.
@@ -126,7 +130,9 @@ void meet(std::vector<thread_state*>& queue, int count) {
 void thread_main() {
   fiber::arrive();
   machine& m = the_machine();
+  resume();
   (*m.body)();
+  end_turn();
   if (!m.current->copies.empty()) raise("a thread ended with asynchronous copies in flight");
   --m.current->team->running;
   return_to_scheduler();
@@ -146,6 +152,8 @@ void start_team(team_state& team, int id, int shared_bytes) {
     thread.team = &team;
     thread.id = i;
     thread.copies.clear();
+    thread_order& order = team.orders.at(static_cast<std::size_t>(i)) = {};
+    order.id = thread_agent(id, i);
     thread.stack.restart(thread_main);
     team.at_barrier.push_back(&thread);
   }
@@ -153,6 +161,11 @@ void start_team(team_state& team, int id, int shared_bytes) {
 }
 
 }  // namespace
+
+std::uint32_t seed() {
+  const char* const text = std::getenv("LEAGUE_EMULATOR_SEED");
+  return text != nullptr ? static_cast<std::uint32_t>(std::stoul(text)) : 1;
+}
 
 void run(int device, int teams, int threads, int shared_bytes, const std::function<void()>& body) {
   if (teams < 1 || threads > most_threads || shared_bytes > most_shared_bytes) throw fault("the launch is not valid");
@@ -163,6 +176,7 @@ void run(int device, int teams, int threads, int shared_bytes, const std::functi
   m.runs_ahead = m.random() % 2 == 0;
   m.ready.clear();
   m.failure.clear();
+  start_launch_order();
   std::vector<int> unstarted(static_cast<std::size_t>(teams));
   std::iota(unstarted.begin(), unstarted.end(), 0);
   std::shuffle(unstarted.begin(), unstarted.end(), m.random);
@@ -189,7 +203,20 @@ void run(int device, int teams, int threads, int shared_bytes, const std::functi
 int thread_id() { return the_machine().current->id; }
 int team_id() { return the_machine().current->team->id; }
 void* shared_memory() { return the_machine().current->team->shared.get(); }
-void barrier() { meet(the_machine().current->team->at_barrier, the_machine().team_size); }
+
+void barrier() {
+  team_state& team = *the_machine().current->team;
+  const int size = the_machine().team_size;
+  if (static_cast<int>(team.at_barrier.size()) == size - 1) order_at_barrier(team.orders.data(), size, true);
+  meet(team.at_barrier, size);
+}
+
+void sync_warp() {
+  team_state& team = *the_machine().current->team;
+  const std::size_t warp = static_cast<std::size_t>(thread_id()) / lanes;
+  if (team.warps[warp].waiting.size() == lanes - 1) order_at_barrier(&team.orders[warp * lanes], lanes, false);
+  exchange("sync", &warp, sizeof warp);
+}
 
 void yield() {
   machine& m = the_machine();
@@ -199,6 +226,7 @@ void yield() {
 }
 
 void raise(const char* what) {
+  start_turn(nullptr);
   the_machine().failure =
       what + (" (team " + std::to_string(team_id()) + ", thread " + std::to_string(thread_id()) + ")");
   return_to_scheduler();
@@ -227,7 +255,10 @@ void copy_async(void* to, const void* from, int bytes) {
   }
   thread_state& thread = *the_machine().current;
   pending_copy copy{to, {}, bytes, thread.groups};
-  if (from != nullptr) std::memcpy(copy.data.data(), from, size);
+  if (from != nullptr) {
+    note_load(from, size);
+    std::memcpy(copy.data.data(), from, size);
+  }
   thread.copies.push_back(copy);
   std::memset(to, 0xFF, size);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <stdexcept>
 
@@ -18,6 +19,8 @@ struct fault : std::logic_error {
   using std::logic_error::logic_error;
 };
 
+std::uint32_t seed();
+
 void run(int device, int teams, int threads, int shared_bytes, const std::function<void()>& body);
 
 // The rest is for code inside a kernel.
@@ -26,6 +29,7 @@ int thread_id();
 int team_id();
 void* shared_memory();  // 0xFF bytes at first
 void barrier();
+void sync_warp();
 void yield();
 [[noreturn]] void raise(const char* what);
 

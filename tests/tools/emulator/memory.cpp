@@ -3,11 +3,13 @@
 #include <omp.h>
 #include <sanitizer/asan_interface.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <vector>
 
-#include <league/core/probe.hpp>
+#include <league/core/scratch.hpp>
 
 #include "emulator/machine.hpp"
 
@@ -65,6 +67,33 @@ device_access::device_access(int device) : lock_(the_memory().mutex), device_(de
 }
 
 device_access::~device_access() { expose_device(device_, false); }
+
+std::size_t device_bytes_from(const char* at) {
+  auto after = the_memory().blocks.upper_bound(const_cast<char*>(at));
+  if (after == the_memory().blocks.begin()) return 0;
+  --after;
+  const char* const end = after->first + after->second.bytes;
+  return at < end ? static_cast<std::size_t>(end - at) : 0;
+}
+
+bool are_pooled_words_zero() {
+  using detail::block_contents;
+  bool are_zero = true;
+  for (int number = 0; number <= devices; ++number) {
+    const device where(number);
+    std::vector<detail::scratch_block> idle;
+    for (const block_contents contents : {block_contents::zeros, block_contents::tagged}) {
+      for (detail::scratch_block b; (b = detail::scratch_pool::of(where).take(1, contents)).memory.size() > 0;) {
+        std::vector<char> bytes(contents == block_contents::zeros ? b.memory.size() : sizeof(std::uint64_t));
+        detail::transfer("test", where, b.memory.data(), device::host(), bytes.data(), bytes.size());
+        are_zero = are_zero && std::all_of(bytes.begin(), bytes.end(), [](char byte) { return byte == 0; });
+        idle.push_back(std::move(b));
+      }
+    }
+    for (detail::scratch_block& b : idle) detail::scratch_pool::give_back(std::move(b));
+  }
+  return are_zero;
+}
 
 call_counts calls() {
   const std::lock_guard lock(the_memory().mutex);

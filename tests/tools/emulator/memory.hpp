@@ -2,6 +2,7 @@
 // would real ones. Outside a kernel of its own device, a block is poisoned for AddressSanitizer.
 #pragma once
 
+#include <cstddef>
 #include <mutex>
 
 namespace league::emulator {
@@ -18,6 +19,12 @@ class device_access {
   std::unique_lock<std::mutex> lock_;
   int device_;
 };
+
+// During a launch: the bytes from here to the end of a block of device memory, or 0 if it is in none.
+std::size_t device_bytes_from(const char* at);
+
+// Whether the idle blocks of every scratch pool are as league/gpu/counters.hpp needs them.
+bool are_pooled_words_zero();
 
 // The calls so far, on all devices.
 struct call_counts {
