@@ -86,10 +86,10 @@ struct onesweep_kernel {
     constexpr int tiles_per_flush = 1 << 16;  // the counts in shared memory have 32 bits
     LEAGUE_UNROLL
     for (int i = 0; i < digits * copies; ++i) s.counts[i / copies][t.thread()][i % copies] = 0;
-    const key reference = p.rank(*t.global(p.keys));
     key varying = 0;
     int done = 0;
     int task = next_task(t, s);
+    const key reference = task < tiles ? p.rank(*t.global(p.keys)) : 0;  // a later phase overwrites it
     while (task < tiles) {
       const sweep_tile& tile = tile_of(t, task);
       status.clear(t, task);
