@@ -81,7 +81,7 @@ struct launch_order {
 launch_order& order = *new launch_order;
 
 // Null outside kernels, and while this file runs: it may call the instrumented copy of an inline function.
-thread_local thread_order* running = nullptr;
+[[gnu::tls_model("local-exec")]] thread_local thread_order* running = nullptr;
 
 struct unobserved {
   thread_order* const thread = std::exchange(running, nullptr);
@@ -164,6 +164,15 @@ bool record(const thread_order& me, const void* first, std::size_t bytes, use ho
   const auto above =
       reinterpret_cast<std::uintptr_t>(at) - reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
   if (above > 16384) record_plain(at, bytes, how, __builtin_return_address(0));
+}
+
+// The usual case, which saves a second call. AddressSanitizer's shadow on x86-64 Linux has a zero for 8 valid bytes.
+template <int Bytes>
+[[gnu::always_inline]] inline bool needs_no_check(const void* at) {
+  const auto* const shadow = reinterpret_cast<const char*>((reinterpret_cast<std::uintptr_t>(at) >> 3) + 0x7fff8000);
+  const bool is_valid = shadow[0] == 0 ? Bytes < 16 || shadow[1] == 0
+                                       : static_cast<int>(reinterpret_cast<std::uintptr_t>(at) % 8) + Bytes <= shadow[0];
+  return __builtin_expect(is_valid && running == nullptr, true);
 }
 
 // The values of the word around `at`, the newest last. A plain store has ended the life of those before it.
@@ -284,11 +293,12 @@ void note_load(const void* at, std::size_t bytes) { note(at, bytes, use::load); 
 
 // What instrumented code calls in place of AddressSanitizer's own checks.
 // NOLINTBEGIN(bugprone-reserved-identifier)
-#define LEAGUE_CALLBACK(how, bytes)                     \
-  extern "C" void __asan_##how##bytes(const void*);     \
+#define LEAGUE_CALLBACK(how, bytes) \
+  extern "C" void __asan_##how##bytes(const void*); \
   extern "C" void league_##how##bytes(const void* at) { \
-    note(at, bytes, use::how);                          \
-    __asan_##how##bytes(at);                            \
+    if (needs_no_check<bytes>(at)) return; \
+    note(at, bytes, use::how); \
+    __asan_##how##bytes(at); \
   }
 #define LEAGUE_CALLBACKS(how)                                          \
   LEAGUE_CALLBACK(how, 1)                                              \

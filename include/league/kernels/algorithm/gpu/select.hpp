@@ -46,7 +46,7 @@ struct select_kernel {
     const index_t earlier = chain.exchange(t, s.chain, tile, within.total, plus{});
     if (p.in_place) {
       fence();
-      t.barrier();
+      t.barrier();  // orders: the acquire before the team's stores
     }
 
     const index_t start = tile > 0 ? earlier : 0;
