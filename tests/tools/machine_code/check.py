@@ -78,6 +78,9 @@ def faults_of(arch: str, kernel: Kernel, is_meant_to_run: bool) -> Iterator[str]
         yield f"spills or has a stack ({kernel.stack_bytes} bytes{spilled})"
     if kernel.runs_wgmma_singly:
         yield "runs one wgmma at a time"
+    # Two of its arguments may point to one array, so whatever a kernel loads after an acquire may be another team's.
+    if kernel.stale_loads:
+        yield f"has {kernel.stale_loads} non-coherent loads, of data that the same launch may write"
     for rule in RULES:
         if is_meant_to_run and arch.startswith(rule.arch) and re.search(rule.name, kernel.name):
             yield from (f"lacks {pattern}" for pattern in rule.required if not holds(kernel, pattern))

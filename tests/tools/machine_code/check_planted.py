@@ -8,6 +8,7 @@ PLANTED = (
     "planted::empty: is empty",
     "planted::spills: spills or has a stack",
     "planted::calls_runtime: calls ",
+    "planted::stale<true>: has 1 non-coherent loads",
     "planted::gemm_tiles<planted::mma_engine>: lacks HMMA|DMMA",
     "planted::gemm_tiles<planted::mma_engine>: lacks LDGSTS",
 )

@@ -8,8 +8,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from scalar_loads import count_stale_loads
+
 ENTRY = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l\d+(?:_\d+)?$")
 KERNEL_IS_MISSING = "0x7fe17fe3"
+DEVICE_SCOPE = r"\bMEMBAR\.\w+\.(GPU|SYS)|\bLDG?\.\S*STRONG\.(GPU|SYS)"
 PACKAGERS = ("llvm-offload-binary", "clang-offload-packager")  # its names in LLVM 22 and 19
 
 
@@ -27,6 +30,7 @@ class Kernel:
     registers: int
     stack_bytes: int
     reports_missing: bool  # it holds gpu::kernel_is_missing
+    stale_loads: int  # non-coherent loads of data, which may follow a fence or an atomic load at device scope
     spilled_registers: int = 0  # AMD's count; on NVIDIA a spill shows as stack
     runs_wgmma_singly: bool = False  # what ptxas notes as "serialized": each one ends a group, and is waited for
     name: str = ""  # the function around the target region, demangled
@@ -59,6 +63,8 @@ def read_nvidia(tools: Tools, image: Path) -> list[Kernel]:
                 registers=int(resources["REG"]),
                 stack_bytes=int(resources["LOCAL"]) + (int(stack) if stack.isdigit() else 1),
                 reports_missing=KERNEL_IS_MISSING in body,
+                # ptxas may move such a load above a fence, so its place says nothing.
+                stale_loads=len(re.findall(r"\bLDG\.\S*CONSTANT", body)) if re.search(DEVICE_SCOPE, body) else 0,
                 runs_wgmma_singly=bool(wgmmas) and all("gsb0" in line for line in wgmmas),
             )
         )
@@ -82,6 +88,7 @@ def read_amd(tools: Tools, image: Path) -> list[Kernel]:
                 registers=int(resources["vgpr_count"]),
                 stack_bytes=int(resources["private_segment_fixed_size"]) + (resources["uses_dynamic_stack"] == "true"),
                 reports_missing=KERNEL_IS_MISSING in body,
+                stale_loads=count_stale_loads(body),
                 # Scalar registers spill into a vector register's lanes, which touches no memory.
                 spilled_registers=int(resources["vgpr_spill_count"]),
             )

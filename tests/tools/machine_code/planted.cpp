@@ -1,4 +1,5 @@
-// Kernels with one fault each, and two with none, to show that check.py tells them apart. They are never run.
+// Kernels with one fault each, and three with none, to show that check.py tells them apart. They are never run.
+#include <league/gpu/last_team.hpp>
 #include <league/gpu/launch.hpp>
 #include <league/gpu/tile/group_product.hpp>
 
@@ -61,6 +62,29 @@ struct calls_runtime : arguments<> {
   }
 };
 
+// The last team reads what the first wrote, through the constant cache or as it should.
+template <bool IsCached>
+struct stale : arguments<> {
+  using shared = int;
+
+  std::uint64_t* counter;
+
+  template <class Team>
+  void operator()(Team t, shared& is_last) const {
+    t.global(data)[t.index()] = 1;
+    if (league::detail::gpu::is_last_team(t, counter, count, is_last)) t.global(data)[count] = read(t.global(data));
+  }
+
+  static float read(const float* from) {
+#if defined(__NVPTX__)
+    if (IsCached) return __nvvm_ldg_f(from);
+#elif defined(__AMDGCN__)
+    if (IsCached) return *(__attribute__((address_space(4))) const float*)reinterpret_cast<std::uintptr_t>(from);
+#endif
+    return *from;
+  }
+};
+
 // Named like the GEMM kernel on tensor cores, which it does not use.
 struct mma_engine;
 
@@ -96,5 +120,6 @@ void launch_each() {
 
 int main() {
   using namespace planted;
-  launch_each<sound, amd_only, empty, spills, calls_runtime, gemm_tiles<mma_engine>, serialised>();
+  launch_each<sound, amd_only, empty, spills, calls_runtime, stale<true>, stale<false>, gemm_tiles<mma_engine>,
+              serialised>();
 }
