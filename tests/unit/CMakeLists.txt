@@ -80,6 +80,10 @@ if(LEAGUE_TEST_EMULATE STREQUAL "amd")
 elseif(league_device STREQUAL "cpu")
   league_add_test(league_tests/host COMMAND league_tests ENVIRONMENT OMP_TARGET_OFFLOAD=disabled LEAGUE_TEST_EXPECT=host)
 endif()
+if(league_nvidia_archs)
+  league_add_test(league_tests_core/active-waits ${league_runner} COMMAND $<TARGET_FILE:league_tests_core> [wait_policy]
+                  ENVIRONMENT OMP_WAIT_POLICY=active)
+endif()
 # Which thread takes a hash table's slot depends on the order in which threads run.
 foreach(seed 2 3)
   if(LEAGUE_TEST_EMULATE)

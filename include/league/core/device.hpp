@@ -2,9 +2,7 @@
 #pragma once
 
 #include <omp.h>
-#include <strings.h>
 
-#include <cstdlib>
 #include <string>
 
 #include <league/core/error.hpp>
@@ -16,8 +14,7 @@ namespace detail {
 
 // LLVM 19 counts its devices even when offloading is disabled, and then runs their regions on the host.
 inline int usable_devices() {
-  static const char* const policy = std::getenv("OMP_TARGET_OFFLOAD");
-  static const bool disabled = policy != nullptr && strcasecmp(policy, "disabled") == 0;
+  static const bool disabled = environment_says("OMP_TARGET_OFFLOAD", "disabled");
   return disabled ? 0 : omp_get_num_devices();
 }
 

@@ -182,6 +182,7 @@ std::optional<device_facts> run_probe(int number) {
   if (how != mapping::unified && !has_image<Unit>(number)) return std::nullopt;
   probe_findings found = ask_device<Unit>(number);
   if (found.facts.processors == 0) return std::nullopt;  // the region ran on the host
+  if (found.facts.kind == device_kind::nvidia) follow_wait_policy();
   found.facts.is_spmd = found.in_clause == found.in_body;
   found.facts.maps_in_place =
       how == mapping::unified || (how == mapping::zero_copy && found.facts.kind != device_kind::nvidia);

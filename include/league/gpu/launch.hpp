@@ -7,6 +7,7 @@
 #pragma once
 
 #include <atomic>
+#include <charconv>
 #include <cstdlib>
 #include <vector>
 
@@ -78,8 +79,9 @@ struct environment_limits {
 
   static int read(const char* variable, int most) {
     const char* const text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): league never sets one
-    const long value = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
-    return value > 0 && value < most ? static_cast<int>(value) : most;
+    int value = 0;
+    if (text != nullptr) std::from_chars(text + std::strspn(text, " \t\n\v\f\r+"), text + std::strlen(text), value);
+    return value > 0 && value < most ? value : most;
   }
 };
 

@@ -4,8 +4,6 @@
 // each one before its first copy. Recent ones stay there, so that a repeated call transfers nothing.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <list>
@@ -49,10 +47,9 @@ struct alignas(64) tensor_map {
 
 // Returns the driver's error code. The arguments and their constants are those of cuda.h.
 inline int encode(const char* operation, const mapped_array& array, tensor_map& map) {
-  using encoder = int (*)(tensor_map*, int, unsigned, const void*, const std::uint64_t*, const std::uint64_t*,
-                          const unsigned*, const unsigned*, int, int, int, int);
-  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  static const auto call = reinterpret_cast<encoder>(dlsym(driver, "cuTensorMapEncodeTiled"));
+  static const auto call =
+      cuda_function<tensor_map*, int, unsigned, const void*, const std::uint64_t*, const std::uint64_t*,
+                    const unsigned*, const unsigned*, int, int, int, int>("cuTensorMapEncodeTiled");
   if (call == nullptr) {
     fail<device_error>(operation,
                        ": libcuda.so.1 has no cuTensorMapEncodeTiled; update the driver, or set LEAGUE_HOPPER=0");

@@ -75,8 +75,21 @@ TEST_CASE("operations are safe from many host threads, and from inside a paralle
   CHECK(from_region == from_threads);
 }
 
-// The emulator runs league's kernels, but not the user's regions.
+// The emulator runs league's kernels, but not the user's regions, and has no driver.
 #ifndef LEAGUE_GPU_EMULATOR
+
+TEST_CASE("NVIDIA's driver spins in a wait exactly if OMP_WAIT_POLICY is active", "[wait_policy]") {
+  const char* const policy = std::getenv("OMP_WAIT_POLICY");
+  const bool is_active = policy != nullptr && policy == std::string("active");
+  for (const device where : some_devices()) {
+    if (where.kind() != device_kind::nvidia) continue;
+    const auto get_state = detail::cuda_function<int, unsigned*, int*>("cuDevicePrimaryCtxGetState");
+    unsigned flags = 0;
+    int is_in_use = 0;
+    REQUIRE(get_state(where.number(), &flags, &is_in_use) == 0);
+    CHECK(flags % 8 == (is_active ? 1 : 4));  // CU_CTX_SCHED_SPIN, or CU_CTX_SCHED_BLOCKING_SYNC
+  }
+}
 
 TEST_CASE("league works on what a map clause put on the device, and refuses what it did not") {
   const device where = device::preferred();

@@ -1,5 +1,6 @@
 // The CUDA driver API, as far as libomptarget and tensor maps need it. Calls are serialised and
 // finish before they return, so streams and events have nothing to do.
+#include <bit>
 #include <cstdio>
 #include <mutex>
 #include <utility>
@@ -44,6 +45,12 @@ std::mutex driverMutex;
 using Lock = std::lock_guard<std::mutex>;
 thread_local int currentDevice = 0;
 u64 launchCount = 0, stackLimit = 1024;
+
+struct PrimaryContext {
+  unsigned flags = 0;
+  int references = 0;
+};
+auto& primaryContexts = *new std::map<int, PrimaryContext>;  // libomptarget releases them at exit
 
 bool exists(int device) { return device >= 0 && device < options().devices; }
 
@@ -178,11 +185,26 @@ API cuDeviceGetAttribute(int* value, int attribute, int device) {
 }
 
 API cuDevicePrimaryCtxRetain(u64* context, int device) {
-  return *context = device + 1, exists(device) ? Success : InvalidDevice;
+  Lock lock(driverMutex);
+  if (!exists(device)) return InvalidDevice;
+  return ++primaryContexts[device].references, *context = device + 1, Success;
 }
-API cuDevicePrimaryCtxRelease(int) { return Success; }
-API cuDevicePrimaryCtxSetFlags(int, unsigned) { return Success; }
-API cuDevicePrimaryCtxGetState(int, unsigned* flags, int* active) { return *flags = 0, *active = 0, Success; }
+API cuDevicePrimaryCtxRelease(int device) {
+  Lock lock(driverMutex);
+  return exists(device) ? (--primaryContexts[device].references, Success) : InvalidDevice;
+}
+// The three lowest bits say how a thread waits, and at most one may be set. Since CUDA 11 the context may be active.
+API cuDevicePrimaryCtxSetFlags(int device, unsigned flags) {
+  Lock lock(driverMutex);
+  if (!exists(device)) return InvalidDevice;
+  if (std::popcount(flags & 7) > 1) return InvalidValue;
+  return primaryContexts[device].flags = flags, Success;
+}
+API cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* active) {
+  Lock lock(driverMutex);
+  if (!exists(device)) return InvalidDevice;
+  return *flags = primaryContexts[device].flags, *active = primaryContexts[device].references > 0, Success;
+}
 API cuCtxSetCurrent(u64 context) { return currentDevice = context ? context - 1 : 0, Success; }
 API cuCtxGetCurrent(u64* context) { return *context = currentDevice + 1, Success; }
 API cuCtxGetDevice(int* device) { return *device = currentDevice, Success; }
