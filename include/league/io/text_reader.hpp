@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <optional>
 #include <string>
@@ -216,7 +215,10 @@ class text_reader {
     const std::size_t mark = min(text.find('e'), text.size());
     const auto point = static_cast<index_t>(min(text.find('.'), mark));
     const auto first_digit = static_cast<index_t>(text.find_first_not_of("-0."));
-    return (mark < text.size() ? std::strtoll(text.c_str() + mark + 1, nullptr, 10) : 0) < first_digit - point;
+    const char* const exponent = after_plus(text.c_str() + min(mark + 1, text.size()));
+    index_t power = 0;
+    const auto problem = std::from_chars(exponent, text.c_str() + text.size(), power).ec;
+    return problem == std::errc::result_out_of_range ? *exponent == '-' : power < first_digit - point;
   }
 
   // Fortran's 1.5D3, its 1.5-100 for an exponent of three digits, and numbers that round to zero.
