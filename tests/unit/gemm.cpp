@@ -73,6 +73,15 @@ TEMPLATE_LIST_TEST_CASE("gemm is right for few, deep tiles", "", all_types) {
   check_product<TestType>({2, 5, 24, 1100}, cols_odd, cols_aligned, cols_aligned);
 }
 
+// The teams' parts are added four at a time.
+TEST_CASE("gemm adds the splits of a depth, however many the last group has", "[ordering]") {
+  for (const index_t splits : {2, 4, 5, 8}) {
+    check_product<types<float>>({1, 33, 40, splits * 256 - 3}, rows_aligned, rows_odd, rows_aligned);
+    check_product<types<float>>({1, 33, 40, splits * 128}, rows_aligned, rows_odd, rows_aligned);
+  }
+  check_product<types<float>>({2, 64, 64, 1100}, cols_aligned, cols_aligned, rows_aligned);
+}
+
 TEST_CASE("gemm splits the depth of a large tile") {
   check_product<types<bfloat16>>({1, 120, 128, 6200}, rows_aligned, cols_aligned, rows_aligned);
 }

@@ -237,5 +237,19 @@ TEST_CASE("gemm names a pointer of a batch that is null, or whose matrix overlap
   CHECK(to_vector(all.slice(1, 0, 2 * count)) == std::vector<float>(4 * count, 2));
 }
 
+// A GPU brings the host 2^16 pointers of each batch at a time.
+TEST_CASE("gemm names a null pointer far into a batch") {
+  constexpr index_t count = 66'000;
+  auto all = matrix(1, count + 1, 1);
+  const std::vector<float*> a(count, all.data() + count);
+  std::vector<float*> b = a;
+  const std::vector<float*> c = generate(count, [&](index_t item) { return all.data() + item; });
+  const auto batch = [&](const auto& pointers) {
+    return pointer_batch(to_device(all.where(), view_of(pointers)), 1, 1);
+  };
+  b[65'900] = nullptr;
+  CHECK_THROWS_WITH(gemm(batch(a), batch(b), batch(c)), "gemm: pointer 65900 of b is null");
+}
+
 }  // namespace
 }  // namespace league::test

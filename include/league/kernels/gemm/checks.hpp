@@ -2,9 +2,11 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <league/core/check.hpp>
 #include <league/core/pointer_batch.hpp>
+#include <league/kernels/gemm/apart.hpp>
 #include <league/kernels/gemm/problem.hpp>
 
 namespace league::detail {
@@ -112,6 +114,123 @@ uniform_batch<number_t<T>, number_t<C>> batch_of(Acc alpha, const gemm_operand<c
   return batch;
 }
 
+// Where each item of an operand is. The host can read its pointers.
+template <class T>
+class item_addresses {
+ public:
+  // Throws at a pointer that is null or not aligned.
+  item_addresses(const char* operation, char name, const gemm_operand<T>& operand)
+      : operand_(operand),
+        name_(name),
+        bytes_(static_cast<std::size_t>(detail::span_of(detail::first_item(operand.shape))) * sizeof(T)) {
+    for (index_t item = 0; item < count(); ++item) {
+      const auto address = reinterpret_cast<std::uintptr_t>(at(item));
+      if (address == 0 || address % alignof(T) != 0) {
+        fail(operation, ": pointer ", item, " of ", name, address == 0 ? " is null" : " is not aligned for its type");
+      }
+      is_ascending_ = is_ascending_ && address >= end_;
+      begin_ = min(begin_, address);
+      end_ = max(end_, address + bytes_);
+    }
+  }
+
+  // Each item starts beyond the one before.
+  bool is_ascending() const { return is_ascending_; }
+
+  template <class U>
+  bool meets(const item_addresses<U>& other) const {
+    return max(begin_, other.begin_) < min(end_, other.end_);
+  }
+
+  void list(std::vector<placed_matrix>& all) const {
+    const view<T, 2> shape = detail::first_item(operand_.shape);
+    for (index_t item = 0; item < count(); ++item) {
+      if (name_ != 'c' && item > 0 && at(item) == at(item - 1)) continue;
+      all.push_back(placed_matrix::of(detail::rebased(shape, shape.where(), at(item)), name_, item));
+    }
+  }
+
+ private:
+  template <class U>
+  friend class item_addresses;
+
+  index_t count() const { return operand_.shape.extent(0); }
+
+  T* at(index_t item) const {
+    return operand_.pointers != nullptr ? operand_.pointers[item]
+                                        : operand_.shape.data() + item * operand_.shape.stride(0);
+  }
+
+  const gemm_operand<T>& operand_;
+  char name_;
+  std::size_t bytes_;
+  std::uintptr_t begin_ = ~std::uintptr_t{0};
+  std::uintptr_t end_ = 0;
+  bool is_ascending_ = true;
+};
+
+// Nothing is sorted if c's items are in the order of their addresses, and all lie apart from a's and b's.
+template <class T, class C>
+void check_pointers(const char* operation, const gemm_operand<const T>& a, const gemm_operand<const T>& b,
+                    const gemm_operand<C>& c, bool reads_inputs) {
+  const item_addresses<C> outputs(operation, 'c', c);
+  std::vector<placed_matrix> all;
+  const auto check_input = [&](char name, const gemm_operand<const T>& input) {
+    if (input.pointers == nullptr && c.pointers == nullptr) return;
+    if (const item_addresses<const T> inputs(operation, name, input); inputs.meets(outputs)) inputs.list(all);
+  };
+  if (reads_inputs) {
+    check_input('a', a);
+    check_input('b', b);
+  }
+  if (all.empty() && (outputs.is_ascending() || c.pointers == nullptr)) return;
+  outputs.list(all);
+  detail::check_apart(operation, "item", all);
+}
+
+template <class T, class C>
+struct checked_group {
+  std::vector<group_entry<number_t<T>, number_t<C>>> entries;
+  device where;
+};
+
+// Problem is a gemm_problem<T, C>.
+template <class T, class C, class Problem>
+checked_group<T, C> check_group(const char* operation, view<Problem, 1> problems) {
+  using sum = accumulator_t<number_t<T>>;
+  check_gemm_types<T, C>();
+  if (!problems.where().is_host())
+    fail(operation, ": the list of problems is on ", describe(problems.where()), ", but must be on the host");
+  checked_group<T, C> group;
+  group.entries.reserve(static_cast<std::size_t>(problems.size()));
+  std::vector<placed_matrix> matrices;
+  matrices.reserve(3 * group.entries.capacity());
+  for (index_t item = 0; item < problems.size(); ++item) {
+    const Problem& p = problems(item);
+    auto a = detail::operand_of(p.a);
+    auto b = detail::operand_of(p.b);
+    const auto c = detail::operand_of(p.c);
+    a.conjugate = p.conjugate_a;
+    b.conjugate = p.conjugate_b;
+    try {
+      detail::check_gemm(operation, a, b, c);
+      if (p.c.size() == 0) continue;
+      if (group.entries.empty()) group.where = p.c.where();
+      check_same_device(operation, "c", p.c.where(), "an earlier c", group.where);
+    } catch (const argument_error& refusal) {
+      fail(refusal.what(), ", in problem ", item);
+    }
+    group.entries.push_back(
+        {detail::batch_of(detail::convert<sum>(p.alpha), a, b, detail::convert<sum>(p.beta), c).shape, item, 0});
+    matrices.push_back(placed_matrix::of(p.c, 'c', item));
+    if (p.a.size() == 0) continue;
+    matrices.push_back(placed_matrix::of(p.a, 'a', item));
+    matrices.push_back(placed_matrix::of(p.b, 'b', item));
+  }
+  detail::check_apart(operation, "problem", matrices);
+  return group;
+}
+
 // Calls the user's function in the user's number type, with the item if it takes one.
 template <class Named, class Value>
 struct user_epilogue {
@@ -128,7 +247,7 @@ struct user_epilogue {
 };
 
 template <class Unit, class Value, class F>
-auto epilogue_of([[maybe_unused]] const site<Unit>& at, const F& function) {
+auto epilogue_of(const F& function) {
   if constexpr (!has_epilogue<F>) {
     return function;
   } else {
@@ -136,9 +255,7 @@ auto epilogue_of([[maybe_unused]] const site<Unit>& at, const F& function) {
     static_assert(std::is_invocable_v<const F&, Value, index_t, index_t> ||
                       std::is_invocable_v<const F&, Value, index_t, index_t, index_t>,
                   "league: an epilogue is a const function of (value, row, column) or (value, row, column, item)");
-    using name = named_t<Unit, F>;
-    if (at.is_gpu()) name::check_unique(at.operation);
-    return user_epilogue<name, Value>{{function}};
+    return user_epilogue<named_t<Unit, F>, Value>{{function}};
   }
 }
 

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <league/kernels/gemm/gpu/hopper.hpp>
-#include <league/kernels/gemm/gpu/split.hpp>
 #include <league/kernels/gemm/gpu/tiles.hpp>
 #include <league/kernels/gemm/gpu/tiny.hpp>
 
@@ -32,22 +31,15 @@ inline void check_tile_count(const char* operation, index_t tiles) {
   if (tiles >= most_tiles) fail(operation, ": the results make ", tiles, " tiles, and a GPU takes fewer than 2^28");
 }
 
-template <isa Isa, class Tiling, class Unit, class T, class C, class Epilogue>
-void launch_tiles(const site<Unit>& at, index_t teams, const tiled_work<T, C>& work, const Epilogue& epilogue) {
-  using tiles = gemm_tiles<Isa, Tiling, C, Epilogue>;
+template <class Unit, isa Isa, class Tiling, class C, class Epilogue>
+void launch_tiles(const site<Unit>& at, index_t teams, gemm_tiles<Isa, Tiling, C, Epilogue> kernel) {
+  using tiles = decltype(kernel);
   constexpr int stage_bytes = bytes_of<typename tiles::pipeline::stage>;
   constexpr int staging_bytes = bytes_of<typename tiles::staging>;
   static_assert(max(2 * stage_bytes, staging_bytes) <= sure_shared_bytes,
                 "league: a tiling must be able to run in the team memory that is always there");
-  gpu::check_tile_count(at.operation, teams);
-  tiles kernel{work, epilogue};
-  kernel.work.stages = min(Tiling::stages, gpu::shared_bytes_available(at, kernel) / stage_bytes);
-  gpu::launch(at, teams, kernel, max(kernel.work.stages * stage_bytes, staging_bytes));
-}
-
-template <class Tiling>
-index_t possible_splits(index_t depth) {
-  return max<index_t>(1, depth / (Tiling::depth * gemm_thresholds::least_split_steps));
+  kernel.ring_stages = min(Tiling::stages, gpu::shared_bytes_available(at, kernel) / stage_bytes);
+  gpu::launch(at, teams, kernel, max(kernel.ring_stages * stage_bytes, staging_bytes));
 }
 
 template <isa Isa, class Tiling, class Unit, class T, class C, class Epilogue>
@@ -57,21 +49,19 @@ void multiply_tiled(const site<Unit>& at, const uniform_batch<T, C>& batch, cons
   const index_t teams = tiles * batch.count;
   const int at_once = at.facts.processors * (Isa == isa_wgmma ? 1 : gemm_thresholds::teams_per_processor);
   const index_t wanted = teams >= at.facts.processors ? 1 : at_once / teams;
-  const index_t split_depth =
-      round_up<index_t>(ceil_div(depth, min(wanted, possible_splits<Tiling>(depth))), Tiling::depth);
+  const index_t possible = max<index_t>(1, depth / (Tiling::depth * gemm_thresholds::least_split_steps));
+  const auto split_depth = round_up<index_t>(ceil_div(depth, min(wanted, possible)), Tiling::depth);
   const index_t splits = ceil_div(depth, split_depth);
-  const scratch<accumulator_t<T>> partials(at, splits > 1 ? splits * teams * Tiling::rows * Tiling::cols : 0);
-  const tiled_work<T, C> work{batch, nullptr, static_cast<unsigned>(tiles), split_depth, partials.data(), 0};
+  gpu::check_tile_count(at.operation, teams);
+  const index_t part_count = splits > 1 ? splits * teams : 0;
+  const scratch<accumulator_t<T>> parts(at, part_count * Tiling::rows * Tiling::cols);
+  const zeroed_words counters(at, part_count);
+  const batch_tasks<accumulator_t<T>> tasks{parts.data(), counters.data(), split_depth, static_cast<unsigned>(tiles),
+                                            static_cast<int>(splits)};
   if constexpr (Isa == isa_wgmma) {
-    gpu::check_tile_count(at.operation, teams);
-    gpu::launch_hopper_gemm<Tiling>(at, splits * teams, work, epilogue);
+    gpu::launch_hopper_gemm<Tiling>(at, splits * teams, batch, tasks, epilogue);
   } else {
-    gpu::launch_tiles<Isa, Tiling>(at, splits * teams, work, epilogue);
-  }
-  if (splits > 1) {
-    const add_gemm_splits<T, C, Epilogue> adder{
-        batch, epilogue, partials.data(), size_of<Tiling>(), static_cast<unsigned>(tiles), static_cast<int>(splits)};
-    gpu::launch(at, adder.elements() / adder.threads, adder);
+    gpu::launch_tiles(at, splits * teams, gemm_tiles<Isa, Tiling, C, Epilogue>{batch, nullptr, tasks, 0, epilogue});
   }
 }
 
@@ -84,13 +74,13 @@ void multiply_tiled(const site<Unit>& at, std::vector<group_entry<T, C>>& entrie
     entry.first_task = teams;
     teams += size_of<Tiling>().count(entry.shape.m, entry.shape.n);
   }
-  tiled_work<T, C> work{};
-  work.batch.count = static_cast<index_t>(entries.size());
-  const scratch<group_entry<T, C>> table(at, work.batch.count);
+  gpu::check_tile_count(at.operation, teams);
+  uniform_batch<T, C> batch{};
+  batch.count = static_cast<index_t>(entries.size());
+  const scratch<group_entry<T, C>> table(at, batch.count);
   transfer(at.operation, device::host(), entries.data(), at.where, table.data(), entries.size() * sizeof entries[0]);
-  work.group = table.data();
-  work.split_depth = std::numeric_limits<index_t>::max();
-  gpu::launch_tiles<Isa, Tiling>(at, teams, work, epilogue);
+  const batch_tasks<accumulator_t<T>> unsplit{nullptr, nullptr, std::numeric_limits<index_t>::max(), 0, 1};
+  gpu::launch_tiles(at, teams, gemm_tiles<Isa, Tiling, C, Epilogue>{batch, table.data(), unsplit, 0, epilogue});
 }
 
 template <class Tuning, class Unit, class T, class C, class Epilogue>
@@ -133,12 +123,6 @@ void gemm_with(const site<Unit>& at, std::vector<group_entry<T, C>> entries, con
   } else {
     gpu::multiply_tiled<Tuning::instructions, typename Tuning::small>(at, entries, epilogue);
   }
-}
-
-// `work` is a uniform_batch or a vector of group_entry.
-template <class T, class Unit, class Work, class Epilogue>
-void gemm(const site<Unit>& at, Work&& work, const Epilogue& epilogue) {
-  gpu::with_isa(at, [&](auto set) { gpu::gemm_with<gemm_tuning<set(), T>>(at, std::forward<Work>(work), epilogue); });
 }
 
 }  // namespace league::detail::gpu

@@ -21,6 +21,7 @@ struct hopper_gemm {
   using products = group_product<Tiling>;
   using stage = typename products::stage;
   using staging = group_staging<Tiling>;
+  using result = tile_store<Tiling, staging, T, C, Epilogue>;
   static constexpr unsigned runs_on = isa_wgmma;
   static constexpr int threads = Tiling::threads;
 
@@ -28,21 +29,16 @@ struct hopper_gemm {
     stage ring[Tiling::stages];
     staging rows;
     ring_signals<Tiling::stages> signals;
-  };
-
-  struct schedule {
-    unsigned tasks;  // (split, item, tile)
-    unsigned teams;
-    unsigned tiles;  // of each product
-    int split_depth;
-    operand_form a;
-    operand_form b;
+    int is_last;
   };
 
   uniform_batch<T, C> batch;
   const tensor_map* maps;
-  float* partials;
-  schedule plan;
+  batch_tasks<float> tasks;
+  unsigned task_count;
+  unsigned teams;
+  operand_form a;
+  operand_form b;
   Epilogue epilogue;
 
   void operator()(team t, shared& s) const { run(t, s); }
@@ -58,21 +54,20 @@ struct hopper_gemm {
     int depth = 0;
     int end = 0;
 
-    bool has_next() const { return task < kernel->plan.tasks; }
+    bool has_next() const { return task < kernel->task_count; }
     static int next_bytes() { return bytes_of<stage>; }
 
     template <class Team>
     void request(Team t, stage& to, std::uint64_t* signal) const {
-      const schedule& plan = kernel->plan;
-      to.a.request(t, maps, plan.a.order, row, depth, plan.a.is_shared ? 0 : item, signal);
-      to.b.request(t, maps + 1, plan.b.order, col, depth, plan.b.is_shared ? 0 : item, signal);
+      to.a.request(t, maps, kernel->a.order, row, depth, kernel->a.is_shared ? 0 : item, signal);
+      to.b.request(t, maps + 1, kernel->b.order, col, depth, kernel->b.is_shared ? 0 : item, signal);
     }
 
     template <class Team>
     void advance(Team t) {
       depth += Tiling::depth;
       if (depth < end) return;
-      task += kernel->plan.teams;
+      task += kernel->teams;
       locate(t);
     }
 
@@ -82,7 +77,7 @@ struct hopper_gemm {
       item = static_cast<int>(next.item);
       row = static_cast<int>(next.row);
       col = static_cast<int>(next.col);
-      depth = static_cast<int>(next.split * kernel->plan.split_depth);
+      depth = static_cast<int>(next.leaf.first * kernel->tasks.split_depth);
       end = depth + kernel->depth_of(next);
     }
   };
@@ -93,24 +88,27 @@ struct hopper_gemm {
     steps.locate(t);
     local<typename products::template pipeline<Team, source>> ring{t, s.ring, s.signals, steps};
     LEAGUE_NO_UNROLL
-    for (auto task = static_cast<unsigned>(t.index()); task < plan.tasks; task += plan.teams) {
+    for (auto task = static_cast<unsigned>(t.index()); task < task_count; task += teams) {
       local<typename products::sums> sums = multiply(t, ring, ceil_div(depth_of(task_of(t, task)), Tiling::depth));
       write(t.afresh(), s.rows, sums, task);
     }
+    // A split product has no more tasks than there are teams.
+    if (tasks.splits > 1)
+      result::add_splits(t.afresh(), s.rows, s.is_last, task_of(t, static_cast<unsigned>(t.index())), epilogue, tasks);
   }
 
   // With the address of c alone.
   template <class Team>
   tile_task<T, C> task_of(Team t, unsigned task) const {
-    const task_number& number{task, plan.tiles, batch.count};
+    const task_number& number{task, tasks.tiles, batch.count};
     const tile_place place = place_tile(size_of<Tiling>(), batch.shape.m, batch.shape.n, number.tile);
-    local<tile_task<T, C>> found{batch.shape, number.item, place.row, place.col, number.split};
+    local<tile_task<T, C>> found{batch.shape, number.item, place.row, place.col, number.leaf(tasks.splits)};
     found.p.c.data = t.global(batch.shape.c.data + found.item * batch.c.stride);
     return found;
   }
 
   int depth_of(const tile_task<T, C>& task) const {
-    return static_cast<int>(min<index_t>(batch.shape.k - task.split * plan.split_depth, plan.split_depth));
+    return static_cast<int>(min<index_t>(batch.shape.k - task.leaf.first * tasks.split_depth, tasks.split_depth));
   }
 
   // The orders are part of the instruction.
@@ -118,11 +116,11 @@ struct hopper_gemm {
   typename products::sums multiply(Team t, Pipeline& ring, int steps) const {
     constexpr contiguous depth = contiguous::depth;
     constexpr contiguous outer = contiguous::outer;
-    if (plan.a.order == depth) {
-      if (plan.b.order == depth) return products::template multiply<depth, depth>(t, ring, steps);
+    if (a.order == depth) {
+      if (b.order == depth) return products::template multiply<depth, depth>(t, ring, steps);
       return products::template multiply<depth, outer>(t, ring, steps);
     }
-    if (plan.b.order == depth) return products::template multiply<outer, depth>(t, ring, steps);
+    if (b.order == depth) return products::template multiply<outer, depth>(t, ring, steps);
     return products::template multiply<outer, outer>(t, ring, steps);
   }
 
@@ -139,8 +137,7 @@ struct hopper_gemm {
       t.sync_warp();
       rows.write(t.thread(), pass, sums);
       t.sync_warp();
-      tile_store<Tiling, staging, T, C, Epilogue>::write(t, rows, pass, mine, epilogue, partials, task,
-                                                         {row + staging::slots, col + staging::cols});
+      result::write(t, rows, pass, mine, epilogue, tasks.parts, mine.leaf, {row + staging::slots, col + staging::cols});
     }
   }
 };
@@ -180,18 +177,15 @@ bool suits_hopper(const uniform_batch<T, C>& batch) {
 }
 
 template <class Tiling, class Unit, class T, class C, class Epilogue>
-void launch_hopper_gemm(const site<Unit>& at, index_t tasks, const tiled_work<T, C>& work, const Epilogue& epilogue) {
+void launch_hopper_gemm(const site<Unit>& at, index_t count, const uniform_batch<T, C>& batch,
+                        const batch_tasks<float>& tasks, const Epilogue& epilogue) {
   using kernel = hopper_gemm<Tiling, C, Epilogue>;
-  const auto [a, b] = gpu::map_operands<Tiling>(work.batch);
+  const auto [a, b] = gpu::map_operands<Tiling>(batch);
   const tensor_maps maps(at.operation, at.where, {a.array, b.array});
-  const index_t teams = min<index_t>(tasks, at.facts.processors * large_teams_per_processor<kernel>);
+  const auto teams =
+      static_cast<unsigned>(min<index_t>(count, at.facts.processors * large_teams_per_processor<kernel>));
   gpu::launch(at, teams,
-              kernel{work.batch,
-                     maps.data(),
-                     work.partials,
-                     {static_cast<unsigned>(tasks), static_cast<unsigned>(teams), work.tiles,
-                      static_cast<int>(work.split_depth), a.form, b.form},
-                     epilogue});
+              kernel{batch, maps.data(), tasks, static_cast<unsigned>(count), teams, a.form, b.form, epilogue});
 }
 
 }  // namespace league::detail::gpu

@@ -1,7 +1,7 @@
 // Where a team's work is: an item of a batch, and a tile of a product.
 #pragma once
 
-#include <league/gpu/team.hpp>
+#include <league/gpu/split_tree.hpp>
 #include <league/kernels/gemm/gpu/tuning.hpp>
 #include <league/kernels/gemm/problem.hpp>
 
@@ -50,15 +50,14 @@ inline tile_place place_tile(tile_size size, index_t m, index_t n, unsigned tile
   return {index_t{top + within % height} * size.rows, index_t{within / height} * size.cols};
 }
 
-// A uniform batch, or a table of `batch.count` products. One kernel serves both, which halves what a program compiles.
-template <class T, class C>
-struct tiled_work {
-  uniform_batch<T, C> batch;
-  const group_entry<T, C>* group;
-  unsigned tiles;  // of each product of a batch
+// How a batch is cut into tasks. Each is one split of the depth of one tile.
+template <class Sum>
+struct batch_tasks {
+  Sum* parts;  // of a split_node, a whole tile each; null if the depth is not split
+  std::uint64_t* counters;
   index_t split_depth;
-  accumulator_t<T>* partials;  // a whole tile for each task, or null if the depth is not split
-  int stages;
+  unsigned tiles;  // of each product
+  int splits;
 };
 
 // The tasks of a batch are numbered by split, item and tile.
@@ -66,11 +65,15 @@ struct task_number {
   unsigned split;
   unsigned item;
   unsigned tile;
+  unsigned result;  // among the tiles of all items
 
   task_number(unsigned number, unsigned tiles, index_t items)
       : split(number / tiles / static_cast<unsigned>(items)),
         item(number / tiles % static_cast<unsigned>(items)),
-        tile(number % tiles) {}
+        tile(number % tiles),
+        result(item * tiles + tile) {}
+
+  split_node leaf(int splits) const { return {static_cast<int>(result), splits, static_cast<int>(split)}; }
 };
 
 template <class T, class C>
@@ -79,7 +82,7 @@ struct tile_task {
   index_t item;
   index_t row;  // the tile's corner
   index_t col;
-  index_t split;
+  split_node leaf;
 };
 
 LEAGUE_END_INLINE

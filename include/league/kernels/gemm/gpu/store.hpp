@@ -12,12 +12,12 @@ class tile_store {
   using task = tile_task<T, C>;
 
  public:
-  // The rows of one pass. `partials` has a whole tile for each task, or is null if the depth is not split. The pass
-  // lies within `reach` of the tile's corner.
-  static void write(team t, const Staging& rows, int pass, const task& mine, const Epilogue& epilogue, sum* partials,
-                    index_t number, tile_size reach = size_of<Tiling>()) {
-    if (partials != nullptr) {
-      store_partial(t, rows, pass, mine, t.global(partials) + number * (Tiling::rows * Tiling::cols));
+  // The rows of one pass, as c if `node` has the whole depth and else as its part. The pass lies within `reach` of the
+  // tile's corner.
+  static void write(team t, const Staging& rows, int pass, const task& mine, const Epilogue& epilogue, sum* parts,
+                    const split_node& node, tile_size reach = size_of<Tiling>()) {
+    if (!node.is_root()) {
+      store_partial(t, rows, pass, mine, t.global(parts) + node.part() * area);
     } else if (is_whole_and_aligned(mine, reach)) {
       store_chunks(t, rows, pass, mine, epilogue);
     } else {
@@ -25,7 +25,23 @@ class tile_store {
     }
   }
 
+  // Split-K, after the team has written its own part. The sums of other teams' parts pass through the staging area too.
+  static void add_splits(team t, Staging& rows, int& is_last, const task& mine, const Epilogue& epilogue,
+                         const batch_tasks<sum>& tasks) {
+    local<split_node> node = split_node(mine.leaf);
+    while (!node.is_root() && node.climb(t, tasks.counters, is_last)) {
+      LEAGUE_NO_UNROLL
+      for (int pass = 0; pass < Staging::passes; ++pass) {
+        t.barrier();
+        add_children(t.afresh(), rows, pass, mine, t.global(tasks.parts), node);
+        t.barrier();
+        write(t.afresh(), rows, pass, mine, epilogue, tasks.parts, node);
+      }
+    }
+  }
+
  private:
+  static constexpr index_t area = Tiling::rows * Tiling::cols;
   static constexpr int width = per_chunk<sum>;
   static constexpr int row_chunks = Staging::cols / width;
   static constexpr int rows_at_once = Staging::lanes / row_chunks;
@@ -47,6 +63,32 @@ class tile_store {
       if (mine.row + row >= mine.p.m) continue;
       store(tile + row * Tiling::cols + Staging::tile_col(t.thread(), pass) + chunk_col(t),
             load<width>(rows.at(t.thread(), slot, chunk_col(t))));
+    }
+  }
+
+  // All children's chunks of a few rows are loaded together.
+  static void add_children(team t, Staging& rows, int pass, const task& mine, const sum* parts,
+                           const split_node& node) {
+    constexpr int together = min(4, Staging::slots / rows_at_once);
+    constexpr int children = 1 << split_node::child_bits;
+    const sum* const column = parts + Staging::tile_col(t.thread(), pass) + chunk_col(t);
+    LEAGUE_NO_UNROLL
+    for (int slot = chunk_slot(t); slot < Staging::slots; slot += together * rows_at_once) {
+      local<vec<vec<sum, width>, together * children>> terms{};
+      LEAGUE_UNROLL
+      for (int i = 0; i < together * children; ++i) {
+        const int row = Staging::tile_row(t.thread(), pass, slot + i % together * rows_at_once);
+        if (i / together < node.children() && mine.row + row < mine.p.m)
+          terms.v[i] = load<width>(column + node.part_of(i / together) * area + row * Tiling::cols);
+      }
+      LEAGUE_UNROLL
+      for (int i = together * width; i < together * children * width; ++i) {
+        sum& total = terms.v[i / width % together].v[i % width];
+        total = total + terms.v[i / width].v[i % width];
+      }
+      LEAGUE_UNROLL
+      for (int i = 0; i < together; ++i)
+        store(const_cast<sum*>(rows.at(t.thread(), slot + i * rows_at_once, chunk_col(t))), terms.v[i]);
     }
   }
 

@@ -15,15 +15,22 @@ struct gemm_tiles {
   using task = tile_task<T, C>;
   using pipeline = tile_product<Tiling>;
   using staging = row_staging<Tiling>;
+  using result = tile_store<Tiling, staging, T, C, Epilogue>;
   static constexpr unsigned runs_on = Isa;
   static constexpr int threads = Tiling::threads;
 
   union shared {
     typename pipeline::stage ring[Tiling::stages];
     staging rows;
+    int is_last;
   };
 
-  tiled_work<T, C> work;
+  // A uniform batch, or a table of `batch.count` products. One kernel serves both, which halves what a program
+  // compiles.
+  uniform_batch<T, C> batch;
+  const group_entry<T, C>* group;
+  batch_tasks<accumulator_t<T>> tasks;
+  int ring_stages;
   Epilogue epilogue;
 
   void operator()(team t, shared& s) const {
@@ -34,26 +41,28 @@ struct gemm_tiles {
       t.barrier();
       s.rows.write_next(t.thread(), sums);
       t.barrier();
-      tile_store<Tiling, staging, T, C, Epilogue>::write(t, s.rows, pass, mine, epilogue, work.partials, t.index());
+      result::write(t, s.rows, pass, mine, epilogue, tasks.parts, mine.leaf);
     }
+    if (tasks.splits > 1) result::add_splits(t.afresh(), s.rows, s.is_last, find_task(t.afresh()), epilogue, tasks);
   }
 
-  int stages() const { return sizeof(shared) > sure_shared_bytes ? work.stages : Tiling::stages; }
+  int stages() const { return sizeof(shared) > sure_shared_bytes ? ring_stages : Tiling::stages; }
 
   task find_task(team t) const {
     local<task> found{};
     index_t tile = 0;
-    if (work.group != nullptr) {
-      const group_entry<T, C>& entry = *find_entry(t.global(work.group), t.index());
+    if (group != nullptr) {
+      const group_entry<T, C>& entry = *find_entry(t.global(group), t.index());
       found.p = entry.shape;
       found.item = entry.item;
+      found.leaf.splits = 1;
       tile = t.index() - entry.first_task;
     } else {
-      const task_number& number{static_cast<unsigned>(t.index()), work.tiles, work.batch.count};
+      const task_number& number{static_cast<unsigned>(t.index()), tasks.tiles, batch.count};
       tile = number.tile;
-      found.split = number.split;
+      found.leaf = number.leaf(tasks.splits);
       found.item = number.item;
-      found.p = item_of(t, work.batch, found.item);
+      found.p = item_of(t, batch, found.item);
     }
     const tile_place place = place_tile(size_of<Tiling>(), found.p.m, found.p.n, static_cast<unsigned>(tile));
     found.row = place.row;
@@ -63,7 +72,7 @@ struct gemm_tiles {
   }
 
   const group_entry<T, C>* find_entry(const group_entry<T, C>* first, index_t wanted) const {
-    for (index_t count = work.batch.count; count > 1;) {
+    for (index_t count = batch.count; count > 1;) {
       const index_t half = count / 2;
       if (first[half].first_task <= wanted) first += half;
       count -= half;
@@ -74,12 +83,12 @@ struct gemm_tiles {
   // conj(a) b is conj(a conj(b)), so only b is ever conjugated in the loop.
   typename pipeline::operands operands(const task& mine) const {
     const product<T, C>& p = mine.p;
-    const index_t first = mine.split * work.split_depth;
+    const index_t first = mine.leaf.first * tasks.split_depth;
     return {{p.a.at(mine.row, first), p.a.row_stride, p.a.col_stride,
              static_cast<int>(min<index_t>(p.m - mine.row, Tiling::rows))},
             {p.b.at(first, mine.col), p.b.col_stride, p.b.row_stride,
              static_cast<int>(min<index_t>(p.n - mine.col, Tiling::cols))},
-            min(p.k - first, work.split_depth),
+            min(p.k - first, tasks.split_depth),
             p.conjugate_a != p.conjugate_b};
   }
 };

@@ -1,0 +1,44 @@
+// Brings the pointers of a product's three batches to the host in one launch, where transfers would wait for each.
+#pragma once
+
+#include <algorithm>
+
+#include <league/gpu/box.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+// Row i is the pointers of batch i.
+struct copy_pointers {
+  vec<const void* const*, 3> from;  // any may be null
+  const void** to;
+  index_t first;
+  index_t count;
+
+  template <class Team>
+  const void* load(Team t, index_t /*item*/, index_t row, index_t col) const {
+    const void* const* const batch = row == 0 ? from.v[0] : (row == 1 ? from.v[1] : from.v[2]);
+    return batch != nullptr ? t.global(batch)[first + col] : nullptr;
+  }
+
+  template <class Team>
+  void store(Team t, index_t /*item*/, index_t row, index_t col, const void* pointer) const {
+    t.global(to)[row * count + col] = pointer;
+  }
+};
+
+LEAGUE_END_INLINE
+
+// `to` gets three rows of `count`.
+template <class Unit>
+void fetch_pointers(const site<Unit>& at, vec<const void* const*, 3> from, index_t count, const void** to) {
+  constexpr index_t most_at_once = 1 << 16;  // chosen: pinned memory is never freed
+  const host_result<const void*> pinned(at, 3 * min(count, most_at_once));
+  for (index_t first = 0; first < count; first += most_at_once) {
+    const index_t now = min(count - first, most_at_once);
+    gpu::launch(at, gpu::each_in_rows({1, 3, now}, copy_pointers{from, pinned.data(), first, now}));
+    for (int row = 0; row < 3; ++row) std::copy_n(pinned.data() + row * now, now, to + row * count + first);
+  }
+}
+
+}  // namespace league::detail::gpu

@@ -1,0 +1,77 @@
+// Runs a product, or a group of them, on its device. gemm.hpp has the contracts.
+#pragma once
+
+#include <league/kernels/gemm/checks.hpp>
+#include <league/kernels/gemm/cpu/batch.hpp>
+#include <league/kernels/gemm/cpu/group.hpp>
+#include <league/kernels/gemm/gpu/gemm.hpp>
+#include <league/kernels/gemm/gpu/pointers.hpp>
+
+namespace league::detail {
+
+// A call without options does not compile the TF32 kernels.
+struct default_gemm_options {
+  static constexpr bool check_pointers = true;
+};
+
+// `work` is a uniform_batch or a vector of group_entry.
+template <class T, class Unit, class Work, class F, class Options>
+void run_products(const site<Unit>& at, Work&& work, const F& function, [[maybe_unused]] const Options& options) {
+  const auto epilogue = detail::epilogue_of<Unit, accumulator_t<T>>(function);
+  if (!at.is_gpu()) return detail::cpu_gemm(at, std::forward<Work>(work), epilogue);
+  if constexpr (has_epilogue<F>) named_t<Unit, F>::check_unique(at.operation);
+  if constexpr (std::is_same_v<T, float> && !std::is_same_v<Options, default_gemm_options>) {
+    if (options.tf32 && at.facts.instructions == isa_mma)
+      return gpu::gemm_with<gpu::gemm_tuning<isa_mma, gpu::tf32>>(at, std::forward<Work>(work), epilogue);
+  }
+  gpu::with_isa(at, [&](auto set) {
+    gpu::gemm_with<gpu::gemm_tuning<set(), number_t<T>>>(at, std::forward<Work>(work), epilogue);
+  });
+}
+
+// Finding an overlap takes a sort, so the host does it. A CPU device shares the host's address space.
+template <class Unit, class T, class C>
+void check_pointers_at(const site<Unit>& at, gemm_operand<const T> a, gemm_operand<const T> b, gemm_operand<C> c,
+                       bool reads_inputs) {
+  const index_t count = c.shape.extent(0);
+  const scratch<const void*> copies(at.operation, device::host(), at.is_gpu() ? 3 * count : 0);
+  const auto use_copy = [&](auto& operand, int row) -> const void* const* {
+    if (operand.pointers == nullptr || (row < 2 && !reads_inputs)) return nullptr;
+    auto* const copy = static_cast<decltype(operand.pointers)>(static_cast<void*>(copies.data() + row * count));
+    return reinterpret_cast<const void* const*>(std::exchange(operand.pointers, copy));
+  };
+  if (at.is_gpu()) gpu::fetch_pointers(at, {{use_copy(a, 0), use_copy(b, 1), use_copy(c, 2)}}, count, copies.data());
+  detail::check_pointers(at.operation, a, b, c, reads_inputs);
+}
+
+template <class Unit, class Alpha, class A, class B, class Beta, class C, class F = no_epilogue,
+          class Options = default_gemm_options>
+void run_gemm(Alpha alpha, A& a_argument, B& b_argument, Beta beta, C& c_argument, const F& function = {},
+              const Options& options = {}) {
+  const auto a = detail::operand_of(a_argument).as_input();
+  const auto b = detail::operand_of(b_argument).as_input();
+  const auto c = detail::operand_of(c_argument);
+  using T = typename decltype(a)::value_type;
+  using sum = accumulator_t<number_t<T>>;
+  static_assert(std::is_same_v<T, typename decltype(b)::value_type>, "league: gemm's a and b have one element type");
+  check_gemm_types<T, typename decltype(c.shape)::element_type>();
+  detail::check_gemm("gemm", a, b, c);
+  if (c.shape.size() == 0) return;
+  const auto batch = detail::batch_of(detail::convert<sum>(alpha), a, b, detail::convert<sum>(beta), c);
+  const site<Unit> at("gemm", c.shape.where());
+  if constexpr (is_pointer_batch<plain_t<A>> || is_pointer_batch<plain_t<B>> || is_pointer_batch<plain_t<C>>) {
+    if (options.check_pointers) detail::check_pointers_at(at, a, b, c, batch.shape.k > 0);
+  }
+  if (has_epilogue<F> || batch.shape.k > 0 || !is_one(batch.shape.beta))
+    detail::run_products<T>(at, batch, function, options);
+}
+
+template <class Unit, class Problem, class F = no_epilogue, class Options = default_gemm_options>
+void run_gemm_grouped(view<Problem, 1> problems, const F& function = {}, const Options& options = {}) {
+  using T = typename decltype(Problem::a)::value_type;
+  auto group = detail::check_group<T, typename decltype(Problem::c)::element_type>("gemm_grouped", problems);
+  if (group.entries.empty()) return;
+  detail::run_products<T>(site<Unit>("gemm_grouped", group.where), std::move(group.entries), function, options);
+}
+
+}  // namespace league::detail
