@@ -292,7 +292,8 @@ TEST_CASE("the scale may be negative or zero", "[attention]") {
   for (const float scale : {-0.5F, 0.0F, 1.0F}) check<main_type>({{1, 1, 1, 20, 130, 8, 8}, {scale}});
 }
 
-TEST_CASE("few queries and many keys are split and joined", "[attention]") {
+TEST_CASE("few queries and many keys are split and joined", "[attention][ordering]") {
+  experiment<main_type>(setting{{1, 2, 1, 3, 1300, 8, 8}}).forward();  // five splits, which are joined four at a time
   experiment<main_type>(setting{{1, 8, 2, 1, 2100, 64, 64}}).forward();
   experiment<main_type>(setting{{2, 2, 1, 3, 1100, 8, 72}, {unset, causal_mask::bottom_right}, {1030, 2}}).forward();
 }
@@ -619,6 +620,24 @@ TEST_CASE("attention refuses bad arguments, and touches nothing", "[attention]")
                       contains("log_sum_exp is not set"));
   options.log_sum_exp = wide;
   REQUIRE_THROWS_WITH(attention(q, k, k, out, options), "attention: log_sum_exp must hold float for these operands");
+  REQUIRE(same_bits(result.result(), before));
+}
+
+// A GPU's forward kernels check the lengths of a small batch themselves.
+TEST_CASE("a bad key length is named, and no item's result is written", "[attention]") {
+  const index_t batches = GENERATE(3, 70, 300);
+  const std::int32_t bad = GENERATE(-1, 601);
+  operand<main_type, 4> result({batches, 1, 1, 8}, rows_aligned);
+  const std::vector<main_type> before = result.result();
+  const tensor<main_type, 4> q(device::preferred(), batches, 1, 1, 8);
+  const tensor<main_type, 4> k(device::preferred(), batches, 1, 600, 8);
+  line<std::int32_t> lengths(generate(batches, [&](index_t b) { return b < batches - 2 ? 600 : bad; }));
+  attention_options options;
+  options.key_lengths = lengths.there();
+  const std::string message =
+      detail::join("attention: key_lengths(", batches - 2, ") is ", bad, ", but k has 600 keys");
+  REQUIRE_THROWS_WITH(attention(q, k, k, result.there(), options), message);
+  REQUIRE_THROWS_WITH(attention(q.slice(2, 0, 0), k, k, result.there().slice(2, 0, 0), options), message);
   REQUIRE(same_bits(result.result(), before));
 }
 

@@ -1,10 +1,13 @@
-// Checks attention's arguments, and brings its operands to the layout that the kernels read.
+// Checks attention's arguments.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
+#include <league/core/check.hpp>
+#include <league/core/memory.hpp>
+#include <league/kernels/attention/options.hpp>
 #include <league/kernels/attention/problem.hpp>
-#include <league/kernels/copy/run.hpp>
 
 namespace league::detail {
 
@@ -88,68 +91,73 @@ attention_shape shape_of_attention(const char* operation, const view<const T, 4>
           nullptr};
 }
 
-inline void check_key_lengths(const char* operation, const view<const std::int32_t, 1>& lengths,
-                              const attention_shape& shape) {
-  if (lengths.size() != shape.batches || (lengths.size() > 1 && lengths.stride(0) != 1)) {
-    fail(operation, ": key_lengths has ", lengths.size(), " elements with stride ", lengths.stride(0), ", but needs ",
-         shape.batches, " contiguous ones");
-  }
-  std::vector<std::int32_t> here(static_cast<std::size_t>(lengths.size()));
-  transfer(operation, lengths.where(), lengths.data(), device::host(), here.data(), here.size() * sizeof here[0]);
+// On the host, which on any other device takes a transfer.
+inline void check_key_lengths(const char* operation, device where, const attention_shape& shape) {
+  if (shape.key_lengths == nullptr) return;
+  std::vector<std::int32_t> here(static_cast<std::size_t>(shape.batches));
+  transfer(operation, where, shape.key_lengths, device::host(), here.data(), here.size() * sizeof here[0]);
   for (std::size_t b = 0; b < here.size(); ++b) {
     if (here[b] < 0 || here[b] > shape.keys)
       fail(operation, ": key_lengths(", b, ") is ", here[b], ", but k has ", shape.keys, " keys");
   }
 }
 
-// A GPU reads and writes rows in aligned 16-byte chunks.
-template <class T, class Unit>
-int padded_dim(const site<Unit>& at, int dim) {
-  return at.is_gpu() ? round_up(dim, static_cast<int>(16 / sizeof(T))) : dim;
-}
+// What both directions take from q, k, v, out and the options.
+template <class T>
+struct attention_call {
+  using sum = accumulator_t<T>;
 
-// An operand where it is, if the kernels can take it so, and else a copy in scratch, with zeros after each row.
-template <class Unit, class T>
-class packed_rows {
-  using element = std::remove_const_t<T>;
+  attention_shape shape;
+  sum scale;
+  view<sum, 3> log_sum_exp;
+  bool may_write_log_sum_exp;
+  std::array<index_t, 4> scores;
 
- public:
-  packed_rows(const site<Unit>& at, const view<T, 4>& home)
-      : at_(at),
-        home_(home),
-        dim_(detail::padded_dim<T>(at, static_cast<int>(home.extent(3)))),
-        room_(at, fits() ? 0 : home.size() / home.extent(3) * dim_) {
-    if constexpr (std::is_const_v<T>) {
-      if (room_.data() == nullptr) return;
-      if (dim_ > home.extent(3)) detail::run_fill<Unit>(packed(), element{});
-      detail::run_copy<Unit>(home_, packed().slice(3, 0, home.extent(3)));
+  attention_call(const char* operation, const view<const T, 4>& q, const view<const T, 4>& k, const view<const T, 4>& v,
+                 const view<const T, 4>& out, const attention_options& options)
+      : shape(detail::shape_of_attention(operation, q, k, v, out)),
+        scale(static_cast<sum>(options.scale ? *options.scale : 1 / std::sqrt(static_cast<double>(shape.dim)))),
+        log_sum_exp(std::get<view<sum, 3>>(options.log_sum_exp.views_)),
+        may_write_log_sum_exp(!options.log_sum_exp.is_const_),
+        scores{q.extent(0), q.extent(1), q.extent(2), k.extent(2)} {
+    if ((bit_cast<std::uint32_t>(options.scale.value_or(1)) & 0x7fffffffU) >= 0x7f800000U)
+      fail(operation, ": scale is ", *options.scale, ", but must be finite");
+    if (options.log_sum_exp && options.log_sum_exp.bytes_ != sizeof(sum)) {
+      fail(operation, ": log_sum_exp must hold ", sizeof(sum) == 8 ? "double" : "float", " for these operands");
     }
+    shape.left = reach(operation, "window_left", options.window_left, shape.left);
+    shape.right =
+        reach(operation, "window_right", options.window_right, options.causal == causal_mask::none ? shape.right : 0);
+    shape.ends_align = options.causal == causal_mask::bottom_right;
+    if (options.log_sum_exp && log_sum_exp.extents() != std::array{scores[0], scores[1], scores[2]})
+      detail::fail_shapes(operation, "q", q, "log_sum_exp", log_sum_exp);
   }
 
-  head_rows<T> rows() const {
-    const view<T, 4> v = room_.data() != nullptr ? view<T, 4>(packed()) : home_;
-    return {v.data(), v.stride(0), v.stride(1), v.stride(2)};
+  static int reach(const char* operation, const char* name, std::optional<index_t> window, int most) {
+    if (window && *window < 0)
+      fail(operation, ": ", name, " is ", *window, ", but cannot be negative; leave it unset for no limit");
+    return static_cast<int>(min<index_t>(window.value_or(most), most));
   }
 
-  void put_back() const {
-    if (room_.data() != nullptr) detail::run_copy<Unit>(packed().slice(3, 0, home_.extent(3)), home_);
+  // After the outputs are known.
+  void check_inputs(const char* operation, const attention_outputs<T>& outputs, const view<const T, 4>& q,
+                    const view<const T, 4>& k, const view<const T, 4>& v, const view<const std::int32_t, 1>& lengths) {
+    outputs.check_input("q", q);
+    outputs.check_input("k", k);
+    outputs.check_input("v", v);
+    outputs.check_input("key_lengths", lengths);
+    if (lengths.size() == 0) return;
+    if (lengths.size() != shape.batches || (lengths.size() > 1 && lengths.stride(0) != 1)) {
+      fail(operation, ": key_lengths has ", lengths.size(), " elements with stride ", lengths.stride(0), ", but needs ",
+           shape.batches, " contiguous ones");
+    }
+    shape.key_lengths = lengths.data();
   }
 
- private:
-  bool fits() const {
-    bool aligned = dim_ == home_.extent(3) && reinterpret_cast<std::uintptr_t>(home_.data()) % 16 == 0;
-    for (int d = 0; d < 3; ++d) aligned = aligned && (home_.extent(d) == 1 || home_.stride(d) * sizeof(T) % 16 == 0);
-    return (home_.stride(3) == 1 || home_.extent(3) == 1) && (aligned || !at_.is_gpu());
+  template <class Sum>
+  head_rows<Sum> statistics() const {
+    return {log_sum_exp.data(), log_sum_exp.stride(0), log_sum_exp.stride(1), log_sum_exp.stride(2)};
   }
-
-  view<element, 4> packed() const {
-    return league::view_of(at_.where, room_.data(), home_.extent(0), home_.extent(1), home_.extent(2), dim_);
-  }
-
-  const site<Unit>& at_;
-  view<T, 4> home_;
-  int dim_;
-  scratch<element> room_;
 };
 
 }  // namespace league::detail

@@ -86,6 +86,7 @@ struct attention_problem {
   head_rows<T> out;
   head_rows<sum> log_sum_exp;  // one to a row; its data may be null
   Adjust adjust;
+  int* has_bad_length = nullptr;  // if given, a GPU kernel checks the key lengths, and at a bad one only sets this
 };
 
 // Every element of dq, dk and dv is overwritten. Here `queries` may be zero too.

@@ -17,7 +17,9 @@ struct attention_kernel : forward_rows<Tiling, Named> {
   static constexpr int threads = Tiling::threads;
   static constexpr unsigned runs_on = Tiling::runs_on;
 
-  void operator()(team t, shared& s) const { attend(t, s); }
+  void operator()(team t, shared& s) const {
+    if (!this->has_bad_length(t)) attend(t, s);
+  }
 
   template <class Team>
   void attend(Team t, shared& s) const {
@@ -59,7 +61,7 @@ struct attention_kernel : forward_rows<Tiling, Named> {
       }
     }
     if (has_cleared) add_cleared(t.afresh(), s, length, out);
-    this->finish(t.afresh(), rows, out);
+    this->finish(t.afresh(), rows, out, s.is_last);
   }
 
   template <class Team>
@@ -86,10 +88,8 @@ LEAGUE_END_INLINE
 template <class Tiling, class Unit, class T, class Adjust>
 void attend_with(const site<Unit>& at, const attention_problem<T, Adjust>& p) {
   using kernel = attention_kernel<Tiling, named_t<Unit, Adjust>>;
-  const forward_plan<Tiling> plan(at, p, attention_thresholds::teams_per_processor);
-  gpu::launch(at, plan.tasks(), kernel{plan.rows(p, gpu::name_problem(at, p.adjust))},
-              kernel::shared::bytes_on(at.facts.instructions));
-  plan.join(at, p);
+  gpu::launch_forward<kernel, Tiling>(at, p, gpu::name_problem(at, p.adjust), attention_thresholds::teams_per_processor,
+                                      kernel::shared::bytes_on(at.facts.instructions));
 }
 
 template <unsigned Isa, int Dim, class Unit, class T, class Adjust>

@@ -73,7 +73,10 @@ template <class Tiling, class Sums>
 struct attention_memory {
   using stages_type = row_stages<typename Tiling::tile>;
 
-  non_finite_notes<typename Tiling::engine, Sums, Tiling::threads> notes;
+  union {
+    non_finite_notes<typename Tiling::engine, Sums, Tiling::threads> notes;
+    int is_last;  // for a split_node, once the notes are added
+  };
   stages_type stages;
 
   static int bytes_on(isa instructions) {

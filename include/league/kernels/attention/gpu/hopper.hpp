@@ -35,11 +35,14 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
     };
     ring_signals<Tiling::stages> signals;
     int has_cleared;  // a NaN or an infinity from a value that some row sees
+    int is_last;
   };
 
   const tensor_map* maps;  // of k and v
 
-  void operator()(team t, shared& s) const { attend(t, s); }
+  void operator()(team t, shared& s) const {
+    if (!this->has_bad_length(t)) attend(t, s);
+  }
 
   // Keys run one tile ahead of values: k0, k1, v0, k2, v1 and so on.
   struct source {
@@ -133,7 +136,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
       out = Team::arch::settled(out);
       if (s.has_cleared != 0) add_cleared(t.afresh(), s, keys, seen_by_all, length, out);
     }
-    this->finish(t.afresh(), rows, out);
+    this->finish(t.afresh(), rows, out, s.is_last);
   }
 
   // As gpu/hidden.hpp does for the other kernels. The first warpgroup clears a tile of values before its turn, and so
@@ -232,10 +235,8 @@ bool suits_hopper(const attention_problem<T, plain_scores>& p) {
 
 template <class Tiling, class Unit, class T>
 void attend_on_hopper(const site<Unit>& at, const attention_problem<T, plain_scores>& p) {
-  const forward_plan<Tiling> plan(at, p, 1);
   const tensor_maps maps(at.operation, at.where, gpu::map_keys<Tiling>(p));
-  gpu::launch(at, plan.tasks(), hopper_attention<Tiling>{plan.rows(p, unadjusted{}), maps.data()});
-  plan.join(at, p);
+  gpu::launch_forward<hopper_attention<Tiling>, Tiling>(at, p, unadjusted{}, 1, 0, maps.data());
 }
 
 }  // namespace league::detail::gpu

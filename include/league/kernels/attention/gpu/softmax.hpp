@@ -1,11 +1,31 @@
 // What the forward kernels share: a team's queries and keys, the online softmax of their scores, and the result.
 #pragma once
 
+#include <league/gpu/split_tree.hpp>
 #include <league/kernels/attention/gpu/hidden.hpp>
-#include <league/kernels/attention/gpu/split.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
+
+// Of one row's keys so far: the weights are 2^((score - peak) slope), and `total` is their sum.
+template <class Sum>
+struct softmax_state {
+  Sum peak;
+  Sum total;
+};
+
+// Scores stay as the product gives them, and the slope holds the scale. A scale that is not well above zero, and scores
+// that are adjusted, are scaled first.
+template <class Sum>
+struct score_units {
+  Sum factor;  // applied first
+  Sum slope;
+  bool scales_first;
+
+  // Far apart, and far below any score that is seen.
+  static constexpr Sum hidden() { return static_cast<Sum>(-2e37); }
+  static constexpr Sum first_peak() { return static_cast<Sum>(-1e37); }
+};
 
 template <class Tiling, class Named>
 struct forward_rows {
@@ -16,13 +36,29 @@ struct forward_rows {
   using scores = row_scores<engine, Tiling::step>;
   using sums = row_sums<engine, Tiling::dim>;
   using states = vec<softmax_state<sum>, engine::rows>;
+  static constexpr int width = per_chunk<sum>;
+  static constexpr int part_cols = sums::cols + width;  // a row's sums, and then its state
+  static constexpr int part_size = Tiling::threads * engine::rows * part_cols;
   static constexpr bool adjusts = adjusts_scores<problem_of<Named>>;
 
   attention_problem<T, Named> p;
   head_blocks blocks;
   score_units<sum> units;
   divisor teams;  // of one split
-  split_rows<sum> splits;
+  int splits;     // of the keys
+  sum* parts;
+  std::uint64_t* counters;
+
+  // Every warp checks them all, so that no team writes if one is bad.
+  template <class Team>
+  bool has_bad_length(Team t) const {
+    if (p.has_bad_length == nullptr) return false;
+    bool is_bad = false;
+    for (int batch = t.lane(); batch < p.shape.batches; batch += Team::lanes)
+      is_bad |= static_cast<unsigned>(t.global(p.shape.key_lengths)[batch]) > static_cast<unsigned>(p.shape.keys);
+    if (is_bad) *t.global(p.has_bad_length) = 1;
+    return t.ballot(is_bad) != 0;
+  }
 
   template <class Team>
   head_place place_of(Team t) const {
@@ -34,7 +70,7 @@ struct forward_rows {
   col_range split_of(Team t, col_range all) const {
     constexpr int tile_rows = Tiling::tile::rows;
     const int split = teams.quotient(static_cast<int>(t.index()));
-    const int each = ceil_div(max(all.end - all.first, 0), splits.count * tile_rows) * tile_rows;
+    const int each = ceil_div(max(all.end - all.first, 0), splits * tile_rows) * tile_rows;
     return {all.first + split * each, min(all.first + (split + 1) * each, all.end)};
   }
 
@@ -113,24 +149,74 @@ struct forward_rows {
   };
 
   template <class Team>
-  void finish(Team t, const states& rows, const sums& out) const {
+  void finish(Team t, states& rows, sums& out, int& is_last) const {
     const head_place& place = place_of(t);
+    const auto task = static_cast<int>(t.index());
+    for (local<split_node> node{teams.remainder(task), splits, teams.quotient(task)}; !node.is_root();) {
+      store_part(t, place, node.part(), rows, out);
+      if (!node.climb(t, counters, is_last)) return;
+      rows = first_states();
+      out = {};
+      LEAGUE_NO_UNROLL
+      for (int child = 0; child < node.children(); ++child) merge_part(t, place, node.part_of(child), rows, out);
+    }
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       const int row = engine::row(t.lane(), r);
-      const softmax_state<sum>& state{rows.v[r].peak, across_row<engine, 4>(t, rows.v[r].total, plus{})};
-      const int cols = place.has(row) ? p.shape.value_dim : 0;
-      const bool leads = place.has(row) && leads_rows<engine>(t);
-      if (splits.count > 1) {
-        const int number = (place.batch * p.shape.key_heads + place.key_head) * place.count + place.first + row;
-        const index_t slot = splits.row_of(teams.quotient(static_cast<int>(t.index())), number);
-        store_row<engine>(t, splits.sums + slot * p.shape.value_dim, cols, out, r, 1);
-        if (leads) t.global(splits.states)[slot] = state;
-        continue;
+      const sum total = across_row<engine, 4>(t, rows.v[r].total, plus{});
+      store_row<engine>(t, place.in(p.out, row), place.has(row) ? p.shape.value_dim : 0, out, r,
+                        total == 0 ? 0 : math::reciprocal(t, total));
+      if (place.has(row) && leads_rows<engine>(t) && p.log_sum_exp.data != nullptr)
+        store_log_sum_exp(t, t.global(place.in(p.log_sum_exp, row)), rows.v[r].peak, total);
+    }
+  }
+
+  template <class Team>
+  void store_log_sum_exp(Team t, sum* to, sum peak, sum total) const {
+    if (total == 0) return store_minus_infinity(to);
+    *to = peak * (units.scales_first ? 1 : p.scale) + math::log(t, total) + (total - total);  // or NaN
+  }
+
+  // A part holds each thread's registers as they lie, with the threads side by side.
+  template <class Team>
+  sum* in_part(Team t, int part, int r, int c) const {
+    return t.global(parts) + (index_t{part} * part_size + t.thread() * width) + (r * part_cols + c) * Tiling::threads;
+  }
+
+  // Only the rows that exist, which in decoding are few.
+  template <class Team>
+  void store_part(Team t, const head_place& place, int part, const states& rows, const sums& out) const {
+    LEAGUE_UNROLL
+    for (int r = 0; r < engine::rows; ++r) {
+      if (!place.has(engine::row(t.lane(), r))) continue;
+      store(in_part(t, part, r, sums::cols), vec<sum, 2>{{rows.v[r].peak, rows.v[r].total}});
+      LEAGUE_UNROLL
+      for (int c = 0; c < sums::cols; c += width) {
+        local<vec<sum, width>> chunk{};
+        LEAGUE_UNROLL
+        for (int e = 0; e < width; ++e) chunk.v[e] = out.v[r][c + e];
+        store(in_part(t, part, r, c), chunk);
       }
-      store_row<engine>(t, place.in(p.out, row), cols, out, r, state.total == 0 ? 0 : math::reciprocal(t, state.total));
-      if (leads && p.log_sum_exp.data != nullptr)
-        units.template store_log_sum_exp<math>(t, t.global(place.in(p.log_sum_exp, row)), state, p.scale);
+    }
+  }
+
+  // A step of the online softmax, with a part in place of a tile of keys.
+  template <class Team>
+  void merge_part(Team t, const head_place& place, int part, states& rows, sums& out) const {
+    LEAGUE_UNROLL
+    for (int r = 0; r < engine::rows; ++r) {
+      if (!place.has(engine::row(t.lane(), r))) continue;
+      const auto& state = load<2>(in_part(t, part, r, sums::cols));
+      const sum peak = larger{}(rows.v[r].peak, state.v[0]);
+      const sum factor = gpu::power_of_two(t, (rows.v[r].peak - peak) * units.slope);
+      const sum weight = gpu::power_of_two(t, (state.v[0] - peak) * units.slope);
+      rows.v[r] = {peak, rows.v[r].total * factor + state.v[1] * weight};
+      LEAGUE_UNROLL
+      for (int c = 0; c < sums::cols; c += width) {
+        const auto& chunk = load<width>(in_part(t, part, r, c));
+        LEAGUE_UNROLL
+        for (int e = 0; e < width; ++e) out.v[r][c + e] = out.v[r][c + e] * factor + chunk.v[e] * weight;
+      }
     }
   }
 };
@@ -142,60 +228,27 @@ inline int keys_in_reach(const attention_shape& shape, int rows) {
   return min(shape.keys, shape.left + shape.right + rows);
 }
 
-// The teams of a forward pass, and the scratch of its splits.
-template <class Tiling>
-class forward_plan {
-  using T = typename Tiling::engine::element;
+// Kernel is the forward_rows of `adjust`, and then `more`.
+template <class Kernel, class Tiling, class Unit, class T, class Adjust, class Named, class... More>
+void launch_forward(const site<Unit>& at, const attention_problem<T, Adjust>& p, const Named& adjust,
+                    int teams_per_processor, int shared_bytes, const More&... more) {
   using sum = accumulator_t<T>;
-
- public:
-  template <class Unit, class Adjust>
-  forward_plan(const site<Unit>& at, const attention_problem<T, Adjust>& p, int teams_per_processor)
-      : blocks_(gpu::blocks_of<Tiling>(at, p.shape, p.shape.group, p.shape.queries, true)),
-        teams_(gpu::count_teams(at, p.shape, blocks_, 1)),
-        units_(units_of(p.scale, adjusts_scores<Adjust>)),
-        count_(count_splits(at.facts.processors * teams_per_processor / teams_,
-                            keys_in_reach(p.shape, Tiling::rows_of(at.facts.lanes)))),
-        rows_(count_ > 1 ? p.shape.batches * p.shape.key_heads * blocks_.count : 0),
-        states_(at, index_t{count_} * rows_),
-        sums_(at, index_t{count_} * rows_ * p.shape.value_dim) {}
-
-  index_t tasks() const { return index_t{teams_} * count_; }
-
-  template <class Adjust, class Named>
-  forward_rows<Tiling, Named> rows(const attention_problem<T, Adjust>& p, const Named& adjust) const {
-    return {
-        {p.shape, p.scale, p.q, p.k, p.v, p.out, p.log_sum_exp, adjust}, blocks_, units_, divisor(teams_), splits()};
-  }
-
-  // After the tasks have run.
-  template <class Unit, class Adjust>
-  void join(const site<Unit>& at, const attention_problem<T, Adjust>& p) const {
-    if (count_ == 1) return;
-    const head_blocks single{divisor(blocks_.count), blocks_.key_heads, blocks_.heads, blocks_.count, false};
-    gpu::launch(at, index_t{rows_} * (most_head_dim / join_splits_kernel<T>::threads),
-                join_splits_kernel<T>{p.out, p.log_sum_exp, p.shape.value_dim, p.scale, single, units_, splits()});
-  }
-
- private:
-  static score_units<sum> units_of(sum scale, bool adjusts) {
-    const bool scales_first = adjusts || !(scale > 1e-6);
-    return {scales_first ? scale : 1, static_cast<sum>((scales_first ? 1 : scale) * log2_e()), scales_first};
-  }
-
-  static int count_splits(int wanted, int keys) {
-    return max(1, min(min(wanted, keys / attention_thresholds::least_split_keys), attention_thresholds::most_splits));
-  }
-
-  split_rows<sum> splits() const { return {states_.data(), sums_.data(), count_, rows_}; }
-
-  head_blocks blocks_;
-  int teams_;
-  score_units<sum> units_;
-  int count_;
-  int rows_;
-  scratch<softmax_state<sum>> states_;
-  scratch<sum> sums_;
-};
+  const head_blocks blocks = gpu::blocks_of<Tiling>(at, p.shape, p.shape.group, p.shape.queries, true);
+  const int teams = gpu::count_teams(at, p.shape, blocks, 1);
+  const bool scales_first = adjusts_scores<Adjust> || !(p.scale > 1e-6);
+  const score_units<sum> units{scales_first ? p.scale : 1, static_cast<sum>((scales_first ? 1 : p.scale) * log2_e()),
+                               scales_first};
+  const int wanted = min(at.facts.processors * teams_per_processor / teams, attention_thresholds::most_splits);
+  const int keys = keys_in_reach(p.shape, Tiling::rows_of(at.facts.lanes));
+  const int splits = max(1, min(wanted, keys / attention_thresholds::least_split_keys));
+  const index_t part_count = splits > 1 ? splits * teams : 0;
+  const scratch<sum> parts(at, part_count * Kernel::part_size);
+  const zeroed_words counters(at, part_count);
+  const attention_problem<T, Named> named{p.shape, p.scale,         p.q, p.k, p.v, p.out, p.log_sum_exp,
+                                          adjust,  p.has_bad_length};
+  gpu::launch(at, index_t{teams} * splits,
+              Kernel{{named, blocks, units, divisor(teams), splits, parts.data(), counters.data()}, more...},
+              shared_bytes);
+}
 
 }  // namespace league::detail::gpu

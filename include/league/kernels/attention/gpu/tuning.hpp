@@ -102,6 +102,9 @@ struct attention_thresholds {
   static constexpr int least_split_keys = 256;
   static constexpr int most_splits = 128;
 
+  // Every warp of the forward pass reads all the key lengths, so a larger batch is checked on the host.
+  static constexpr int most_checked_lengths = 256;
+
   // Fewer keys than this would leave much of a Hopper tile empty.
   static constexpr int least_hopper_keys = 128;
 };
