@@ -6,8 +6,7 @@
 #include <limits>
 
 #include <league/copy.hpp>
-#include <league/kernels/random/cpu/random.hpp>
-#include <league/kernels/random/gpu/random.hpp>
+#include <league/kernels/random/run.hpp>
 
 namespace league {
 
@@ -104,39 +103,18 @@ class random_engine {
   bool has_block_ = false;
 };
 
-namespace detail {
-
-template <class Draws, class Unit, class T, int Rank>
-void fill_random(const char* operation, const view<T, Rank>& to, std::uint64_t seed, std::uint64_t offset) {
-  static_assert(is_random_real<T>, "league: random numbers are float, double, half or bfloat16");
-  detail::check_distinct_elements(operation, "v", to);
-  if (to.size() == 0) return;
-  const site<Unit> at(operation, to.where());
-  const auto plan = detail::plan_copy(to.extents(), detail::row_major_strides(operation, to.extents()), to.strides());
-  const bool in_order = plan.is_dense(&copy_dimension::from) && plan.is_dense(&copy_dimension::to);
-  const scratch<T> staged(at, in_order ? 0 : to.size());
-  const fill_problem<T> p{in_order ? to.data() : staged.data(), to.size(), seed, offset / draws_per_block<T>,
-                          static_cast<int>(offset % draws_per_block<T>)};
-  at.is_gpu() ? gpu::fill_random<Draws>(at, p) : detail::cpu_fill_random<Draws>(at, p);
-  if (in_order) return;
-  detail::copy_within(at, memory_source<raw_t<T>>{reinterpret_cast<const raw_t<T>*>(p.data)},
-                      reinterpret_cast<raw_t<T>*>(to.data()), plan);
-}
-
-}  // namespace detail
-
 // Element i of v, in row-major order, becomes draw offset + i of the seed: the number in [0, 1) that
 // random_engine(seed).uniform<T>() gives at that turn. The bits are the same on every device and at every thread count.
 // A view that is not dense and row-major takes scratch of its own size.
 template <class V, class Unit = detail::this_unit, detail::if_any_operand<V> = 0>
 void fill_uniform(V&& v, std::uint64_t seed, std::uint64_t offset = 0) {
-  detail::fill_random<detail::uniform_draws, Unit>("fill_uniform", detail::output_view(v), seed, offset);
+  detail::run_random_fill<detail::uniform_draws, Unit>("fill_uniform", detail::output_view(v), seed, offset);
 }
 
 // The same with normal numbers of mean 0 and variance 1. Devices may differ in their last bits.
 template <class V, class Unit = detail::this_unit, detail::if_any_operand<V> = 0>
 void fill_normal(V&& v, std::uint64_t seed, std::uint64_t offset = 0) {
-  detail::fill_random<detail::normal_draws, Unit>("fill_normal", detail::output_view(v), seed, offset);
+  detail::run_random_fill<detail::normal_draws, Unit>("fill_normal", detail::output_view(v), seed, offset);
 }
 
 }  // namespace league

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include <league/cpu/launch.hpp>
-#include <league/kernels/copy/plan.hpp>
+#include <league/kernels/copy/problem.hpp>
 
 namespace league::detail {
 inline namespace LEAGUE_SIMD {

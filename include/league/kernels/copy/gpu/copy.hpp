@@ -2,7 +2,7 @@
 #pragma once
 
 #include <league/gpu/box.hpp>
-#include <league/kernels/copy/plan.hpp>
+#include <league/kernels/copy/problem.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE

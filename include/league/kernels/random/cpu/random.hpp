@@ -5,7 +5,7 @@
 
 #include <league/cpu/launch.hpp>
 #include <league/cpu/simd_integer.hpp>
-#include <league/kernels/random/distributions.hpp>
+#include <league/kernels/random/problem.hpp>
 
 namespace league::detail {
 inline namespace LEAGUE_SIMD {

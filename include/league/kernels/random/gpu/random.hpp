@@ -2,7 +2,7 @@
 #pragma once
 
 #include <league/gpu/launch.hpp>
-#include <league/kernels/random/distributions.hpp>
+#include <league/kernels/random/problem.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
