@@ -24,7 +24,6 @@ class atomic_ref {
   void store_relaxed(Word value) const { Arch::store_relaxed(word_, value); }
 
   Word load_acquire() const { return Arch::load_acquire(word_); }
-  void store_release(Word value) const { Arch::store_release(word_, value); }
 
   // Acquires and releases. Returns the old value, which is `expected` if the swap was made.
   Word compare_and_swap(Word expected, Word desired) const { return Arch::compare_and_swap(word_, expected, desired); }

@@ -76,8 +76,8 @@ class tensor_maps {
  public:
   using arrays = std::array<mapped_array, 2>;
 
-  tensor_maps(const char* operation, device where, const arrays& wanted) : home_(&shelf::of(where)) {
-    if (home_->lend(wanted, held_)) return;
+  tensor_maps(const char* operation, device where, const arrays& wanted) : cache_(cache_of(where)) {
+    if (take(wanted)) return;
     if (held_.empty()) held_.push_back({{}, allocate(operation, where, 2, sizeof(tensor_map))});
     tensor_map maps[2] = {};
     const auto send = [&] {
@@ -98,7 +98,10 @@ class tensor_maps {
   tensor_maps(const tensor_maps&) = delete;
   tensor_maps& operator=(const tensor_maps&) = delete;
 
-  ~tensor_maps() { home_->take_back(held_); }
+  ~tensor_maps() {
+    const std::lock_guard lock(cache_.mutex);
+    cache_.idle.splice(cache_.idle.begin(), held_);
+  }
 
   const tensor_map* data() const { return static_cast<const tensor_map*>(held_.front().block.data()); }
 
@@ -108,37 +111,31 @@ class tensor_maps {
     buffer block;
   };
 
-  class shelf {
-   public:
-    // Never destroyed, like the scratch pool.
-    static shelf& of(device where) {
-      static auto& shelves = *new std::vector<shelf>(static_cast<std::size_t>(omp_get_num_devices()));
-      return shelves[static_cast<std::size_t>(where.number())];
-    }
+  struct cache {
+    static constexpr std::size_t capacity = 256;
 
-    // Returns whether it had those maps. If not, and it is full, it lends the oldest to be overwritten.
-    bool lend(const arrays& wanted, std::list<entry>& to) {
-      const std::lock_guard lock(mutex_);
-      const auto found =
-          std::find_if(idle_.begin(), idle_.end(), [&](const entry& e) { return e.describes == wanted; });
-      const bool has_them = found != idle_.end();
-      if (has_them || idle_.size() >= most_kept) to.splice(to.end(), idle_, has_them ? found : std::prev(idle_.end()));
-      return has_them;
-    }
-
-    void take_back(std::list<entry>& from) {
-      const std::lock_guard lock(mutex_);
-      idle_.splice(idle_.begin(), from);
-    }
-
-   private:
-    static constexpr std::size_t most_kept = 256;
-
-    std::mutex mutex_;
-    std::list<entry> idle_;  // the latest first
+    std::mutex mutex;
+    std::list<entry> idle;  // the most recently used first
   };
 
-  shelf* home_;
+  // Never destroyed, like the scratch pool.
+  static cache& cache_of(device where) {
+    static auto& caches = *new std::vector<cache>(static_cast<std::size_t>(omp_get_num_devices()));
+    return caches[static_cast<std::size_t>(where.number())];
+  }
+
+  // Returns whether the cache had those maps. If not, and it is full, this takes the oldest to overwrite.
+  bool take(const arrays& wanted) {
+    const std::lock_guard lock(cache_.mutex);
+    std::list<entry>& idle = cache_.idle;
+    const auto found = std::find_if(idle.begin(), idle.end(), [&](const entry& e) { return e.describes == wanted; });
+    const bool is_hit = found != idle.end();
+    if (is_hit || idle.size() >= cache::capacity)
+      held_.splice(held_.end(), idle, is_hit ? found : std::prev(idle.end()));
+    return is_hit;
+  }
+
+  cache& cache_;
   std::list<entry> held_;
 };
 

@@ -76,11 +76,6 @@ struct emulated {
   }
 
   template <class Word>
-  static void store_release(Word* to, Word value) {
-    atomic(op::store, true, to, value);
-  }
-
-  template <class Word>
   static Word load_relaxed(const Word* from) {
     return atomic(op::load, false, const_cast<Word*>(from));
   }

@@ -2,7 +2,7 @@
 #include <set>
 
 #include <league/core/check.hpp>
-#include <league/kernels/gemm/apart.hpp>
+#include <league/kernels/gemm/disjoint.hpp>
 
 #include "support/line.hpp"
 
@@ -93,9 +93,9 @@ TEST_CASE("among many matrices, an output is refused exactly when it shares an e
       placed.push_back(detail::placed_matrix::of(next, is_output ? 'c' : 'a', 0));
     }
     if (shares) {
-      REQUIRE_THROWS_AS(detail::check_apart("test", "item", placed), argument_error);
+      REQUIRE_THROWS_AS(detail::check_disjoint("test", "item", placed), argument_error);
     } else {
-      REQUIRE_NOTHROW(detail::check_apart("test", "item", placed));
+      REQUIRE_NOTHROW(detail::check_disjoint("test", "item", placed));
     }
     refused += shares ? 1 : 0;
   }

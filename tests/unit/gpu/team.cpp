@@ -107,13 +107,14 @@ struct atomics_kernel {
     while (atomic(w + turn).load_acquire() != ticket) {
     }
     w[log] = w[log] * 10 + ticket;
-    atomic(w + turn).store_release(ticket + 1);
+    gpu::fence();
+    atomic(w + turn).store_relaxed(ticket + 1);
   }
 };
 
 using word_types = std::tuple<std::uint32_t, std::int64_t>;
 
-TEMPLATE_LIST_TEST_CASE("atomics lose no update, and let teams take turns", "", word_types) {
+TEMPLATE_LIST_TEST_CASE("atomics lose no update, and let teams take turns", "[ordering]", word_types) {
   const auto at = site_of(device::preferred());
   if (!at.is_gpu()) return;
   auto words = to_device(at.where, view_of(std::vector<TestType>(6, 0)));

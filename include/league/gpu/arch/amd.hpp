@@ -71,11 +71,6 @@ struct amd : llvm_gpu {
   }
 
   template <class Word>
-  static void store_release(Word* to, Word value) {
-    __scoped_atomic_store_n(to, value, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
-  }
-
-  template <class Word>
   static Word load_relaxed(const Word* from) {
     return __scoped_atomic_load_n(from, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
   }

@@ -19,15 +19,15 @@
 //   commit_copies, wait_for_copies<Pending>, load_matrices(row, transposed), mma_16x8x16<T>, mma_16x8x8,
 //   round_to_tf32, narrow_pair<T>(low, high)
 //
-// With isa_wgmma, where a signal is an mbarrier:
+// With isa_wgmma:
 //   reserve_large_memory<Bytes>, large_memory        a static array for the team, aligned to 1024
 //   is_elected                                       in one lane of the warp, all of which call it
-//   wait_at(barrier, threads), pass_by               arrive at a numbered barrier, with and without waiting
+//   barrier_sync(number, threads), barrier_arrive    arrive at a named barrier, with and without waiting
 //   fence_for_async                                  TMA and wgmma will see this thread's writes to shared memory
-//   start_signal(signal, arrivals), arrive, arrive_expecting(signal, bytes), wait_for(signal, parity)
-//   acquire_map(map), copy_box(to, map, four coordinates, signal), tile_address(tile)
+//   init_mbarrier(mbarrier, arrivals), arrive, arrive_expecting(mbarrier, bytes), wait_for(mbarrier, parity)
+//   acquire_map(map), copy_box(to, map, four coordinates, mbarrier), tile_address(tile)
 //   begin_products, commit_products, wait_for_products<Pending>
-//   wgmma<T, TurnA, TurnB>(a, b, sums, adds)         64 rows by 16 deep; a is a descriptor or mma's four registers
+//   wgmma<T, TransposeA, TransposeB>(a, b, sums, adds)     64 rows by 16 deep; a is a descriptor or mma's registers
 //   settled(sums)                                    wgmma owns its sums until the wait, which the compiler does not
 //                                                    know: no use of these moves above this call, nor any write below
 //   near_reciprocal, near_root, near_log2            see gpu/math.hpp

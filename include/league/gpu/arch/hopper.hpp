@@ -42,35 +42,35 @@ struct hopper : nvidia {
   static float near_root(float x) { return __nvvm_sqrt_approx_f(x); }
   static float near_log2(float x) { return __nvvm_lg2_approx_f(x); }
 
-  static void wait_at(int barrier, int threads) {
+  static void barrier_sync(int barrier, int threads) {
     asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
   }
-  static void pass_by(int barrier, int threads) {
+  static void barrier_arrive(int barrier, int threads) {
     asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
   }
 
-  static void start_signal(std::uint64_t* signal, int arrivals) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(signal)), "r"(arrivals) : "memory");
+  static void init_mbarrier(std::uint64_t* mbarrier, int arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(mbarrier)), "r"(arrivals) : "memory");
   }
 
   static void fence_for_async() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
-  static void arrive(std::uint64_t* signal) {
-    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(signal)) : "memory");
+  static void arrive(std::uint64_t* mbarrier) {
+    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(mbarrier)) : "memory");
   }
 
-  static void arrive_expecting(std::uint64_t* signal, int bytes) {
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(signal)), "r"(bytes)
+  static void arrive_expecting(std::uint64_t* mbarrier, int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(mbarrier)), "r"(bytes)
                  : "memory");
   }
 
   // No copy or product takes anything like 2^26 tries, so a kernel that is stuck ends with an error.
-  static void wait_for(std::uint64_t* signal, int parity) {
+  static void wait_for(std::uint64_t* mbarrier, int parity) {
     asm volatile(
         "{ .reg .pred p; .reg .u32 tries; mov.u32 tries, 0;"
         "again: mbarrier.try_wait.parity.shared::cta.b64 p, [%0], %1; @p bra done;"
         "add.u32 tries, tries, 1; setp.lt.u32 p, tries, 0x4000000; @p bra again; trap; done: }" ::"r"(
-            shared_address(signal)),
+            shared_address(mbarrier)),
         "r"(parity)
         : "memory");
   }
@@ -83,11 +83,11 @@ struct hopper : nvidia {
         : "memory");
   }
 
-  static void copy_box(void* to, const void* map, int col, int row, int inner, int outer, std::uint64_t* signal) {
+  static void copy_box(void* to, const void* map, int col, int row, int inner, int outer, std::uint64_t* mbarrier) {
     asm volatile(
         "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4, %5}], "
         "[%6];" ::"r"(shared_address(to)),
-        "l"(map), "r"(col), "r"(row), "r"(inner), "r"(outer), "r"(shared_address(signal))
+        "l"(map), "r"(col), "r"(row), "r"(inner), "r"(outer), "r"(shared_address(mbarrier))
         : "memory");
   }
 
@@ -116,11 +116,11 @@ struct hopper : nvidia {
 #define LEAGUE_SUMS_64(c) LEAGUE_SUMS_32(c), LEAGUE_SUMS_32((c) + 8)
 #define LEAGUE_SUMS_128(c) LEAGUE_SUMS_64(c), LEAGUE_SUMS_64((c) + 16)
 #define LEAGUE_SUMS_256(c) LEAGUE_SUMS_128(c), LEAGUE_SUMS_128((c) + 32)
-#define LEAGUE_WGMMA(n, type, left, turns, ...)                                                                    \
+#define LEAGUE_WGMMA(n, type, left, transposes, ...)                                                               \
   asm volatile("{ .reg .pred adds; setp.ne.u32 adds, %[adds], 0; wgmma.mma_async.sync.aligned.m64n" #n "k16.f32."  \
-               type "." type " {" LEAGUE_NAMES_##n "}, " left ", %[b], adds, 1, 1, " turns "; }"                   \
+               type "." type " {" LEAGUE_NAMES_##n "}, " left ", %[b], adds, 1, 1, " transposes "; }"              \
                : LEAGUE_SUMS_##n(0)                                                                                \
-               : [b] "l"(b), [adds] "r"(adds ? 1 : 0), [turn_b] "n"(TurnB ? 1 : 0), __VA_ARGS__)
+               : [b] "l"(b), [adds] "r"(adds ? 1 : 0), [trans_b] "n"(TransposeB ? 1 : 0), __VA_ARGS__)
 #define LEAGUE_WGMMA_OF_TYPE(n, ...)             \
   if constexpr (std::is_same_v<T, half>) {       \
     LEAGUE_WGMMA(n, "f16", __VA_ARGS__);         \
@@ -128,26 +128,26 @@ struct hopper : nvidia {
     LEAGUE_WGMMA(n, "bf16", __VA_ARGS__);        \
   }
 #define LEAGUE_WGMMA_OF_WIDTH(...)                                                     \
-  if constexpr (4 * Cols ==        64) {                                                \
+  if constexpr (4 * Cols == 64) {                                                      \
     LEAGUE_WGMMA_OF_TYPE(64, __VA_ARGS__)                                              \
-  } else if constexpr (4 * Cols ==        128) {                                        \
+  } else if constexpr (4 * Cols == 128) {                                              \
     LEAGUE_WGMMA_OF_TYPE(128, __VA_ARGS__)                                             \
   } else {                                                                             \
-    static_assert(4 * Cols ==        256, "league: a wgmma is 64, 128 or 256 wide");    \
+    static_assert(4 * Cols == 256, "league: a wgmma is 64, 128 or 256 wide");          \
     LEAGUE_WGMMA_OF_TYPE(256, __VA_ARGS__)                                             \
   }
   // clang-format on
 
-  template <class T, bool TurnA, bool TurnB, class Sums>
+  template <class T, bool TransposeA, bool TransposeB, class Sums>
   static Sums wgmma(std::uint64_t a, std::uint64_t b, const Sums& d, bool adds) {
-    return __builtin_bit_cast(
-        Sums, (from_memory<T, TurnA, TurnB, Sums::cols>(a, b, __builtin_bit_cast(registers<Sums::cols>, d), adds)));
+    return __builtin_bit_cast(Sums, (from_memory<T, TransposeA, TransposeB, Sums::cols>(
+                                        a, b, __builtin_bit_cast(registers<Sums::cols>, d), adds)));
   }
 
-  template <class T, bool TurnB, class Sums>
+  template <class T, bool TransposeB, class Sums>
   static Sums wgmma(const vec<std::uint32_t, 4>& a, std::uint64_t b, const Sums& d, bool adds) {
     return __builtin_bit_cast(
-        Sums, (from_registers<T, TurnB, Sums::cols>(a, b, __builtin_bit_cast(registers<Sums::cols>, d), adds)));
+        Sums, (from_registers<T, TransposeB, Sums::cols>(a, b, __builtin_bit_cast(registers<Sums::cols>, d), adds)));
   }
 
   template <class Sums>
@@ -167,16 +167,16 @@ struct hopper : nvidia {
     return d;
   }
 
-  template <class T, bool TurnA, bool TurnB, int Cols>
+  template <class T, bool TransposeA, bool TransposeB, int Cols>
   static registers<Cols> from_memory(std::uint64_t a, std::uint64_t b, registers<Cols> d, bool adds) {
-    LEAGUE_WGMMA_OF_WIDTH("%[a]", "%[turn_a], %[turn_b]", [a] "l"(a), [turn_a] "n"(TurnA ? 1 : 0))
+    LEAGUE_WGMMA_OF_WIDTH("%[a]", "%[trans_a], %[trans_b]", [a] "l"(a), [trans_a] "n"(TransposeA ? 1 : 0))
     return d;
   }
 
-  template <class T, bool TurnB, int Cols>
+  template <class T, bool TransposeB, int Cols>
   static registers<Cols> from_registers(const vec<std::uint32_t, 4>& a, std::uint64_t b, registers<Cols> d, bool adds) {
     LEAGUE_WGMMA_OF_WIDTH("{%[a0],%[a1],%[a2],%[a3]}",
-                          "%[turn_b]", [a0] "r"(a.v[0]), [a1] "r"(a.v[1]), [a2] "r"(a.v[2]), [a3] "r"(a.v[3]))
+                          "%[trans_b]", [a0] "r"(a.v[0]), [a1] "r"(a.v[1]), [a2] "r"(a.v[2]), [a3] "r"(a.v[3]))
     return d;
   }
 

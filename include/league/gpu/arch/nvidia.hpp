@@ -85,15 +85,6 @@ struct nvidia : llvm_gpu {
   }
 
   template <class Word>
-  static void store_release(Word* to, Word value) {
-    if constexpr (sizeof(Word) == 4) {
-      asm volatile("st.release.gpu.b32 [%0], %1;" ::"l"(to), "r"(value) : "memory");
-    } else {
-      asm volatile("st.release.gpu.b64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
-    }
-  }
-
-  template <class Word>
   static Word load_relaxed(const Word* from) {
     Word value = 0;
     if constexpr (sizeof(Word) == 4) {
@@ -185,9 +176,9 @@ struct nvidia : llvm_gpu {
   static vec<std::uint32_t, 4> load_matrices(const void* row, bool transposed) {
     local<vec<std::uint32_t, 4>> m{};
     asm volatile(
-        "{ .reg .pred turn; setp.ne.u32 turn, %5, 0;"
-        "@turn ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-        "@!turn ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4]; }"
+        "{ .reg .pred is_trans; setp.ne.u32 is_trans, %5, 0;"
+        "@is_trans ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+        "@!is_trans ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4]; }"
         : "=&r"(m.v[0]), "=&r"(m.v[1]), "=&r"(m.v[2]), "=&r"(m.v[3])
         : "r"(shared_address(row)), "r"(transposed ? 1 : 0)
         : "memory");

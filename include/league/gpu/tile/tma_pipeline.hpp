@@ -42,8 +42,8 @@ class tma_pipeline {
   tma_pipeline(Team t, Stage* ring, ring_signals<Stages>& signals, const Source& source)
       : ring_(ring), signals_(&signals), source_(source), produces_(uniform_warp(t) == warps - 1) {
     if (t.thread() < Stages) {
-      arch::start_signal(signals.full + t.thread(), 1);
-      arch::start_signal(signals.empty + t.thread(), warps);
+      arch::init_mbarrier(signals.full + t.thread(), 1);
+      arch::init_mbarrier(signals.empty + t.thread(), warps);
       arch::fence_for_async();
     }
     t.barrier();

@@ -6,7 +6,7 @@
 
 #include <league/core/check.hpp>
 #include <league/core/pointer_batch.hpp>
-#include <league/kernels/gemm/apart.hpp>
+#include <league/kernels/gemm/disjoint.hpp>
 #include <league/kernels/gemm/problem.hpp>
 
 namespace league::detail {
@@ -185,7 +185,7 @@ void check_pointers(const char* operation, const gemm_operand<const T>& a, const
   }
   if (all.empty() && (outputs.is_ascending() || c.pointers == nullptr)) return;
   outputs.list(all);
-  detail::check_apart(operation, "item", all);
+  detail::check_disjoint(operation, "item", all);
 }
 
 template <class T, class C>
@@ -227,7 +227,7 @@ checked_group<T, C> check_group(const char* operation, view<Problem, 1> problems
     matrices.push_back(placed_matrix::of(p.a, 'a', item));
     matrices.push_back(placed_matrix::of(p.b, 'b', item));
   }
-  detail::check_apart(operation, "problem", matrices);
+  detail::check_disjoint(operation, "problem", matrices);
   return group;
 }
 

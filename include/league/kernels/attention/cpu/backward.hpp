@@ -52,14 +52,14 @@ struct backward_plan {
 template <class Sum>
 struct head_gradients {
   Sum* log_sum_exp;
-  Sum* overlaps;
+  Sum* deltas;
   Sum* dq;  // these three by copy and then by row
   Sum* dk;
   Sum* dv;
 
   head_gradients(carver& in, const attention_shape& shape, const backward_plan& plan)
       : log_sum_exp(in.take<Sum>(plan.rows.length)),
-        overlaps(in.take<Sum>(plan.rows.length)),
+        deltas(in.take<Sum>(plan.rows.length)),
         dq(in.take<Sum>(index_t{plan.rows.copies} * plan.rows.length * shape.dim)),
         dk(in.take<Sum>(index_t{plan.keys.copies} * plan.keys.length * shape.dim)),
         dv(in.take<Sum>(index_t{plan.keys.copies} * plan.keys.length * shape.value_dim)) {}
@@ -115,16 +115,16 @@ struct backward_pass {
     const backward_plan& plan = now.plan;
     for (int block = part; block < plan.rows.blocks; block += plan.tasks) {
       const run_of rows = plan.rows.block(block);
-      square.find_overlaps(in, out, d_out, of, rows, sums.overlaps + rows.first);
+      square.find_deltas(in, out, d_out, of, rows, sums.deltas + rows.first);
       // A row that sees no key, and a lane that is no row, get weights of zero from finite arithmetic.
-      constexpr Sum above_all = -score_block<Sum>::first_peak();
+      constexpr Sum above_all = -score_block<Sum>::initial_max();
       for (int row = rows.first; row < rows.end; ++row) {
         const Sum* const given = of.query_row(log_sum_exp, row);
         sums.log_sum_exp[row] = holds_minus_infinity(given) ? above_all : *given;
       }
       const int spare = round_up(rows.count(), width<Sum>) - rows.count();
       set_all(sums.log_sum_exp + rows.end, spare, above_all);
-      set_all(sums.overlaps + rows.end, spare, Sum{0});
+      set_all(sums.deltas + rows.end, spare, Sum{0});
       clear(plan.rows, rows, sums.dq, in.shape.dim);
     }
     for (int block = part; block < plan.keys.blocks; block += plan.tasks) {
@@ -156,7 +156,7 @@ struct backward_pass {
       const run_of rows = plan.rows.block(block);
       const run_of seen = of.seen_by_any(rows);
       const index_t dq_row = first_row + rows.first;
-      const typename gradient_square<Sum>::row_terms terms{sums.log_sum_exp + rows.first, sums.overlaps + rows.first,
+      const typename gradient_square<Sum>::row_terms terms{sums.log_sum_exp + rows.first, sums.deltas + rows.first,
                                                            sums.dq + dq_row * in.shape.dim};
       bool is_set = false;
       const int skipped = seen.first / plan.side / plan.keys.chunks * plan.keys.chunks;

@@ -145,20 +145,20 @@ class keys_in_lanes {
   void softmax(int row, int keys, const softmax_rows<Sum>& to, int value_dim) const {
     Sum* const scores = scores_ + row * key_block;
     set_all(scores + keys, round_up(keys, width<Sum>) - keys, score_block<Sum>::hidden());
-    vec<Sum> peaks = broadcast(to.peaks[row]);
-    for (int key = 0; key < keys; key += width<Sum>) peaks = greater(peaks, load(scores + key));
-    Sum peak = peaks[0];
-    for (int lane = 1; lane < width<Sum>; ++lane) peak = greater<Sum>(peak, peaks[lane]);
-    if (!has_bits_of(peak, to.peaks[row])) {
-      const vec<Sum> factor = softmax_exp_of<Sum>(broadcast(to.peaks[row] - peak));
+    vec<Sum> maxima = broadcast(to.maxima[row]);
+    for (int key = 0; key < keys; key += width<Sum>) maxima = greater(maxima, load(scores + key));
+    Sum maximum = maxima[0];
+    for (int lane = 1; lane < width<Sum>; ++lane) maximum = greater<Sum>(maximum, maxima[lane]);
+    if (!has_bits_of(maximum, to.maxima[row])) {
+      const vec<Sum> factor = softmax_exp_of<Sum>(broadcast(to.maxima[row] - maximum));
       Sum* const sums = to.sums + row * to.stride;
       for (int col = 0; col < value_dim; col += width<Sum>) store(sums + col, load(sums + col) * factor);
       to.totals[row] *= factor[0];
-      to.peaks[row] = peak;
+      to.maxima[row] = maximum;
     }
     vec<Sum> total{};
     for (int key = 0; key < keys; key += width<Sum>) {
-      const vec<Sum> weight = softmax_exp_of<Sum>(load(scores + key) - peak);
+      const vec<Sum> weight = softmax_exp_of<Sum>(load(scores + key) - maximum);
       store(scores + key, weight);
       total += weight;
     }

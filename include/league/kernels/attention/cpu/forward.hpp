@@ -96,9 +96,9 @@ struct forward_pass {
 
   void join(const softmax_rows<Sum>& all, const softmax_rows<Sum>& part, int rows) const {
     for (int row = 0; row < rows; ++row) {
-      const Sum peak = greater(all.peaks[row], part.peaks[row]);
-      const vec<Sum> factors = softmax_exp_of<Sum>(alternate(all.peaks[row], part.peaks[row]) - peak);
-      all.peaks[row] = peak;
+      const Sum maximum = greater(all.maxima[row], part.maxima[row]);
+      const vec<Sum> factors = softmax_exp_of<Sum>(alternate(all.maxima[row], part.maxima[row]) - maximum);
+      all.maxima[row] = maximum;
       all.totals[row] = all.totals[row] * factors[0] + part.totals[row] * factors[1];
       for (index_t at = row * all.stride; at < row * all.stride + in.shape.value_dim; at += width<Sum>)
         store(all.sums + at, load(all.sums + at) * factors[0] + load(part.sums + at) * factors[1]);
@@ -118,7 +118,7 @@ struct forward_pass {
       if (sees_none) {
         store_minus_infinity(to);
       } else {
-        *to = has_nan_bits(total) ? total : static_cast<Sum>(result.peaks[i] - minus_log<double>(total));
+        *to = has_nan_bits(total) ? total : static_cast<Sum>(result.maxima[i] - minus_log<double>(total));
       }
     }
   }

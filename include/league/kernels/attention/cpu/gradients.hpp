@@ -48,14 +48,14 @@ class gradient_square {
         keys_(in.take<Sum>(side * padded_row<Sum>(shape.dim))),
         values_(in.take<Sum>(side * padded_row<Sum>(shape.value_dim))),
         weights_(in.take<Sum>(side * stride)),
-        changes_(in.take<Sum>(side * stride)),
+        d_scores_(in.take<Sum>(side * stride)),
         slopes_(in.take<Sum>(side * stride)),
         few_rows_(has_few_rows<Sum>(shape) ? in.take<Sum>(panel * padded_row<Sum>(shape.dim)) : nullptr),
         non_finite_keys_(in, side, shape.dim) {}
 
   // Each row's dot product of out and d_out.
-  void find_overlaps(const attention_inputs<Sum>& in, const head_rows<const char>& out,
-                     const head_rows<const char>& d_out, const key_head& of, run_of rows, Sum* to) const {
+  void find_deltas(const attention_inputs<Sum>& in, const head_rows<const char>& out,
+                   const head_rows<const char>& d_out, const key_head& of, run_of rows, Sum* to) const {
     const int cols = d_out_.cols;
     Sum* const other = values_ + padded_row<Sum>(cols);
     for (int row = rows.first; row < rows.end; ++row) {
@@ -78,7 +78,7 @@ class gradient_square {
 
   struct row_terms {
     const Sum* log_sum_exp;  // these two up to a whole vector
-    const Sum* overlaps;
+    const Sum* deltas;
     Sum* dq;
   };
 
@@ -91,7 +91,7 @@ class gradient_square {
     in.copy_keys(in.v, of, keys, d_out_.cols, values_);
     few_rows_ != nullptr ? score_few_rows(rows.count(), keys.count(), lanes, in.scale, ahead)
                          : dot_with_rows(keys_, keys.count(), q_, lanes, in.scale, weights_);
-    dot_with_rows(values_, keys.count(), d_out_, lanes, 1, changes_);
+    dot_with_rows(values_, keys.count(), d_out_, lanes, 1, d_scores_);
     Sum* const slopes = in.adjust != nullptr ? slopes_ : nullptr;
     const score_block<Sum> scores{rows, keys, 1, stride, weights_, slopes};
     in.mask(of, scores);
@@ -106,11 +106,11 @@ class gradient_square {
       differentiate<false>(keys.count(), lanes, terms, ahead);
     }
     for (int key = 0; slopes != nullptr && key < keys.count(); ++key) {
-      for (int row = 0; row < rows.count(); ++row) changes_[key * stride + row] *= slopes[key * stride + row];
+      for (int row = 0; row < rows.count(); ++row) d_scores_[key * stride + row] *= slopes[key * stride + row];
     }
     add_weighted_rows(weights_, keys.count(), d_out_, rows.count(), 1, dv);
-    add_weighted_rows(changes_, keys.count(), q_, rows.count(), in.scale, dk);
-    multiply({rows.count(), dim, keys.count(), changes_, 1, stride, keys_, padded_row<Sum>(dim), panel, terms.dq, dim,
+    add_weighted_rows(d_scores_, keys.count(), q_, rows.count(), in.scale, dk);
+    multiply({rows.count(), dim, keys.count(), d_scores_, 1, stride, keys_, padded_row<Sum>(dim), panel, terms.dq, dim,
               in.scale, 1, false, false});
   }
 
@@ -123,7 +123,7 @@ class gradient_square {
   }
 
   void score_few_rows(int rows, int keys, int lanes, Sum scale, lookahead& ahead) const {
-    Sum* const by_row = changes_;  // free until the next product
+    Sum* const by_row = d_scores_;  // free until the next product
     score_in_lanes<Sum>(few_rows_, rows, {keys_, padded_row<Sum>(q_.cols), 1, keys, q_.cols}, scale, by_row, stride,
                         ahead);
     for (int key = 0; key < keys; ++key) {
@@ -145,10 +145,10 @@ class gradient_square {
     constexpr int count = cpu_attention_tuning::exp_vectors;
     static_assert(side % count == 0, "league: a square is whole steps of keys");
     Sum* const weights = weights_;
-    Sum* const changes = changes_;
+    Sum* const d_scores = d_scores_;
     for (int key = keys; key % count != 0; ++key) {
       set_all(weights + key * stride, lanes, Sum{0});
-      set_all(changes + key * stride, lanes, Sum{0});
+      set_all(d_scores + key * stride, lanes, Sum{0});
     }
     const vec<Sum> zero = rounded(vec<Sum>{});
     for (int key = 0; key < keys; key += count) {
@@ -162,13 +162,13 @@ class gradient_square {
           x[i] = keeping_nan<Sum>(x[i], x[i] > zero ? zero : x[i]);
         }
         softmax_exp<Sum>(x);
-        const vec<Sum> overlap = load(terms.overlaps + lane);
+        const vec<Sum> delta = load(terms.deltas + lane);
         LEAGUE_EACH_REGISTER
         for (int i = 0; i < count; ++i) {
           const vec<Sum> score = load(weights + at + i * stride);
-          const vec<Sum> change = x[i] * (load(changes + at + i * stride) - overlap);
+          const vec<Sum> d_score = x[i] * (load(d_scores + at + i * stride) - delta);
           store(weights + at + i * stride, MayHide ? zero_if_hidden(score, x[i]) : x[i]);
-          store(changes + at + i * stride, MayHide ? zero_if_hidden(score, change) : change);
+          store(d_scores + at + i * stride, MayHide ? zero_if_hidden(score, d_score) : d_score);
         }
       }
     }
@@ -185,7 +185,7 @@ class gradient_square {
   Sum* keys_;
   Sum* values_;
   Sum* weights_;
-  Sum* changes_;
+  Sum* d_scores_;
   Sum* slopes_;
   Sum* few_rows_;  // of q, or null if the forward pass took them as lanes
   non_finite_rows<Sum> non_finite_keys_;

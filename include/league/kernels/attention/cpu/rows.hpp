@@ -93,7 +93,7 @@ template <class Sum>
 struct score_block {
   // Far apart, far below any score that is seen, and with a finite sum.
   static constexpr Sum hidden() { return std::numeric_limits<Sum>::lowest() / 2; }
-  static constexpr Sum first_peak() { return std::numeric_limits<Sum>::lowest() / 4; }
+  static constexpr Sum initial_max() { return std::numeric_limits<Sum>::lowest() / 4; }
 
   run_of rows;
   run_of keys;

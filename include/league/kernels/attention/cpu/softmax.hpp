@@ -11,23 +11,23 @@
 namespace league::detail::cpu {
 inline namespace LEAGUE_SIMD {
 
-// Of each row's keys so far: the weights are exp(score - peak), `total` is their sum, and `sums` that of the weighted
-// values.
+// Of each row's keys so far: the weights are exp(score - maximum), `total` is their sum, and `sums` that of the
+// weighted values.
 template <class Sum>
 struct softmax_rows {
-  Sum* peaks;
+  Sum* maxima;
   Sum* totals;
   Sum* sums;
   index_t stride;  // of the sums' rows
 
   softmax_rows(carver& in, int rows, int value_dim)
-      : peaks(in.take<Sum>(rows)),
+      : maxima(in.take<Sum>(rows)),
         totals(in.take<Sum>(rows)),
         sums(in.take<Sum>(rows * padded_row<Sum>(value_dim))),
         stride(padded_row<Sum>(value_dim)) {}
 
   void clear(int rows) const {
-    set_all(peaks, rows, score_block<Sum>::first_peak());
+    set_all(maxima, rows, score_block<Sum>::initial_max());
     set_all(totals, rows, Sum{0});
   }
 };
@@ -83,7 +83,7 @@ class rows_in_lanes {
           non_finite_.add_to(non_finite_sums_ + p * panel * to.stride, to.stride, scores.rows.count(),
                              [&](int i, int j) { return scores.is_seen(scores.rows.first + i, block.first + j); });
         }
-        softmax(seen.count(), to.peaks + p * panel, to.totals + p * panel, factors, ahead);
+        softmax(seen.count(), to.maxima + p * panel, to.totals + p * panel, factors, ahead);
         weigh_panel(values_ + skipped * to.stride, to.stride, value_dim, scores_, seen.count(), factors,
                     sums_ + p * panel * value_dim);
       }
@@ -106,34 +106,35 @@ class rows_in_lanes {
     pack<Sum, panel>({keys_, 1, stride, in.shape.dim, panel}, {to, panel, 0});
   }
 
-  // Turns a panel's scores into weights, and gives the factors that bring earlier sums to the new peaks. The difference
-  // from the peak is exact for the largest, however large that is.
-  void softmax(int keys, Sum* peaks, Sum* totals, Sum* factors, lookahead& ahead) const {
+  // Turns a panel's scores into weights, and gives the factors that bring earlier sums to the new maxima. The
+  // difference from the maximum is exact for the largest, however large that is.
+  void softmax(int keys, Sum* maxima, Sum* totals, Sum* factors, lookahead& ahead) const {
     constexpr int step = cpu_attention_tuning::exp_keys;
     constexpr int count = step * tile_vectors;
     Sum* const scores = scores_;
     Sum* const end = scores + round_up(keys, step) * panel;
     set_all(scores + keys * panel, end - scores - keys * panel, score_block<Sum>::hidden());
-    vec<Sum> peak[count];
+    vec<Sum> maximum[count];
     LEAGUE_EACH_REGISTER
-    for (int i = 0; i < count; ++i) peak[i] = load(peaks + i % tile_vectors * width<Sum>);
+    for (int i = 0; i < count; ++i) maximum[i] = load(maxima + i % tile_vectors * width<Sum>);
     for (const Sum* at = scores; at < end; at += step * panel) {
       LEAGUE_EACH_REGISTER
-      for (int i = 0; i < count; ++i) peak[i] = greater(peak[i], load(at + i * width<Sum>));
+      for (int i = 0; i < count; ++i) maximum[i] = greater(maximum[i], load(at + i * width<Sum>));
     }
     LEAGUE_EACH_REGISTER
-    for (int i = tile_vectors; i < count; ++i) peak[i % tile_vectors] = greater(peak[i % tile_vectors], peak[i]);
+    for (int i = tile_vectors; i < count; ++i)
+      maximum[i % tile_vectors] = greater(maximum[i % tile_vectors], maximum[i]);
     vec<Sum> total[tile_vectors] = {};
     LEAGUE_EACH_REGISTER
     for (int v = 0; v < tile_vectors; ++v) {
-      store(factors + v * width<Sum>, softmax_exp_of<Sum>(load(peaks + v * width<Sum>) - peak[v]));
-      store(peaks + v * width<Sum>, peak[v]);
+      store(factors + v * width<Sum>, softmax_exp_of<Sum>(load(maxima + v * width<Sum>) - maximum[v]));
+      store(maxima + v * width<Sum>, maximum[v]);
     }
     for (Sum* at = scores; at < end; at += step * panel) {
       ahead.ask_for_some();
       vec<Sum> x[count];
       LEAGUE_EACH_REGISTER
-      for (int i = 0; i < count; ++i) x[i] = load(at + i * width<Sum>) - peak[i % tile_vectors];
+      for (int i = 0; i < count; ++i) x[i] = load(at + i * width<Sum>) - maximum[i % tile_vectors];
       softmax_exp<Sum>(x);
       LEAGUE_EACH_REGISTER
       for (int i = 0; i < count; ++i) {

@@ -12,7 +12,7 @@ LEAGUE_BEGIN_INLINE
 template <class Sum>
 struct alignas(2 * sizeof(Sum)) query_totals {
   Sum log_sum_exp;
-  Sum overlap;  // of out and d_out
+  Sum delta;  // the dot product of out and d_out, FlashAttention's D
 };
 
 // The held pair is q and d_out and the streamed one k and v, or the reverse. `gradients` is dq and, as an input, out;
@@ -112,18 +112,18 @@ struct gradient_kernel {
         if (Tiling::warps_skip && !arrived.has_non_finite && seen.skips(first + at, Tiling::step)) continue;
         if constexpr (HoldsKeys) known = read_totals(t.afresh(), place.batch, head, first + at);
         local<scores> weights = engine::template dots<Tiling::step>(t, x, pair[0].from(at, 0));
-        local<scores> changes = engine::template dots<Tiling::step>(t, dx, pair[1].from(at, 0));
+        local<scores> d_scores = engine::template dots<Tiling::step>(t, dx, pair[1].from(at, 0));
         if (adjusts || seen.is_edge(first + at, Tiling::step)) {
-          weigh_edge(t.afresh(), weights, changes, known, head, first + at, length);
+          weigh_edge(t.afresh(), weights, d_scores, known, head, first + at, length);
         } else {
-          weigh(t, weights, changes, known);
+          weigh(t, weights, d_scores, known);
         }
         if (__builtin_expect(arrived.has_non_finite, false)) {
           if constexpr (HoldsKeys && adjusts)
             note_by_scores<Tiling>(t.afresh(), weights, hidden_weight(), pair[1], at, part, s.notes);
           clear_non_finite<Tiling>(t.afresh(), pair, pair + (HoldsKeys ? 1 : 0), at);
         }
-        engine::add_weighted(t, changes, pair[0].from(at, part), first_gradient);
+        engine::add_weighted(t, d_scores, pair[0].from(at, part), first_gradient);
         // Pinned, or the FMA engine would keep both tiles' rows in registers since their first use.
         [[maybe_unused]] const int again = Tiling::uses_fma ? Team::arch::pinned(at) : at;
         if constexpr (HoldsKeys) engine::add_weighted(t, weights, pair[1].from(again, part), second_gradient);
@@ -134,7 +134,7 @@ struct gradient_kernel {
     if (HoldsKeys && has_cleared) add_cleared(t.afresh(), s, length, second_gradient);
   }
 
-  // Of d_out, to dv. What is not finite in q or k has reached the others through the changes of those that see it.
+  // Of d_out, to dv. What is not finite in q or k has reached the others through the d_scores of those that see it.
   template <class Team>
   void add_cleared(Team t, shared& s, int length, sums& dv) const {
     if constexpr (!adjusts) {
@@ -171,13 +171,13 @@ struct gradient_kernel {
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       const int row = engine::row(t.lane(), r);
-      sum overlap = 0;
+      sum delta = 0;
       LEAGUE_UNROLL
       for (int i = 0; i < operand::pieces * engine::run; ++i) {
-        overlap = multiply_add(convert<sum>(out.elements(r, i / engine::run).v[i % engine::run]),
-                               convert<sum>(d_out.elements(r, i / engine::run).v[i % engine::run]), overlap);
+        delta = multiply_add(convert<sum>(out.elements(r, i / engine::run).v[i % engine::run]),
+                             convert<sum>(d_out.elements(r, i / engine::run).v[i % engine::run]), delta);
       }
-      known.v[r] = {*t.global(place.in(p.log_sum_exp, row)), across_row<engine, engine::spread>(t, overlap, plus{})};
+      known.v[r] = {*t.global(place.in(p.log_sum_exp, row)), across_row<engine, engine::spread>(t, delta, plus{})};
       if (t.index() % parts == 0 && place.has(row) && leads_rows<engine>(t))
         t.global(totals_of(place.batch, place.head(row)))[place.position(row)] = known.v[r];
     }
@@ -211,19 +211,19 @@ struct gradient_kernel {
 
   // From scores and the gradients of their weights, to the weights and the gradients of the scores.
   template <class Team>
-  void weigh(Team t, scores& weights, scores& changes, const totals& known) const {
+  void weigh(Team t, scores& weights, scores& d_scores, const totals& known) const {
     LEAGUE_UNROLL
     for (int i = 0; i < engine::rows * scores::cols; ++i) {
       const int r = i / scores::cols;
       const int c = i % scores::cols;
       const query_totals<sum>& query = known.v[HoldsKeys ? c : r];
       weights.v[r][c] = weight_of(t, scaled(weights.v[r][c]) - query.log_sum_exp);
-      changes.v[r][c] = weights.v[r][c] * (changes.v[r][c] - query.overlap);
+      d_scores.v[r][c] = weights.v[r][c] * (d_scores.v[r][c] - query.delta);
     }
   }
 
   template <class Team>
-  void weigh_edge(Team t, scores& weights, scores& changes, const totals& known, int head, int first,
+  void weigh_edge(Team t, scores& weights, scores& d_scores, const totals& known, int head, int first,
                   int length) const {
     const head_place& place = readable_place(t, length);
     const band visible = band_of(length);
@@ -239,21 +239,21 @@ struct gradient_kernel {
         bool is_hidden = col < visible.first(position) || col >= visible.end(position);
         const sum plain = scaled(weights.v[r][c]);
         sum excess = plain - query.log_sum_exp;
-        sum change = changes.v[r][c] - query.overlap;
+        sum d_score = d_scores.v[r][c] - query.delta;
         if constexpr (adjusts) {
           const int other = min(col, visible.count - 1);
           const int its_head = HoldsKeys ? head : place.head(row);
 
           const sum score = p.adjust.value.apply(plain, place.batch, its_head, HoldsKeys ? other : position,
                                                  HoldsKeys ? position : other);
-          change *= p.adjust.value.slope(plain, place.batch, its_head, HoldsKeys ? other : position,
-                                         HoldsKeys ? position : other);
+          d_score *= p.adjust.value.slope(plain, place.batch, its_head, HoldsKeys ? other : position,
+                                          HoldsKeys ? position : other);
           is_hidden |= score <= hiding_score<sum>();
           excess = score - query.log_sum_exp;
         }
         const sum weight = weight_of(t, excess);
         weights.v[r][c] = is_hidden ? hidden_weight() : weight;
-        changes.v[r][c] = is_hidden ? 0 : weight * change;
+        d_scores.v[r][c] = is_hidden ? 0 : weight * d_score;
       }
     }
   }

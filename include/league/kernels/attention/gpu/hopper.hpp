@@ -94,7 +94,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
     if (tiles > 0) {
       const auto& q = products::fragments_of(
           t, load_rows<typename Tiling::engine, Tiling::dim>(t, this->p.q, place, this->p.shape.dim));
-      const turns order{uniform_warp(t) / 4};
+      const ping_pong order{uniform_warp(t) / 4};
       local<scores> x = products::start_dots(t, q, ring.acquire());
       Team::arch::template wait_for_products<0>();
       x = Team::arch::settled(x);
@@ -157,7 +157,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
       if (is_seen) atomic_ref(&s.has_cleared).fetch_add(1);
       Team::arch::fence_for_async();
     }
-    Team::arch::wait_at(1 + Tiling::groups, warpgroup_threads);
+    Team::arch::barrier_sync(1 + Tiling::groups, warpgroup_threads);
   }
 
   // Gives what was cleared to the rows that see it.
@@ -188,7 +188,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
   }
 
   // Barrier 1 + g is where warpgroup g waits for the one before it.
-  struct turns {
+  struct ping_pong {
     int group;
 
     template <class Team>
@@ -197,11 +197,11 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
     }
     template <class Team>
     void await(Team /*t*/) const {
-      Team::arch::wait_at(1 + group, 2 * warpgroup_threads);
+      Team::arch::barrier_sync(1 + group, 2 * warpgroup_threads);
     }
     template <class Team>
     void pass_on(Team /*t*/) const {
-      Team::arch::pass_by(group == Tiling::groups - 1 ? 1 : 2 + group, 2 * warpgroup_threads);
+      Team::arch::barrier_arrive(group == Tiling::groups - 1 ? 1 : 2 + group, 2 * warpgroup_threads);
     }
     // One last turn each, which the last group does not pass on.
     template <class Team>
@@ -229,7 +229,7 @@ tensor_maps::arrays map_keys(const attention_problem<T, plain_scores>& p) {
 template <class Tiling, class T>
 bool suits_hopper(const attention_problem<T, plain_scores>& p) {
   const tensor_maps::arrays arrays = gpu::map_keys<Tiling>(p);
-  return keys_in_reach(p.shape, Tiling::rows_of(32)) >= attention_thresholds::least_hopper_keys &&
+  return most_keys_seen(p.shape, Tiling::rows_of(32)) >= attention_thresholds::least_hopper_keys &&
          arrays[0].suits_tma() && arrays[1].suits_tma();
 }
 

@@ -7,10 +7,10 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-// Of one row's keys so far: the weights are 2^((score - peak) slope), and `total` is their sum.
+// Of one row's keys so far: the weights are 2^((score - maximum) slope), and `total` is their sum.
 template <class Sum>
 struct softmax_state {
-  Sum peak;
+  Sum maximum;
   Sum total;
 };
 
@@ -24,7 +24,7 @@ struct score_units {
 
   // Far apart, and far below any score that is seen.
   static constexpr Sum hidden() { return static_cast<Sum>(-2e37); }
-  static constexpr Sum first_peak() { return static_cast<Sum>(-1e37); }
+  static constexpr Sum initial_max() { return static_cast<Sum>(-1e37); }
 };
 
 template <class Tiling, class Named>
@@ -77,7 +77,7 @@ struct forward_rows {
   states first_states() const {
     local<states> rows{};
     LEAGUE_UNROLL
-    for (int r = 0; r < engine::rows; ++r) rows.v[r].peak = units.first_peak();
+    for (int r = 0; r < engine::rows; ++r) rows.v[r].maximum = units.initial_max();
     return rows;
   }
 
@@ -111,21 +111,21 @@ struct forward_rows {
   // large that is.
   template <class Team, class Sums>
   void softmax(Team t, scores& x, states& rows, Sums& out) const {
-    local<vec<sum, engine::rows>> peaks{};
-    bool outgrows = false;
+    local<vec<sum, engine::rows>> maxima{};
+    bool needs_rescale = false;
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
-      peaks.v[r] = x.v[r][0];
+      maxima.v[r] = x.v[r][0];
       LEAGUE_UNROLL
-      for (int c = 1; c < scores::cols; ++c) peaks.v[r] = larger{}(peaks.v[r], x.v[r][c]);
-      outgrows |= (peaks.v[r] - rows.v[r].peak) * units.slope > attention_thresholds::lag;
+      for (int c = 1; c < scores::cols; ++c) maxima.v[r] = larger{}(maxima.v[r], x.v[r][c]);
+      needs_rescale |= (maxima.v[r] - rows.v[r].maximum) * units.slope > attention_thresholds::lag;
     }
-    if (t.ballot(outgrows) != 0) {
+    if (t.ballot(needs_rescale) != 0) {
       LEAGUE_UNROLL
       for (int r = 0; r < engine::rows; ++r) {
-        const sum peak = larger{}(rows.v[r].peak, across_row<engine, 4>(t, peaks.v[r], larger{}));
-        const sum factor = gpu::power_of_two(t, (rows.v[r].peak - peak) * units.slope);
-        rows.v[r] = {peak, rows.v[r].total * factor};
+        const sum maximum = larger{}(rows.v[r].maximum, across_row<engine, 4>(t, maxima.v[r], larger{}));
+        const sum factor = gpu::power_of_two(t, (rows.v[r].maximum - maximum) * units.slope);
+        rows.v[r] = {maximum, rows.v[r].total * factor};
         LEAGUE_UNROLL
         for (int c = 0; c < Sums::cols; ++c) out.v[r][c] *= factor;
       }
@@ -133,7 +133,7 @@ struct forward_rows {
     LEAGUE_UNROLL
     for (int i = 0; i < engine::rows * scores::cols; ++i) {
       sum& score = x.v[i % engine::rows][i / engine::rows];
-      score = gpu::power_of_two(t, (score - rows.v[i % engine::rows].peak) * units.slope);
+      score = gpu::power_of_two(t, (score - rows.v[i % engine::rows].maximum) * units.slope);
       rows.v[i % engine::rows].total += score;
     }
   }
@@ -167,14 +167,14 @@ struct forward_rows {
       store_row<engine>(t, place.in(p.out, row), place.has(row) ? p.shape.value_dim : 0, out, r,
                         total == 0 ? 0 : math::reciprocal(t, total));
       if (place.has(row) && leads_rows<engine>(t) && p.log_sum_exp.data != nullptr)
-        store_log_sum_exp(t, t.global(place.in(p.log_sum_exp, row)), rows.v[r].peak, total);
+        store_log_sum_exp(t, t.global(place.in(p.log_sum_exp, row)), rows.v[r].maximum, total);
     }
   }
 
   template <class Team>
-  void store_log_sum_exp(Team t, sum* to, sum peak, sum total) const {
+  void store_log_sum_exp(Team t, sum* to, sum maximum, sum total) const {
     if (total == 0) return store_minus_infinity(to);
-    *to = peak * (units.scales_first ? 1 : p.scale) + math::log(t, total) + (total - total);  // or NaN
+    *to = maximum * (units.scales_first ? 1 : p.scale) + math::log(t, total) + (total - total);  // or NaN
   }
 
   // A part holds each thread's registers as they lie, with the threads side by side.
@@ -189,7 +189,7 @@ struct forward_rows {
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       if (!place.has(engine::row(t.lane(), r))) continue;
-      store(in_part(t, part, r, sums::cols), vec<sum, 2>{{rows.v[r].peak, rows.v[r].total}});
+      store(in_part(t, part, r, sums::cols), vec<sum, 2>{{rows.v[r].maximum, rows.v[r].total}});
       LEAGUE_UNROLL
       for (int c = 0; c < sums::cols; c += width) {
         local<vec<sum, width>> chunk{};
@@ -207,10 +207,10 @@ struct forward_rows {
     for (int r = 0; r < engine::rows; ++r) {
       if (!place.has(engine::row(t.lane(), r))) continue;
       const auto& state = load<2>(in_part(t, part, r, sums::cols));
-      const sum peak = larger{}(rows.v[r].peak, state.v[0]);
-      const sum factor = gpu::power_of_two(t, (rows.v[r].peak - peak) * units.slope);
-      const sum weight = gpu::power_of_two(t, (state.v[0] - peak) * units.slope);
-      rows.v[r] = {peak, rows.v[r].total * factor + state.v[1] * weight};
+      const sum maximum = larger{}(rows.v[r].maximum, state.v[0]);
+      const sum factor = gpu::power_of_two(t, (rows.v[r].maximum - maximum) * units.slope);
+      const sum weight = gpu::power_of_two(t, (state.v[0] - maximum) * units.slope);
+      rows.v[r] = {maximum, rows.v[r].total * factor + state.v[1] * weight};
       LEAGUE_UNROLL
       for (int c = 0; c < sums::cols; c += width) {
         const auto& chunk = load<width>(in_part(t, part, r, c));
@@ -224,7 +224,7 @@ struct forward_rows {
 LEAGUE_END_INLINE
 
 // The most keys that so many consecutive rows see.
-inline int keys_in_reach(const attention_shape& shape, int rows) {
+inline int most_keys_seen(const attention_shape& shape, int rows) {
   return min(shape.keys, shape.left + shape.right + rows);
 }
 
@@ -239,7 +239,7 @@ void launch_forward(const site<Unit>& at, const attention_problem<T, Adjust>& p,
   const score_units<sum> units{scales_first ? p.scale : 1, static_cast<sum>((scales_first ? 1 : p.scale) * log2_e()),
                                scales_first};
   const int wanted = min(at.facts.processors * teams_per_processor / teams, attention_thresholds::most_splits);
-  const int keys = keys_in_reach(p.shape, Tiling::rows_of(at.facts.lanes));
+  const int keys = most_keys_seen(p.shape, Tiling::rows_of(at.facts.lanes));
   const int splits = max(1, min(wanted, keys / attention_thresholds::least_split_keys));
   const index_t part_count = splits > 1 ? splits * teams : 0;
   const scratch<sum> parts(at, part_count * Kernel::part_size);

@@ -57,7 +57,7 @@ inline std::optional<collision> compare_pairs(const placed_matrix* first, const 
   return std::nullopt;
 }
 
-// An output's own runs are known to be apart.
+// An output's own runs are known to be disjoint.
 inline std::optional<collision> sweep_runs(const placed_matrix* first, const placed_matrix* last) {
   struct run {
     std::uintptr_t begin;
@@ -85,7 +85,7 @@ inline std::optional<collision> sweep_runs(const placed_matrix* first, const pla
 }
 
 // Matrices whose address ranges chain together are compared in pairs, or run by run if that is less work.
-inline void check_apart(const char* operation, const char* item, std::vector<placed_matrix>& all) {
+inline void check_disjoint(const char* operation, const char* item, std::vector<placed_matrix>& all) {
   const auto begins_first = [](const placed_matrix& a, const placed_matrix& b) { return a.begin < b.begin; };
   if (!std::is_sorted(all.begin(), all.end(), begins_first)) std::sort(all.begin(), all.end(), begins_first);
   const placed_matrix* const stop = all.data() + all.size();
