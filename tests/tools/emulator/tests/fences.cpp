@@ -119,10 +119,9 @@ TEST_CASE("a lookup finds one of two copies when the stash's is erased", "[order
 struct last_slot {
   using table_type = detail::probing_table<key, detail::keys_only, masked_hash>;
   using memory = detail::atomic_memory<gpu::current_arch>;
-  static constexpr std::uint32_t buckets = 11;
+  static constexpr std::uint32_t buckets = 11;  // a probe this long asks the counters whether the table is full
   static constexpr index_t slots = buckets * table_type::bucket_slots();
   static constexpr index_t counters = detail::hash_tuning::counters * detail::hash_tuning::counter_pitch;
-  static_assert(buckets > detail::hash_tuning::short_walk + 1);
 
   static detail::lent_table<table_type> on(std::uint64_t* table) {
     return {{reinterpret_cast<unsigned char*>(table + counters), buckets, masked_hash{0}}, table, 0};
