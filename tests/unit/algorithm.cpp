@@ -185,7 +185,7 @@ TEST_CASE("a histogram refuses bad bins, and touches nothing", "[algorithm]") {
                       "histogram: counts may have to hold 2147483648, but its type ends at 2147483647");
 }
 
-TEST_CASE("scatter names an index that comes twice with different elements", "[algorithm]") {
+TEST_CASE("scatter names an index that comes twice with different elements", "[algorithm][racy]") {
   const int n = GENERATE(2, 5000);
   std::vector<int> places = generate(n, [](index_t i) { return static_cast<int>(i); });
   places.back() = 0;

@@ -26,7 +26,8 @@ class emulator_listener : public listener {
 
   void testCaseStarting(const Catch::TestCaseInfo& test) override {
     const char* const wish = std::getenv("LEAGUE_EMULATOR_ORDERING");
-    check_ordering((wish != nullptr && *wish == '1') || test.tagsAsString().find("[ordering]") != std::string::npos);
+    const auto has_tag = [&](const char* tag) { return test.tagsAsString().find(tag) != std::string::npos; };
+    check_ordering(has_tag("[ordering]") || (wish != nullptr && *wish == '1' && !has_tag("[racy]")));
     name_ = test.name;
   }
 

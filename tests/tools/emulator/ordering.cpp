@@ -170,8 +170,9 @@ bool record(const thread_order& me, const void* first, std::size_t bytes, use ho
 template <int Bytes>
 [[gnu::always_inline]] inline bool needs_no_check(const void* at) {
   const auto* const shadow = reinterpret_cast<const char*>((reinterpret_cast<std::uintptr_t>(at) >> 3) + 0x7fff8000);
-  const bool is_valid = shadow[0] == 0 ? Bytes < 16 || shadow[1] == 0
-                                       : static_cast<int>(reinterpret_cast<std::uintptr_t>(at) % 8) + Bytes <= shadow[0];
+  const bool is_valid = shadow[0] == 0
+                            ? Bytes < 16 || shadow[1] == 0
+                            : static_cast<int>(reinterpret_cast<std::uintptr_t>(at) % 8) + Bytes <= shadow[0];
   return __builtin_expect(is_valid && running == nullptr, true);
 }
 
@@ -293,22 +294,23 @@ void note_load(const void* at, std::size_t bytes) { note(at, bytes, use::load); 
 
 // What instrumented code calls in place of AddressSanitizer's own checks.
 // NOLINTBEGIN(bugprone-reserved-identifier)
-#define LEAGUE_CALLBACK(how, bytes) \
-  extern "C" void __asan_##how##bytes(const void*); \
+#define LEAGUE_CALLBACK(how, bytes)                     \
+  extern "C" void __asan_##how##bytes(const void*);     \
   extern "C" void league_##how##bytes(const void* at) { \
-    if (needs_no_check<bytes>(at)) return; \
-    note(at, bytes, use::how); \
-    __asan_##how##bytes(at); \
+    if (needs_no_check<bytes>(at)) return;              \
+    note(at, bytes, use::how);                          \
+    __asan_##how##bytes(at);                            \
   }
-#define LEAGUE_CALLBACKS(how)                                          \
-  LEAGUE_CALLBACK(how, 1)                                              \
-  LEAGUE_CALLBACK(how, 2)                                              \
-  LEAGUE_CALLBACK(how, 4)                                              \
-  LEAGUE_CALLBACK(how, 8)                                              \
-  LEAGUE_CALLBACK(how, 16)                                             \
-  extern "C" void league_##how##N(const void* at, std::size_t bytes) { \
-    note(at, bytes, use::how);                                         \
-    __asan_##how##N(at, bytes);                                        \
+#define LEAGUE_CALLBACKS(how)                                                                                        \
+  LEAGUE_CALLBACK(how, 1)                                                                                            \
+  LEAGUE_CALLBACK(how, 2)                                                                                            \
+  LEAGUE_CALLBACK(how, 4)                                                                                            \
+  LEAGUE_CALLBACK(how, 8)                                                                                            \
+  LEAGUE_CALLBACK(how, 16)                                                                                           \
+  extern "C" void league_##how##N(const void* at, std::size_t bytes) {                                               \
+    if (bytes <= 64 && needs_no_check<1>(at) && needs_no_check<1>(static_cast<const char*>(at) + bytes - 1)) return; \
+    note(at, bytes, use::how);                                                                                       \
+    __asan_##how##N(at, bytes);                                                                                      \
   }
 LEAGUE_CALLBACKS(load)
 LEAGUE_CALLBACKS(store)

@@ -7,8 +7,9 @@
 // - An atomic load may return an older value, until the thread is ordered after a newer one.
 //
 // Each 4 bytes remember a few accesses, and each atomic word a few values, so it may miss a race but invents none.
-// It holds in tests with the tag [ordering], and in all with LEAGUE_EMULATOR_ORDERING=1. Otherwise memory is
-// sequentially consistent. Plain accesses arrive through AddressSanitizer's callbacks (tests/tools/CMakeLists.txt).
+// It holds in tests with the tag [ordering], and with LEAGUE_EMULATOR_ORDERING=1 in all but those with [racy].
+// Otherwise memory is sequentially consistent. Plain accesses arrive through AddressSanitizer's callbacks
+// (tests/tools/CMakeLists.txt).
 #pragma once
 
 #include <cstddef>

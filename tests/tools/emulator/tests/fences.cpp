@@ -1,6 +1,7 @@
 // Cases in which a missing fence of the library shows (check_fences.py). The emulator runs no region of a user's, so
 // the code of the refs runs in kernels here, on tables that are laid out by hand.
 #include <league/algorithm.hpp>
+#include <league/gpu/phases.hpp>
 #include <league/kernels/filter/cuckoo.hpp>
 #include <league/kernels/hash/lent_table.hpp>
 
@@ -18,6 +19,23 @@ TEST_CASE("a selection in place overwrites a tile only after its team has read i
   REQUIRE(kept == 20'000);
   REQUIRE(to_vector(numbers.there().slice(0, 0, kept)) ==
           generate(kept, [](index_t i) { return static_cast<int>(i + i / 2 + 1); }));
+}
+
+template <class Word = index_t>
+struct counting_kernel {
+  using shared = gpu::no_shared;
+  static constexpr int threads = 128;
+
+  Word* count;
+
+  void operator()(gpu::team /*t*/, shared& /*none*/) const { gpu::atomic_ref(count).fetch_add(1); }
+};
+
+TEST_CASE("a lone team hands over its tally only after all its threads have counted", "[ordering]") {
+  const auto at = site_of(device(0));
+  const gpu::tally<index_t> count(at);
+  gpu::launch_phases(at, count, gpu::phase{1, counting_kernel<>{count.data()}});
+  REQUIRE(count.value() == counting_kernel<>::threads);
 }
 
 // Each of a team's first half of threads runs Case::first on a table of its own, and a thread of the second half then
