@@ -34,9 +34,9 @@ const std::string& site_of(const void* address) {
   __sanitizer_symbolize_pc(const_cast<void*>(address), "%s:%l", frames, sizeof frames);
   const char* place = frames;
   while (is_wrapper(place)) place += std::strlen(place) + 1;
-  constexpr std::string_view root = "include/league/";
-  const char* const within = std::strstr(place, root.data());
-  return entry->second = within != nullptr ? within + root.size() : place;
+  constexpr const char* root = "include/league/";
+  const char* const within = std::strstr(place, root);
+  return entry->second = within != nullptr ? within + std::strlen(root) : place;
 }
 
 struct stack_frame {
