@@ -34,11 +34,11 @@ template <class Unit, class T, class C>
 void check_pointers_at(const site<Unit>& at, gemm_operand<const T> a, gemm_operand<const T> b, gemm_operand<C> c,
                        bool reads_inputs) {
   const index_t count = c.shape.extent(0);
-  const scratch<const void*> copies(at.operation, device::host(), at.is_gpu() ? 3 * count : 0);
-  const auto use_copy = [&](auto& operand, int row) -> const void* const* {
+  const scratch<std::uintptr_t> copies(at.operation, device::host(), at.is_gpu() ? 3 * count : 0);
+  const auto use_copy = [&](auto& operand, int row) -> const std::uintptr_t* {
     if (operand.pointers == nullptr || (row < 2 && !reads_inputs)) return nullptr;
-    auto* const copy = static_cast<decltype(operand.pointers)>(static_cast<void*>(copies.data() + row * count));
-    return reinterpret_cast<const void* const*>(std::exchange(operand.pointers, copy));
+    auto* const copy = reinterpret_cast<decltype(operand.pointers)>(copies.data() + row * count);
+    return reinterpret_cast<const std::uintptr_t*>(std::exchange(operand.pointers, copy));
   };
   if (at.is_gpu()) gpu::fetch_pointers(at, {{use_copy(a, 0), use_copy(b, 1), use_copy(c, 2)}}, count, copies.data());
   detail::check_pointers(at.operation, a, b, c, reads_inputs);
