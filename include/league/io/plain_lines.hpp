@@ -50,10 +50,12 @@ struct plain_fields {
 
   template <class Index>
   bool index(index_t extent, Index& result) {
+    constexpr int most_digits = 18;
+    const char* const start = at;
     std::uint64_t value = 0;
-    at = std::from_chars(at, end, value).ptr;
+    at = add_digits(at, value);
     result = static_cast<Index>(value - 1);
-    return value - 1 < static_cast<std::uint64_t>(extent) && end_field();
+    return at - start <= most_digits && value - 1 < static_cast<std::uint64_t>(extent) && end_field();
   }
 
   template <class Real>

@@ -1,6 +1,6 @@
 // Converts the usual decimal numbers, of up to 19 digits and a modest exponent, to the nearest double. As in Eisel and
 // Lemire's method, the digits are multiplied by the leading bits of a power of five, and a product too near a tie is
-// left to from_chars. Measured: with libstdc++ 12's from_chars for every number, a file takes a quarter longer to read.
+// left to from_chars. Measured: with libstdc++ 12's from_chars for every number, a file takes 15 to 30% longer.
 #pragma once
 
 #include <array>
