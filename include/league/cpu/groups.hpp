@@ -47,8 +47,6 @@ struct lone_lane {
   // NOLINTBEGIN(readability-non-const-parameter): the builtins write
   static void add(index_t* counter, index_t count) { __atomic_fetch_add(counter, count, __ATOMIC_RELAXED); }
 
-  static void signal(int* flag) { __atomic_store_n(flag, 1, __ATOMIC_RELAXED); }
-
   static void raise(index_t* word, index_t value) {
     index_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
     while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {

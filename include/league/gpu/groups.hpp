@@ -47,9 +47,6 @@ struct lane_group {
   // Atomic.
   void add(index_t* counter, index_t count) const { atomic_ref(t.global(counter)).fetch_add(count); }
 
-  // Of a host_result or a tally.
-  void signal(int* flag) const { *t.global(flag) = 1; }
-
   void raise(index_t* word, index_t value) const { atomic_ref(t.global(word)).raise_to(value); }
 };
 

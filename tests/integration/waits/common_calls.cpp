@@ -67,15 +67,15 @@ TEST_CASE("an iteration of cg waits twice", "[waits]") {
 
 TEST_CASE("an iteration of kmeans waits at most five times", "[waits]") {
   // The centroids start together at one end of a line of points, and spread slowly.
-  tensor<float, 2> line(device::host(), 600, 2);
-  for (int i = 0; i < line.size(); ++i) line.data()[i] = static_cast<float>(i / 2 * (1 + i % 2));
+  tensor<float, 2> line(device::host(), 600, 12);
+  for (int i = 0; i < line.size(); ++i) line.data()[i] = static_cast<float>(i / 12 * (1 + i % 2));
   const auto points = to_device(device::preferred(), line);
-  tensor<float, 2> centroids(device::preferred(), 8, 2);
+  tensor<float, 2> centroids(device::preferred(), 17, 12);
   tensor<std::int32_t, 1> labels(device::preferred(), 600);
   const auto solve = [&](int steps) {
     REQUIRE(kmeans(points, centroids, labels, {kmeans_init::given, steps, 0}).iterations == steps);
   };
-  check_solver("kmeans", 5, solve, [&] { league::copy(points.slice(0, 0, 8), centroids); });
+  check_solver("kmeans", 5, solve, [&] { league::copy(points.slice(0, 0, 17), centroids); });
 }
 
 }  // namespace

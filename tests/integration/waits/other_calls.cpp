@@ -116,7 +116,7 @@ TEST_CASE("sparse matrices wait as the manual says", "[waits]") {
 
 TEST_CASE("clustering and selection wait as the manual says", "[waits]") {
   const auto points = numbers<float>(1000, 600, 12);
-  auto centroids = numbers<float>(999, 5, 12);
+  auto centroids = numbers<float>(999, 20, 12);
   auto labels = numbers<std::int32_t>(5, 600);
   auto values = numbers<float>(9, 20, 3);
   auto indices = numbers<int>(9, 20, 3);
@@ -124,7 +124,7 @@ TEST_CASE("clustering and selection wait as the manual says", "[waits]") {
   const auto start = [&](index_t k) {
     return waits_of([&] { kmeans(points, centroids.slice(0, 0, k), labels, {kmeans_init::plus_plus, 0}); });
   };
-  check_waits("each centre of k-means++", start(5) - start(4));
+  check_waits("each centre of k-means++", start(20) - start(19));
   check_waits("top_k", [&] { top_k(reshaped(points, 20, 360), values, indices); });
   check_waits("knn", [&] { knn(points, points.slice(0, 0, 20), values, indices); });
 }
