@@ -185,6 +185,22 @@ TEST_CASE("a histogram refuses bad bins, and touches nothing", "[algorithm]") {
                       "histogram: counts may have to hold 2147483648, but its type ends at 2147483647");
 }
 
+TEST_CASE("a gather whose arguments fill a launch still checks its indices first", "[algorithm]") {
+  std::array<int, 80> table{};
+  table[1] = 2;
+  table[2] = 3;
+  const auto look_up = [table](int i) { return (i == 1 ? +table[1] : 0) + (i == 2 ? +table[2] : 0); };
+  line<int> from({10, 20, 30});
+  line<int> good({1, 0});
+  line<int> bad({1, 2});
+  line<int> to(2);
+  REQUIRE_THROWS_WITH(gather(transformed(bad.there(), look_up), from.there(), to.there()),
+                      "gather: indices(1) is outside the 3 elements of from");
+  to.require_untouched();
+  gather(transformed(good.there(), look_up), from.there(), to.there());
+  CHECK(to.result() == std::vector{30, 10});
+}
+
 TEST_CASE("scatter names an index that comes twice with different elements", "[algorithm][racy]") {
   const int n = GENERATE(2, 5000);
   std::vector<int> places = generate(n, [](index_t i) { return static_cast<int>(i); });
