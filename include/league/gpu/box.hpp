@@ -30,6 +30,7 @@ struct moves {
 
 // For one line of elements. Here an operation has size(), load(team, i), compute(i, loaded) and store(team, i,
 // computed). A thread computes all its elements before it stores one, so loads made there are in flight together too.
+// Any number of teams may lie past the end, for a size that an earlier phase found.
 template <class Operation, int Threads = 256>
 struct line_kernel {
   using shared = no_shared;
@@ -43,7 +44,7 @@ struct line_kernel {
 
   void operator()(team t, shared& /*none*/) const {
     const index_t first = t.index() * tile + t.thread();
-    const auto left = static_cast<int>(min<index_t>(operation.size() - first, tile));
+    const auto left = static_cast<int>(max<index_t>(min<index_t>(operation.size() - first, tile), 0));
     if constexpr (per_thread > 1 && !Operation::computes) {
       visit(t, first, left);
     } else if (left > tile - threads) {

@@ -197,6 +197,20 @@ void region([[maybe_unused]] int number, [[maybe_unused]] int teams, [[maybe_unu
 #endif
 }
 
+LEAGUE_BEGIN_INLINE
+
+// Runs a kernel that is too large for a launch's parameters, from a copy in device memory.
+template <class Kernel>
+struct stored_kernel : traits_of<Kernel> {
+  using shared = typename Kernel::shared;
+
+  const Kernel* kernel;
+
+  void operator()(team t, shared& s) const { (*t.global(kernel))(t, s); }
+};
+
+LEAGUE_END_INLINE
+
 template <class Unit, class Kernel, std::size_t... W>
 void start(const site<Unit>& at, int teams, int shared_bytes, index_t first_team, void* report, const Kernel& kernel,
            std::index_sequence<W...> /*words*/) {
@@ -204,9 +218,16 @@ void start(const site<Unit>& at, int teams, int shared_bytes, index_t first_team
   static_assert(
       sizeof(typename Kernel::shared) <= (isa_of<Kernel> == isa_wgmma ? most_large_shared_bytes : most_shared_bytes),
       "league: a team has at most 48 KiB, or 164 KiB in a Hopper kernel");
-  const auto packed = to_words(kernel);
-  region<Unit, isa_of<Kernel>, Kernel>(at.where.number(), teams, shared_bytes, first_team,
-                                       bit_cast<std::uint64_t>(report), packed.words[W]...);
+  if constexpr (word_count<Kernel> > max_kernel_words) {
+    const scratch<Kernel> copy(at, 1);
+    transfer(at.operation, device::host(), &kernel, at.where, copy.data(), sizeof kernel);
+    gpu::start(at, teams, shared_bytes, first_team, report, stored_kernel<Kernel>{{}, copy.data()},
+               std::index_sequence<0>{});
+  } else {
+    const auto packed = to_words(kernel);
+    region<Unit, isa_of<Kernel>, Kernel>(at.where.number(), teams, shared_bytes, first_team,
+                                         bit_cast<std::uint64_t>(report), packed.words[W]...);
+  }
 }
 
 // Throws if no team of this size can run.

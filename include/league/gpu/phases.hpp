@@ -171,21 +171,16 @@ template <class Unit, class... Kernels>
 void launch_phases(const site<Unit>& at, const tally_words& tallied, const phase<Kernels>&... phases) {
   const index_t tasks = (phases.teams + ...);
   if (tasks == 0) return;
-  if constexpr (word_count<phases_kernel<Kernels...>> > max_kernel_words) {  // too many arguments for one launch
-    (gpu::launch(at, phases), ...);
-    if (tallied.count > 0) gpu::launch_phases(at, tallied, phase{1, empty_kernel<64>{}});
-  } else {
-    const bool closes_apart = tallied.count > 0 && tasks > 1;
-    const bool is_queued = (closes_apart || ((phases.teams < tasks) && ...)) && tasks <= most_queued_teams;
-    const zeroed_words words(at, is_queued ? task_queue::word_count : 0);
-    phases_kernel<Kernels...> kernel{{}, gpu::list_phases(phases...), {words.data()}, 0, tasks, tallied};
-    int shared_bytes = bytes_of<index_t>;
-    ((shared_bytes = max(shared_bytes, phases.teams > 0 ? phases.shared_bytes : 0)), ...);
-    if (is_queued) return gpu::launch(at, tasks, kernel, shared_bytes);
-    for (const index_t teams : {phases.teams..., index_t{closes_apart ? 1 : 0}}) {
-      if (teams > 0) gpu::launch(at, teams, kernel, shared_bytes);
-      kernel.first += teams;
-    }
+  const bool closes_apart = tallied.count > 0 && tasks > 1;
+  const bool is_queued = (closes_apart || ((phases.teams < tasks) && ...)) && tasks <= most_queued_teams;
+  const zeroed_words words(at, is_queued ? task_queue::word_count : 0);
+  phases_kernel<Kernels...> kernel{{}, gpu::list_phases(phases...), {words.data()}, 0, tasks, tallied};
+  int shared_bytes = bytes_of<index_t>;
+  ((shared_bytes = max(shared_bytes, phases.teams > 0 ? phases.shared_bytes : 0)), ...);
+  if (is_queued) return gpu::launch(at, tasks, kernel, shared_bytes);
+  for (const index_t teams : {phases.teams..., index_t{closes_apart ? 1 : 0}}) {
+    if (teams > 0) gpu::launch(at, teams, kernel, shared_bytes);
+    kernel.first += teams;
   }
 }
 

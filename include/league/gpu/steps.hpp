@@ -37,29 +37,13 @@ struct phase_list<stepped_kernel<Kernel>, Later...> {
   index_t start_of(index_t task) const { return task < teams ? 0 : teams + later.start_of(task - teams); }
 };
 
-template <class Kernel>
-struct one_step : Kernel {
-  int step;
-
-  void operator()(team t, typename Kernel::shared& s) const { Kernel::operator()(t, s, step); }
-};
-
 LEAGUE_END_INLINE
 
 // `first` is step 0, and `later` are the other steps' numbers of teams.
 template <class Unit, class Kernel, class... Teams>
 void launch_steps(const site<Unit>& at, const tally_words& tallied, const phase<Kernel>& first, Teams... later) {
-  using kernel =
-      phases_kernel<stepped_kernel<Kernel>, std::conditional_t<true, empty_kernel<Kernel::threads>, Teams>...>;
-  if constexpr (word_count<kernel> > max_kernel_words) {  // too many arguments to fit beside the queue's
-    int step = 0;
-    for (const index_t teams : {first.teams, index_t{later}...})
-      gpu::launch(at, teams, one_step<Kernel>{first.kernel, step++}, first.shared_bytes);
-    if (tallied.count > 0) gpu::launch_phases(at, tallied, phase{1, empty_kernel<64>{}});
-  } else {
-    gpu::launch_phases(at, tallied, phase<stepped_kernel<Kernel>>{first.teams, {first.kernel}, first.shared_bytes},
-                       phase<empty_kernel<Kernel::threads>>{later, {}, first.shared_bytes}...);
-  }
+  gpu::launch_phases(at, tallied, phase<stepped_kernel<Kernel>>{first.teams, {first.kernel}, first.shared_bytes},
+                     phase<empty_kernel<Kernel::threads>>{later, {}, first.shared_bytes}...);
 }
 
 }  // namespace league::detail::gpu

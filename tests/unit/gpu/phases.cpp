@@ -1,4 +1,5 @@
 // The mechanisms that put a call into one launch: phases, tallies, the last team, and the pooled words under them.
+#include <league/gpu/box.hpp>
 #include <league/gpu/last_team.hpp>
 #include <league/gpu/phases.hpp>
 
@@ -47,6 +48,43 @@ struct join_kernel {
   }
 };
 
+// Its arguments fill a launch's parameters by themselves.
+template <class T = index_t>
+struct wide_kernel {
+  using shared = gpu::no_shared;
+  static constexpr int threads = team_size;
+  static constexpr int count = detail::max_kernel_words - 1;
+
+  T terms[count];
+  T* total;
+
+  void operator()(gpu::team t, shared& /*none*/) const {
+    if (t.thread() < count) gpu::atomic_ref(t.global(total)).fetch_add(terms[t.thread()]);
+  }
+};
+
+// Counts the stores of a line's team that lies 2^32 elements further on.
+template <class T = index_t>
+struct far_team_kernel {
+  struct counted : gpu::moves<T> {
+    using loaded = T;
+
+    T* stores;
+
+    static index_t size() { return 100; }
+    static T load(gpu::team /*t*/, index_t /*i*/) { return 1; }
+    void store(gpu::team t, index_t /*i*/, T x) const { gpu::atomic_ref(t.global(stores)).fetch_add(x); }
+  };
+
+  using kernel = gpu::line_kernel<counted>;
+  using shared = gpu::no_shared;
+  static constexpr int threads = kernel::threads;
+
+  kernel visit;
+
+  void operator()(gpu::team t, shared& s) const { visit(t.as((index_t{1} << 32) / kernel::tile), s); }
+};
+
 TEST_CASE("each phase sees all that the earlier ones wrote, call after call", "[gpu][ordering]") {
   const auto at = site_of(device::preferred());
   if (!at.is_gpu()) return;
@@ -80,6 +118,24 @@ TEST_CASE("a guarded phase runs only if no earlier one set its word", "[gpu][ord
   CHECK(run.value().v[0] == first_teams);
   CHECK(run.value().v[1] == 3 - first_teams);
   CHECK(c.result() == std::vector<index_t>(n, first_teams == 0 ? 6 : 0));
+}
+
+TEST_CASE("phases run whose arguments are more than a launch's parameters hold", "[gpu]") {
+  const auto at = site_of(device::preferred());
+  if (!at.is_gpu()) return;
+  const gpu::tally<index_t> total(at);
+  wide_kernel<> kernel{{}, total.data()};
+  for (int i = 0; i < kernel.count; ++i) kernel.terms[i] = i + 1;
+  gpu::launch_phases(at, total, gpu::phase{2, kernel}, gpu::phase{1, kernel});
+  CHECK(total.value() == 3 * kernel.count * (kernel.count + 1) / 2);
+}
+
+TEST_CASE("a team stores nothing, however far past a line's end it lies", "[gpu]") {
+  const auto at = site_of(device::preferred());
+  if (!at.is_gpu()) return;
+  const gpu::tally<index_t> stores(at);
+  gpu::launch_phases(at, stores, gpu::phase{1, far_team_kernel<>{{{{}, stores.data()}}}});
+  CHECK(stores.value() == 0);
 }
 
 TEST_CASE("the last team combines every team's part, in order", "[gpu][ordering]") {
