@@ -1,6 +1,7 @@
 // Runs a CPU kernel: a plain parallel region on the host, and a target region on libomptarget's CPU devices.
 //
-// A kernel is a trivially copyable struct with `void operator()(cpu::team) const`.
+// A kernel is a trivially copyable struct with `void operator()(cpu::team) const`. A CPU device shares the host's
+// address space, so a kernel may point to the caller's variables.
 #pragma once
 
 #include <omp.h>

@@ -108,7 +108,7 @@ template <class Fold>
   return buffer;
 }
 
-// Memory for what a kernel returns. A CPU device shares the host's address space.
+// Memory for what a kernel returns.
 template <class T>
 class kernel_results {
  public:

@@ -8,24 +8,6 @@
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
 
-// Where a kernel can read a problem, which with a mask and two functions may be too large for its arguments.
-template <class Problem>
-class cpu_problem_copy {
- public:
-  template <class Unit>
-  cpu_problem_copy(const site<Unit>& at, const Problem& p) : copy_(at, at.where.is_host() ? 0 : 1), there_(&p) {
-    if (at.where.is_host()) return;
-    transfer(at.operation, device::host(), &p, at.where, copy_.data(), sizeof p);
-    there_ = copy_.data();
-  }
-
-  const Problem* get() const { return there_; }
-
- private:
-  scratch<Problem> copy_;
-  const Problem* there_;
-};
-
 // For `scores` pairs of a row and a key, in each of `products` products as deep as the mean dim.
 template <class Sum>
 int cpu_attention_threads(const attention_shape& shape, double scores, int products, index_t tasks) {
@@ -38,7 +20,7 @@ template <class T, class Adjust>
 struct cpu_attention_kernel {
   using sum = accumulator_t<T>;
 
-  const attention_problem<T, Adjust>* p;
+  const attention_problem<T, Adjust>* p;  // the host's: with a mask and functions it may be too large for an argument
   char* work;
   char* results;
 
@@ -58,8 +40,7 @@ void cpu_attention(const site<Unit>& at, const attention_problem<T, Adjust>& p) 
   const int threads = detail::cpu_attention_threads<sum>(p.shape, scores, 2, plan.tasks());
   const index_t work = threads * plan.work_bytes(p.shape);
   const scratch<char> memory(at, work + (plan.splits > 1 ? plan.tasks() : threads) * plan.result_bytes(p.shape));
-  const cpu_problem_copy problem(at, p);
-  cpu::launch(at, threads, cpu_attention_kernel<T, Adjust>{problem.get(), memory.data(), memory.data() + work});
+  cpu::launch(at, threads, cpu_attention_kernel<T, Adjust>{&p, memory.data(), memory.data() + work});
 }
 
 template <class T, class Adjust>
@@ -90,12 +71,11 @@ void cpu_attention(const site<Unit>& at, const attention_backward_problem<T, Adj
                                       cpu_attention_tuning::wave_bytes / (sums + 1));
   const index_t wave = ceil_div(plan.lines, max<index_t>(plan.lines / fewest, 1));
   const scratch<char> memory(at, threads * work + wave * sums);
-  const cpu_problem_copy problem(at, p);
   for (index_t first = 0; first < plan.lines; first += wave) {
     for (int round = -1; round <= plan.rounds; ++round) {
       const cpu::backward_round<sum> now{plan,          first, min(wave, plan.lines - first),  round,
                                          memory.data(), work,  memory.data() + threads * work, sums};
-      cpu::launch(at, threads, cpu_attention_backward_kernel<T, Adjust>{problem.get(), now});
+      cpu::launch(at, threads, cpu_attention_backward_kernel<T, Adjust>{&p, now});
     }
   }
 }

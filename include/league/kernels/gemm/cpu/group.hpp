@@ -77,13 +77,7 @@ void cpu_gemm(const site<Unit>& at, std::vector<group_entry<T, C>> entries, cons
 
   const auto count = static_cast<index_t>(entries.size());
   const scratch<accumulator> memory(at, cpu_workspaces<accumulator>::scratch_needed(size, threads));
-  const scratch<group_entry<T, C>> uploaded(at, at.where.is_host() ? 0 : count);
-  if (!at.where.is_host()) {
-    transfer(at.operation, device::host(), entries.data(), at.where, uploaded.data(),
-             entries.size() * sizeof entries[0]);
-  }
-  const group_entry<T, C>* const table = at.where.is_host() ? entries.data() : uploaded.data();
-  cpu::launch(at, threads, kernel{table, count, tasks, cpu_tile_of<T>, {memory.data(), size}, epilogue});
+  cpu::launch(at, threads, kernel{entries.data(), count, tasks, cpu_tile_of<T>, {memory.data(), size}, epilogue});
 }
 
 }  // namespace LEAGUE_SIMD
