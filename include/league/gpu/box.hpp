@@ -158,14 +158,9 @@ phase<row_kernel<Operation>> each_in_rows(box size, const Operation& operation) 
 }
 
 template <class Unit, class Operation>
-void for_each_in_rows(const site<Unit>& at, box size, const Operation& operation) {
-  gpu::launch(at, gpu::each_in_rows(size, operation));
-}
-
-template <class Unit, class Operation>
 void for_each_in(const site<Unit>& at, box size, const Operation& operation) {
   using kernel = box_kernel<Operation>;
-  if (2 * size.cols > row_kernel<Operation>::tile) return for_each_in_rows(at, size, operation);
+  if (2 * size.cols > row_kernel<Operation>::tile) return gpu::launch(at, gpu::each_in_rows(size, operation));
   const int col_bits = min(kernel::tile_bits, ceil_log2(size.cols));
   const int row_bits = min(kernel::tile_bits - col_bits, ceil_log2(size.rows));
   const index_t col_tiles = ceil_div(size.cols, index_t{1} << col_bits);

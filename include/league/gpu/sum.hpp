@@ -10,6 +10,15 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
+// The base of terms that add up from zero.
+template <class Sum>
+struct summed {
+  using value = Sum;
+
+  static Sum identity() { return {}; }
+  static Sum combine(Sum a, Sum b) { return a + b; }
+};
+
 // The usual end of a sum. The place is in device or pinned memory.
 template <class T>
 struct store_at {

@@ -9,7 +9,7 @@ namespace league::detail {
 template <class Unit, class Pass>
 typename Pass::sum run_pass(const site<Unit>& at, index_t n, const Pass& pass) {
   if (n == 0) return {};
-  return at.is_gpu() ? gpu::sum_terms(at, n, gpu::pass_terms<Pass>{pass}) : detail::cpu_pass(at, n, pass);
+  return at.is_gpu() ? gpu::sum_terms(at, n, gpu::pass_terms<Pass>{{}, pass}) : detail::cpu_pass(at, n, pass);
 }
 
 // Sums the forms, and takes the step with the scalars that `next` makes of them, if their verdict allows it. Without

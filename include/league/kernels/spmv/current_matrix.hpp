@@ -76,12 +76,8 @@ class current_matrix {
 
 // Whether all of its offsets and columns have been checked.
 template <class Matrix>
-bool is_known_valid([[maybe_unused]] const Matrix& a) {
-  if constexpr (is_plan<Matrix>) {
-    return true;
-  } else {
-    return csr_access::is_known_valid(a);
-  }
+bool is_known_valid(const Matrix& a) {
+  return is_plan<Matrix> || csr_access::is_known_valid(a);
 }
 
 template <class Unit, class Matrix>

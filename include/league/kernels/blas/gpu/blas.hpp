@@ -50,16 +50,8 @@ struct scaled_update {
 
 template <class Unit, class T>
 void axpy(const site<Unit>& at, const axpy_problem<T>& p) {
-  for_each_in_rows(at, {1, 1, p.n}, scaled_update<T>{p});
+  gpu::launch(at, gpu::each_in_rows({1, 1, p.n}, scaled_update<T>{p}));
 }
-
-template <class Sum>
-struct summed {
-  using value = Sum;
-
-  static Sum identity() { return {}; }
-  static Sum combine(Sum a, Sum b) { return a + b; }
-};
 
 template <class T>
 struct dot_terms : summed<accumulator_t<T>> {

@@ -9,21 +9,17 @@ namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
 template <class Pass>
-struct pass_terms {
-  using value = typename Pass::sum;
-  using loaded = value;
+struct pass_terms : summed<typename Pass::sum> {
+  using loaded = typename Pass::sum;
 
   Pass pass;
-
-  static value identity() { return {}; }
-  static value combine(value a, value b) { return a + b; }
 
   template <class Team>
   loaded load(Team t, index_t i) const {
     return pass(t, i);
   }
 
-  void add(value& total, index_t /*i*/, loaded term) const { total = total + term; }
+  void add(loaded& total, index_t /*i*/, loaded term) const { total = total + term; }
 };
 
 template <class Real>
@@ -64,9 +60,9 @@ cg_iteration iterate(const site<Unit>& at, index_t n, const Forms* forms, cg_rec
   cg_scalars* const scalars = forms != nullptr ? &result.data()->scalars : nullptr;
   const sum_space<pass_terms<Forms>> forms_space(at, n);
   const sum_space<pass_terms<Step>> step_space(at, n);
-  auto first = forms_space.sum({forms != nullptr ? *forms : Forms{}}, store_scalars<Real>{next, scalars});
+  auto first = forms_space.sum({{}, forms != nullptr ? *forms : Forms{}}, store_scalars<Real>{next, scalars});
   if (forms == nullptr) first.teams = 0;
-  const auto second = step_space.sum({step}, {&result.data()->sums});
+  const auto second = step_space.sum({{}, step}, {&result.data()->sums});
   gpu::launch_phases(at, result, first, phase{second.teams, step_kernel<Step>{second.kernel, scalars}});
   return result.value();
 }
