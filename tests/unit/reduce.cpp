@@ -276,6 +276,15 @@ TEST_CASE("a signed init keeps its sign beside unsigned elements", "[reduce]") {
   CHECK(out.result() == std::vector<std::int16_t>{7, 5, -1});
 }
 
+TEST_CASE("a reduction takes captures that nearly fill a launch's parameters", "[reduce]") {
+  struct {
+    index_t of[52];
+  } table{};
+  table.of[51] = 7;
+  line<int> places(std::vector<int>(5000, 51));
+  CHECK(transform_reduce(places.there(), index_t{0}, plus, [table](int i) { return table.of[i]; }) == 5000 * 7);
+}
+
 TEST_CASE("segments and runs of floats are summed before they become integers", "[reduce]") {
   line<float> halves(std::vector<float>(5000, 0.5));
   line<int> offsets({0, 3, 5000});
