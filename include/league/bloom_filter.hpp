@@ -61,20 +61,14 @@ class bloom_filter {
 
   template <class Keys, class Unit = detail::this_unit>
   void insert(Keys&& keys) {
-    storage_.template run<detail::filter_call::insert, Unit>("bloom_filter::insert", keys);
+    storage_.template run<call::insert, Unit>("bloom_filter::insert", keys);
   }
 
-  // Returns how many of the keys are reported.
-  template <class Keys, class Unit = detail::this_unit>
-  index_t contains(Keys&& keys) const {
-    return storage_.template run<detail::filter_call::contains, Unit>("bloom_filter::contains", keys);
-  }
-
-  // Also sets found_out(i), a std::uint8_t, to 1 or 0. It shares no memory with the keys.
-  template <class Keys, class Found, class Unit = detail::this_unit>
-  index_t contains(Keys&& keys, Found&& found_out) const {
-    return storage_.template run<detail::filter_call::contains, Unit>("bloom_filter::contains", keys, "found_out",
-                                                                      found_out);
+  // Returns how many of the keys are reported. If it is given, sets found_out(i), a std::uint8_t, to 1 or 0. It shares
+  // no memory with the keys.
+  template <class Keys, class Found = detail::no_output, class Unit = detail::this_unit>
+  index_t contains(Keys&& keys, Found&& found_out = {}) const {
+    return storage_.template run<call::contains, Unit>("bloom_filter::contains", keys, "found_out", found_out);
   }
 
   template <class Unit = detail::this_unit>
@@ -82,10 +76,8 @@ class bloom_filter {
     storage_.template clear<Unit>("bloom_filter::clear");
   }
 
-  bloom_filter_ref<Key, Hash> ref() & { return bloom_filter_ref<Key, Hash>(storage_.lend("bloom_filter::ref")); }
-  bloom_filter_ref<Key, Hash, false> ref() const& {
-    return bloom_filter_ref<Key, Hash, false>(storage_.lend("bloom_filter::ref"));
-  }
+  auto ref() & { return bloom_filter_ref<Key, Hash>(storage_.lend("bloom_filter::ref")); }
+  auto ref() const& { return bloom_filter_ref<Key, Hash, false>(storage_.lend("bloom_filter::ref")); }
   void ref() const&& = delete;  // it would outlive a temporary filter
 
   device where() const { return storage_.where(); }
@@ -102,6 +94,8 @@ class bloom_filter {
   double false_positive_rate() const { return false_positive_rate(expected_keys_); }
 
  private:
+  using call = detail::filter_call;
+
   index_t expected_keys_;
   detail::bloom_shape shape_;
   detail::filter_storage<detail::bloom_table, Key, Hash> storage_;

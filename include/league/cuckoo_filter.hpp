@@ -4,10 +4,10 @@
 // Each insert counts one more fingerprint, even of a key that is present, and each erase removes one. Erase only keys
 // that went in: any other may take the fingerprint of a key that looks the same.
 //
-// `keys` is a view or a lazy input on the filter's device. An output holds a std::uint8_t for each key, 1 or 0, and
-// shares no memory with the keys. The const members may run beside each other and beside a ref's lookups; any other
-// bulk call needs the filter to itself, and throws if it meets another thread's. The template parameter Unit is not for
-// callers.
+// `keys` is a view or a lazy input on the filter's device. An output may be left out. It holds a std::uint8_t for each
+// key, 1 or 0, and shares no memory with the keys. The const members may run beside each other and beside a ref's
+// lookups; any other bulk call needs the filter to itself, and throws if it meets another thread's. The template
+// parameter Unit is not for callers.
 #pragma once
 
 #include <cmath>
@@ -75,35 +75,20 @@ class cuckoo_filter {
   }
 
   // Returns how many of the keys went in. If that is not all, which ones did may differ from run to run.
-  template <class Keys, class Unit = detail::this_unit>
-  index_t insert(Keys&& keys) {
-    return storage_.template run<call::insert, Unit>("cuckoo_filter::insert", keys);
-  }
-
-  template <class Keys, class Inserted, class Unit = detail::this_unit>
-  index_t insert(Keys&& keys, Inserted&& inserted_out) {
+  template <class Keys, class Inserted = detail::no_output, class Unit = detail::this_unit>
+  index_t insert(Keys&& keys, Inserted&& inserted_out = {}) {
     return storage_.template run<call::insert, Unit>("cuckoo_filter::insert", keys, "inserted_out", inserted_out);
   }
 
   // Returns how many of the keys are reported.
-  template <class Keys, class Unit = detail::this_unit>
-  index_t contains(Keys&& keys) const {
-    return storage_.template run<call::contains, Unit>("cuckoo_filter::contains", keys);
-  }
-
-  template <class Keys, class Found, class Unit = detail::this_unit>
-  index_t contains(Keys&& keys, Found&& found_out) const {
+  template <class Keys, class Found = detail::no_output, class Unit = detail::this_unit>
+  index_t contains(Keys&& keys, Found&& found_out = {}) const {
     return storage_.template run<call::contains, Unit>("cuckoo_filter::contains", keys, "found_out", found_out);
   }
 
   // Returns how many fingerprints were removed.
-  template <class Keys, class Unit = detail::this_unit>
-  index_t erase(Keys&& keys) {
-    return storage_.template run<call::erase, Unit>("cuckoo_filter::erase", keys);
-  }
-
-  template <class Keys, class Erased, class Unit = detail::this_unit>
-  index_t erase(Keys&& keys, Erased&& erased_out) {
+  template <class Keys, class Erased = detail::no_output, class Unit = detail::this_unit>
+  index_t erase(Keys&& keys, Erased&& erased_out = {}) {
     return storage_.template run<call::erase, Unit>("cuckoo_filter::erase", keys, "erased_out", erased_out);
   }
 
@@ -124,10 +109,8 @@ class cuckoo_filter {
                               plus);
   }
 
-  cuckoo_filter_ref<Key, Hash, Fingerprint> ref() & { return cuckoo_filter_ref<Key, Hash, Fingerprint>(lend()); }
-  cuckoo_filter_ref<Key, Hash, Fingerprint, false> ref() const& {
-    return cuckoo_filter_ref<Key, Hash, Fingerprint, false>(lend());
-  }
+  auto ref() & { return cuckoo_filter_ref<Key, Hash, Fingerprint>(storage_.lend("cuckoo_filter::ref")); }
+  auto ref() const& { return cuckoo_filter_ref<Key, Hash, Fingerprint, false>(storage_.lend("cuckoo_filter::ref")); }
   void ref() const&& = delete;  // it would outlive a temporary filter
 
   device where() const { return storage_.where(); }
@@ -147,8 +130,6 @@ class cuckoo_filter {
  private:
   using call = detail::filter_call;
   using table_type = detail::cuckoo_table<Fingerprint>;
-
-  auto lend() const { return storage_.lend("cuckoo_filter::ref"); }
 
   index_t capacity_;
   detail::filter_storage<table_type, Key, Hash> storage_;

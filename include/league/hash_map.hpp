@@ -1,6 +1,6 @@
 // A hash map on one device, for bulk calls and for use inside your own regions. hash_table.hpp has the rules for
-// arguments, and the members that all tables share: the constructors, contains, count, erase, reserve, clear and the
-// sizes.
+// arguments, and the members that all tables share: the constructors, contains, count, erase, retrieve_all, reserve,
+// clear and the sizes.
 #pragma once
 
 #include <league/hash_table.hpp>
@@ -96,12 +96,8 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
     const detail::table_call call = this->begin_call("insert_or_add");
     const auto in = detail::checked_keys<Key>(call, keys);
     const auto steps = detail::checked_values<Value>(call, "amounts", amounts, in);
-    if (in.size() == 0) return 0;
-    const auto at = call.at<Unit>();
-    return this->store_.insert(at, in.items, [&](index_t first, index_t last, bool /*is_empty*/) {
-      using job = detail::add_job<table_type, decltype(in.items), decltype(steps.items)>;
-      return detail::run_job(at, job{{this->store_.table(), in.items}, steps.items}, first, last);
-    });
+    using job = detail::add_job<table_type, decltype(in.items), decltype(steps.items)>;
+    return in.size() > 0 ? this->store_.template insert_by<job>(call.at<Unit>(), in.items, steps.items) : 0;
   }
 
   template <class Keys, class Unit = detail::this_unit>
@@ -111,36 +107,21 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
     return insert_or_add<Keys&, decltype(ones)&, Unit>(keys, ones);
   }
 
-  // Sets values_out(i) if key i is present, and else leaves it. Sets found_out(i), a std::uint8_t, to 1 or 0. Returns
-  // the number of hits.
-  template <class Keys, class Values, class Found, class Unit = detail::this_unit>
-  index_t find(Keys&& keys, Values&& values_out, Found&& found_out) const {
+  // Sets values_out(i) if key i is present, and else leaves it. If it is given, sets found_out(i), a std::uint8_t, to 1
+  // or 0. Returns the number of hits.
+  template <class Keys, class Values, class Found = detail::no_output, class Unit = detail::this_unit>
+  index_t find(Keys&& keys, Values&& values_out, Found&& found_out = {}) const {
     const detail::table_call call = this->begin_call("find");
     const auto in = detail::checked_keys<Key>(call, keys);
     const auto values = detail::checked_answers<Value>(call, "values_out", values_out, in);
     const auto found = detail::checked_answers<std::uint8_t>(call, "found_out", found_out, in);
     detail::check_aliasing(call.operation, found, values, detail::aliasing::none);
-    return look_up<Unit>(call, in.items, values.items, found.items);
+    using job = detail::find_job<table_type, decltype(in.items)>;
+    return detail::run_job(call.at<Unit>(), job{{this->store_.table(), in.items}, values.items, found.items});
   }
 
-  template <class Keys, class Values, class Unit = detail::this_unit>
-  index_t find(Keys&& keys, Values&& values_out) const {
-    const detail::table_call call = this->begin_call("find");
-    const auto in = detail::checked_keys<Key>(call, keys);
-    return look_up<Unit>(call, in.items, detail::checked_answers<Value>(call, "values_out", values_out, in).items, {});
-  }
-
-  // Copies the entries to the start of the outputs, in no particular order, and returns size(). Throws if there is no
-  // room.
-  template <class Keys, class Values, class Unit = detail::this_unit>
-  index_t retrieve_all(Keys&& keys_out, Values&& values_out) const {
-    return this->template retrieve_pairs<Unit>(keys_out, values_out);
-  }
-
-  hash_map_ref<Key, Value, Hash> ref() & { return hash_map_ref<Key, Value, Hash>(this->lend(true)); }
-  hash_map_ref<Key, Value, Hash, false> ref() const& {
-    return hash_map_ref<Key, Value, Hash, false>(this->lend(false));
-  }
+  auto ref() & { return hash_map_ref<Key, Value, Hash>(this->lend(true)); }
+  auto ref() const& { return hash_map_ref<Key, Value, Hash, false>(this->lend(false)); }
   void ref() const&& = delete;  // it would outlive a temporary map
 
  private:
@@ -149,13 +130,6 @@ class hash_map : public detail::hash_table<hash_map<Key, Value, Hash>, detail::u
     const auto in = detail::checked_keys<Key>(call, keys);
     const auto given = detail::checked_values<Value>(call, "values", values, in);
     return in.size() > 0 ? this->store_.store(call.at<Unit>(), in.items, given.items, assigns) : 0;
-  }
-
-  template <class Unit, class Keys>
-  index_t look_up(const detail::table_call& call, const Keys& keys, const detail::stored_sequence<Value>& values,
-                  const detail::stored_sequence<std::uint8_t>& found) const {
-    const detail::find_job<table_type, Keys> job{{this->store_.table(), keys}, values, found};
-    return detail::run_job(call.at<Unit>(), job, 0, keys.size());
   }
 };
 

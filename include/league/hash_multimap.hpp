@@ -1,7 +1,8 @@
 // A hash map with any number of values for each key. hash_table.hpp has the rules for arguments, and the members that
-// all tables share: the constructors, contains, count, erase, reserve, clear and the sizes. An entry is one pair.
+// all tables share: the constructors, contains, count, erase, retrieve_all, reserve, clear and the sizes.
 //
-// A key's values stay in the order in which they were inserted, which within a bulk call is that of its arguments.
+// An entry is one pair. A key's values stay in the order in which they were inserted, which within a bulk call is that
+// of its arguments.
 #pragma once
 
 #include <league/hash_table.hpp>
@@ -114,17 +115,8 @@ class hash_multimap
     });
   }
 
-  // Copies the pairs to the start of the outputs, in no particular order, and returns size(). Throws if there is no
-  // room.
-  template <class Keys, class Values, class Unit = detail::this_unit>
-  index_t retrieve_all(Keys&& keys_out, Values&& values_out) const {
-    return this->template retrieve_pairs<Unit>(keys_out, values_out);
-  }
-
-  hash_multimap_ref<Key, Value, Hash> ref() & { return hash_multimap_ref<Key, Value, Hash>(this->lend(true)); }
-  hash_multimap_ref<Key, Value, Hash, false> ref() const& {
-    return hash_multimap_ref<Key, Value, Hash, false>(this->lend(false));
-  }
+  auto ref() & { return hash_multimap_ref<Key, Value, Hash>(this->lend(true)); }
+  auto ref() const& { return hash_multimap_ref<Key, Value, Hash, false>(this->lend(false)); }
   void ref() const&& = delete;  // it would outlive a temporary multimap
 };
 

@@ -51,12 +51,8 @@ class hash_set : public detail::hash_table<hash_set<Key, Hash>, detail::unique_s
   index_t insert(Keys&& keys) {
     const detail::table_call call = this->begin_call("insert");
     const auto in = detail::checked_keys<Key>(call, keys);
-    if (in.size() == 0) return 0;
-    const auto at = call.at<Unit>();
-    return this->store_.insert(at, in.items, [&](index_t first, index_t last, bool /*is_empty*/) {
-      using job = detail::claim_job<typename store_type::table_type, decltype(in.items)>;
-      return detail::run_job(at, job{{this->store_.table(), in.items}}, first, last);
-    });
+    using job = detail::claim_job<typename store_type::table_type, decltype(in.items)>;
+    return in.size() > 0 ? this->store_.template insert_by<job>(call.at<Unit>(), in.items) : 0;
   }
 
   // Copies the keys to the start of the output, in no particular order, and returns size(). Throws if there is no room.
@@ -69,8 +65,8 @@ class hash_set : public detail::hash_table<hash_set<Key, Hash>, detail::unique_s
     return count > 0 ? this->store_.retrieve_all(call.at<Unit>(), keys.items, {}) : 0;
   }
 
-  hash_set_ref<Key, Hash> ref() & { return hash_set_ref<Key, Hash>(this->lend(true)); }
-  hash_set_ref<Key, Hash, false> ref() const& { return hash_set_ref<Key, Hash, false>(this->lend(false)); }
+  auto ref() & { return hash_set_ref<Key, Hash>(this->lend(true)); }
+  auto ref() const& { return hash_set_ref<Key, Hash, false>(this->lend(false)); }
   void ref() const&& = delete;  // it would outlive a temporary set
 };
 

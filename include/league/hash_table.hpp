@@ -16,8 +16,7 @@
 #include <league/copy.hpp>
 #include <league/hash.hpp>
 #include <league/kernels/hash/checks.hpp>
-#include <league/kernels/hash/memory.hpp>
-#include <league/kernels/hash/run.hpp>
+#include <league/kernels/hash/store.hpp>
 
 namespace league {
 
@@ -48,19 +47,13 @@ class hash_table {
   hash_table(device where, index_t expected, const Given& hasher, const hash_table_options& options = {})
       : hash_table(site<Unit>(Derived::name, where), expected, hasher, options) {}
 
-  // Returns how many of the keys are present, and sets found_out(i), a std::uint8_t, to 1 or 0.
-  template <class Keys, class Found, class Unit = this_unit>
-  index_t contains(Keys&& keys, Found&& found_out) const {
+  // Returns how many of the keys are present. If it is given, sets found_out(i), a std::uint8_t, to 1 or 0.
+  template <class Keys, class Found = no_output, class Unit = this_unit>
+  index_t contains(Keys&& keys, Found&& found_out = {}) const {
     const table_call call = begin_call("contains");
     const auto in = detail::checked_keys<Key>(call, keys);
-    return tally<false, Unit>(call, in.items,
-                              detail::checked_answers<std::uint8_t>(call, "found_out", found_out, in).items);
-  }
-
-  template <class Keys, class Unit = this_unit>
-  index_t contains(Keys&& keys) const {
-    const table_call call = begin_call("contains");
-    return tally<false, Unit>(call, detail::checked_keys<Key>(call, keys).items, stored_sequence<std::uint8_t>{});
+    const auto out = detail::checked_answers<std::uint8_t>(call, "found_out", found_out, in);
+    return sum_counts<false, Unit>(call, in.items, out.items);
   }
 
   // Sets counts_out(i), an integer, to the number of entries with key i, and returns their sum.
@@ -70,14 +63,14 @@ class hash_table {
     const auto in = detail::checked_keys<Key>(call, keys);
     const auto out = detail::checked_answers<input_element_t<Counts>>(call, "counts_out", counts_out, in);
     detail::check_holds(call.operation, out, Store::is_multiple ? size() : 1);
-    return tally<Store::is_multiple, Unit>(call, in.items, out.items);
+    return sum_counts<Store::is_multiple, Unit>(call, in.items, out.items);
   }
 
   template <class Keys, class Unit = this_unit>
   index_t count(Keys&& keys) const {
     const table_call call = begin_call("count");
-    return tally<Store::is_multiple, Unit>(call, detail::checked_keys<Key>(call, keys).items,
-                                           stored_sequence<std::uint8_t>{});
+    const auto in = detail::checked_keys<Key>(call, keys);
+    return sum_counts<Store::is_multiple, Unit>(call, in.items, stored_sequence<std::uint8_t>{});
   }
 
   // Removes every entry with one of the keys, and returns their number. The slots are used again.
@@ -86,6 +79,20 @@ class hash_table {
     const table_call call = begin_call("erase");
     const auto in = detail::checked_keys<Key>(call, keys);
     return in.size() > 0 ? store_.erase(call.at<Unit>(), in.items) : 0;
+  }
+
+  // Copies the entries to the start of the outputs, in no particular order, and returns size(). Throws if there is no
+  // room. A set has no values_out.
+  template <class Keys, class Values, class Unit = this_unit>
+  index_t retrieve_all(Keys&& keys_out, Values&& values_out) const {
+    const table_call call = begin_call("retrieve_all");
+    const auto keys = detail::checked_output<Key>(call, "keys_out", keys_out);
+    const auto values = detail::checked_output<Value>(call, "values_out", values_out);
+    detail::check_aliasing(call.operation, values, keys, aliasing::none);
+    const index_t count = size();
+    detail::check_output_room(call, keys, count);
+    detail::check_output_room(call, values, count);
+    return count > 0 ? store_.retrieve_all(call.at<Unit>(), keys.items, values.items) : 0;
   }
 
   // Makes the capacity at least `entries`.
@@ -129,31 +136,19 @@ class hash_table {
   }
   table_call begin_call(const char* member) { return begin_call(member, true); }
 
-  template <class Unit, class KeysOut, class ValuesOut>
-  index_t retrieve_pairs(KeysOut& keys_out, ValuesOut& values_out) const {
-    const table_call call = begin_call("retrieve_all");
-    const auto keys = detail::checked_output<Key>(call, "keys_out", keys_out);
-    const auto values = detail::checked_output<Value>(call, "values_out", values_out);
-    detail::check_aliasing(call.operation, values, keys, aliasing::none);
-    const index_t count = size();
-    detail::check_output_room(call, keys, count);
-    detail::check_output_room(call, values, count);
-    return count > 0 ? store_.retrieve_all(call.at<Unit>(), keys.items, values.items) : 0;
-  }
-
   Store store_;
 
  private:
   template <class Unit>
   hash_table(const site<Unit>& at, index_t expected, const Hash& hasher, const hash_table_options& options)
-      : store_(at, checked_entries(Derived::name, expected), load_limit(Derived::name, options.max_load), hasher) {
+      : store_(at, checked_entries(Derived::name, expected), checked_load(Derived::name, options.max_load), hasher) {
     check_callable<Hash>();
   }
 
   template <bool Weighs, class Unit, class Keys, class Count>
-  index_t tally(const table_call& call, const Keys& keys, const stored_sequence<Count>& counts) const {
+  index_t sum_counts(const table_call& call, const Keys& keys, const stored_sequence<Count>& counts) const {
     using job = count_job<typename Store::table_type, Keys, Count, Weighs>;
-    return detail::run_job(call.at<Unit>(), job{{store_.table(), keys}, counts}, 0, keys.size());
+    return detail::run_job(call.at<Unit>(), job{{store_.table(), keys}, counts});
   }
 
   usage usage_;

@@ -163,7 +163,7 @@ TEST_CASE("a GPU keeps the order of copies across the pieces of a long call", "[
   line<key> in(keys);
   line<value> numbers(make_keys(pattern::sequential, 0, 1000));
   for (const bool assigns : {false, true}) {
-    store_type store(at, 1000, {"test", 0.8}, {});
+    store_type store(at, 1000, 0.8, {});
     REQUIRE(store.store(at, sequence_of(in), sequence_of(numbers), assigns, 301) == 200);
     line<key> held(200);
     line<value> values(200);
@@ -197,7 +197,7 @@ TEST_CASE("a table that grows piece by piece keeps the order of copies, and is w
   line<key> in(keys, 2);
   line<value> numbers(make_keys(pattern::sequential, 0, count));
   line<key> old{9, 1 << 30};
-  store_type store(at, 0, {"test", 0.8}, {});
+  store_type store(at, 0, 0.8, {});
   store.store(at, sequence_of(old), sequence_of(old), false);
   std::unordered_map<key, value> model{{9, 9}, {1 << 30, 1 << 30}};
   const auto insert = [&] { store.store(at, sequence_of(in), sequence_of(numbers), assigns, 1 << 24, 50); };
@@ -218,7 +218,7 @@ TEST_CASE("an insert's memory follows its distinct keys, in any order", "[hash]"
   const index_t piece = count / 40;
   for (const index_t run : {index_t{1}, count / 256}) {
     line<key> in(generate(count, [=](index_t i) { return static_cast<key>(i / run % 256); }));
-    store_type store(at, 0, {"test", 0.8}, {});
+    store_type store(at, 0, 0.8, {});
     index_t most = 0;
     const auto change = [&](index_t first, index_t last, bool /*is_empty*/) {
       most = std::max(most, store.capacity());
@@ -287,7 +287,7 @@ TEST_CASE("empty calls change nothing", "[hash]") {
 
 TEST_CASE("endless churn does not lengthen the probe sequences", "[hash]") {
   const detail::site<detail::this_unit> at("test", device::host());
-  store_type store(at, 4000, {"test", 0.8}, {});
+  store_type store(at, 4000, 0.8, {});
   const auto keys = [](const std::vector<key>& list) { return detail::input("test", "keys", view_of(list)).items; };
   const auto mean_probes = [&] {
     counting_memory::looks = 0;

@@ -174,7 +174,7 @@ static_assert(!lends_refs<hash_set<int>> && !lends_refs<hash_multimap<int, int>>
 
 TEST_CASE("a ref reads few buckets to learn that a table is full, or that a key is not in it", "[hash]") {
   const detail::site<detail::this_unit> at("test", device::host());
-  detail::unique_store<key, index_t, masked_hash> store(at, is_slow ? 10'000 : 100'000, {"test", 0.8}, {});
+  detail::unique_store<key, index_t, masked_hash> store(at, is_slow ? 10'000 : 100'000, 0.8, {});
   const std::vector<key> early = make_keys(pattern::sequential, -1, 500);  // with both keys that look like marks
   const auto keys = detail::input("test", "keys", view_of(early)).items;
   const auto link = store.lend("test", true);

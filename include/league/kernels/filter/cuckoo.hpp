@@ -62,18 +62,13 @@ struct cuckoo_table {
     return {round == 0 ? first : other(first, tag), tag};
   }
 
-  cuckoo_stash<Fingerprint> stash() const {
+  template <class Atomics = cpu_atomics, concurrency Others = concurrency::same_call>
+  cuckoo_stash<Fingerprint, Atomics, Others> stash() const {
     return {blocks.words + std::size_t{blocks.count} * filter_block_words,
             cuckoo_stash<Fingerprint>::size_for(blocks.count)};
   }
   stash_key in_stash(std::uint32_t bucket, std::uint32_t tag) const {
     return {(bucket % 2 == 0 ? bucket : other(bucket, tag)) / 2, tag};
-  }
-
-  template <class Atomics>
-  bool has_stashed(std::uint64_t hash) const {
-    local<filter_probe> key = probe(hash, 0);
-    return stash().template find<Atomics>(in_stash(key.block, key.tag)).at != nullptr;
   }
 
   static constexpr std::uint64_t in_each_slot(std::uint64_t value) {
@@ -103,11 +98,13 @@ struct occupancy_step {
 
 // One thread's operations. A loop repeats only if another thread has changed something, so none waits for another.
 // Without UsesStash the stash must be unused, and an insert that would need it fails.
-template <class Fingerprint, class Atomics, concurrency Others, bool UsesStash = true>
+template <class Fingerprint, class Atomics, concurrency Others = concurrency::same_call, bool UsesStash = true>
 struct cuckoo_worker {
   using table_type = cuckoo_table<Fingerprint>;
 
   table_type table;
+
+  cuckoo_stash<Fingerprint, Atomics, Others> stash() const { return table.template stash<Atomics, Others>(); }
 
   bool insert(std::uint64_t hash) const {
     local<filter_probe> key = table.probe(hash, 0);
@@ -131,7 +128,12 @@ struct cuckoo_worker {
     }
   }
 
-  bool is_stash_used() const { return UsesStash && table.stash().template is_used<Atomics>(); }
+  bool is_stash_used() const { return UsesStash && stash().is_used(); }
+
+  bool has_stashed(std::uint64_t hash) const {
+    local<filter_probe> key = table.probe(hash, 0);
+    return stash().find(table.in_stash(key.block, key.tag)).at != nullptr;
+  }
 
   bool erase(std::uint64_t hash) const {
     local<filter_probe> key = table.probe(hash, 0);
@@ -144,7 +146,7 @@ struct cuckoo_worker {
     for (;;) {
       const std::uint32_t before = removals_so_far(tag);
       bool found = detail::filter_finds<Atomics>(table, hash);
-      if (__builtin_expect(is_stash_used(), 0)) found |= table.template has_stashed<Atomics>(hash);
+      if (__builtin_expect(is_stash_used(), 0)) found |= has_stashed(hash);
       if (found && !std::is_same_v<Atomics, cpu_atomics>) return true;  // saves a GPU a fence, but costs a CPU a branch
       if (no_removals_since(before, tag)) return found;
     }
@@ -223,18 +225,18 @@ struct cuckoo_worker {
   }
 
   bool add_if_stashed(std::uint32_t bucket, std::uint32_t tag) const {
-    return is_stash_used() && table.stash().template add_if_counted<Atomics, Others>(table.in_stash(bucket, tag));
+    return is_stash_used() && stash().add_if_counted(table.in_stash(bucket, tag));
   }
 
   // Erases leave counts behind whose buckets have room again. In a crowded stash those give up their words.
   bool add_to_stash(std::uint32_t bucket, std::uint32_t tag) const {
-    local<cuckoo_stash<Fingerprint>> stash = table.stash();
+    local<cuckoo_stash<Fingerprint, Atomics, Others>> stash = this->stash();
     local<stash_key> key = table.in_stash(bucket, tag);
-    if (stash.template add<Atomics, Others>(key)) return true;
+    if (stash.add(key)) return true;
     LEAGUE_NO_UNROLL
     for (std::uint32_t probe = 0; probe < stash.most_probes(); ++probe) {
-      const std::uint64_t word = stash.template read<Atomics>(key, probe);
-      if (!stash.template is_movable<Others>(word)) continue;
+      const std::uint64_t word = stash.read(key, probe);
+      if (!stash.is_movable(word)) continue;
       local<stash_key> resident = stash.resident(word, key, probe);
       const auto copies = static_cast<int>(max<index_t>(stash.count_in(word), 0));
       const std::uint32_t home = 2 * resident.pair;
@@ -242,7 +244,7 @@ struct cuckoo_worker {
       int added = 0;
       while (added < copies && add_to_either<1>(home, resident.tag)) ++added;
       announce_removal(resident.tag);
-      if (added == copies && stash.template take_over<Atomics>(word, key, probe)) return true;
+      if (added == copies && stash.take_over(word, key, probe)) return true;
       for (; added > 0; --added) {
         announce_removal(resident.tag);
         remove(home, resident.tag);
@@ -294,7 +296,7 @@ struct cuckoo_worker {
       for (int side = 0; side < 2; ++side, bucket = table.other(bucket, tag)) {
         if (replace(bucket, tag, 0)) return true;
       }
-      if (is_stash_used() && table.stash().template remove<Atomics, Others>(table.in_stash(bucket, tag))) return true;
+      if (is_stash_used() && stash().remove(table.in_stash(bucket, tag))) return true;
       if (Others == concurrency::mixed && no_removals_since(before, tag)) return false;
     }
   }

@@ -35,8 +35,9 @@ class filter_storage {
       : memory_(allocate(operation, where, Table::words_for(blocks), sizeof(std::uint64_t))),
         table_(Table::over({static_cast<std::uint64_t*>(memory_.data()), static_cast<std::uint32_t>(blocks)}, more...)),
         hasher_(hasher),
-        refs_(where, {table_, hasher}) {
+        refs_(where) {
     check_callable<Hash>();
+    refs_.update(operation, {table_, hasher});
   }
 
   device where() const { return memory_.where(); }
@@ -55,13 +56,13 @@ class filter_storage {
     detail::run_fill<Unit>(league::view_of(where(), static_cast<std::uint64_t*>(memory_.data()), bytes() / 8), 0);
   }
 
-  // Returns how many answers are yes. `output` is nothing, or a name and a view for the answers.
-  template <filter_call Call, class Unit, class Keys, class... Output>
-  index_t run(const char* operation, Keys& keys, Output&... output) const {
+  // Returns how many answers are yes.
+  template <filter_call Call, class Unit, class Keys, class Answers = no_output>
+  index_t run(const char* operation, Keys& keys, const char* name = "", Answers&& answers = {}) const {
     require_memory(operation);
     const auto in = detail::checked_keys<Key>(operation, keys, "the filter", where());
     const filter_problem<Table, derived_sequence<decltype(in.items), hashing_step<Key, Hash>>> p{
-        table_, {in.items, {hasher_}}, detail::checked_flags(operation, in, output...)};
+        table_, {in.items, {hasher_}}, detail::checked_flags(operation, in, name, answers)};
     if (in.size() == 0) return 0;
     const usage::guard guard(operation, usage_, Call != filter_call::contains);
     const site<Unit> at(operation, where());

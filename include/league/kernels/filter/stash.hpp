@@ -26,7 +26,8 @@ struct stash_key {
   std::uint32_t tag;
 };
 
-template <class Fingerprint>
+// As one thread uses it.
+template <class Fingerprint, class Atomics = cpu_atomics, concurrency Others = concurrency::same_call>
 struct cuckoo_stash {
   std::uint64_t* words;  // `size` of them; then one that is not zero once any has been used; then the reaches
   std::uint32_t size;
@@ -44,10 +45,7 @@ struct cuckoo_stash {
   // Half of what fits, since the additions of threads that have already looked may still arrive.
   static constexpr index_t most_count() { return index_t{1} << (62 - count_shift()); }
 
-  template <class Atomics>
-  bool is_used() const {
-    return Atomics::load_relaxed(Atomics::global(words) + size) != 0;
-  }
+  bool is_used() const { return Atomics::load_relaxed(Atomics::global(words) + size) != 0; }
 
   struct entry {
     std::uint64_t* at;  // or null
@@ -55,12 +53,11 @@ struct cuckoo_stash {
   };
 
   // The first word that counts copies of the key, and fewer than `limit`.
-  template <class Atomics>
   entry find(stash_key key, index_t limit = 2 * most_count()) const {
-    const std::uint32_t reach = Atomics::load_relaxed(reach_word<Atomics>(key)) >> reach_shift(key) & 0xffU;
+    const std::uint32_t reach = Atomics::load_relaxed(reach_word(key)) >> reach_shift(key) & 0xffU;
     LEAGUE_NO_UNROLL
     for (std::uint32_t probe = 0; probe < reach; ++probe) {
-      std::uint64_t* const at = word_at<Atomics>(key, probe);
+      std::uint64_t* const at = word_at(key, probe);
       const std::uint64_t word = Atomics::load_relaxed(at);
       if (is_of(word, key, probe) && count_in(word) > 0 && count_in(word) < limit) return {at, word};
     }
@@ -69,10 +66,9 @@ struct cuckoo_stash {
 
   // Counts one more copy if the key has a word. A bulk insert adds to a high count without a swap, which the key's
   // other copies would fight over: no such word changes its key meanwhile.
-  template <class Atomics, concurrency Others>
   bool add_if_counted(stash_key key) const {
     for (;;) {
-      local<entry> found = find<Atomics>(key, most_count());
+      local<entry> found = find(key, most_count());
       if (found.at == nullptr) return false;
       if (Others == concurrency::same_call && is_high(found.word)) {
         Atomics::fetch_add(found.at, one());
@@ -83,27 +79,25 @@ struct cuckoo_stash {
   }
 
   // Counts one more copy, unless every probe meets a word that is taken.
-  template <class Atomics, concurrency Others>
   bool add(stash_key key) const {
     LEAGUE_NO_UNROLL
-    for (std::uint32_t probe = 0; !add_if_counted<Atomics, Others>(key);) {
-      std::uint64_t word = read<Atomics>(key, probe);
-      while (!can_count<Others>(word, key, probe)) {
+    for (std::uint32_t probe = 0; !add_if_counted(key);) {
+      std::uint64_t word = read(key, probe);
+      while (!can_count(word, key, probe)) {
         if (++probe == most_probes()) return false;
-        word = read<Atomics>(key, probe);
+        word = read(key, probe);
       }
-      if (count_in(word) <= 0 && take_over<Atomics>(word, key, probe)) break;
-      extend_reach<Atomics>(key, probe);  // another thread's may not be visible yet
+      if (count_in(word) <= 0 && take_over(word, key, probe)) break;
+      extend_reach(key, probe);  // another thread's may not be visible yet
     }
     return true;
   }
 
   // Counts one copy fewer, if there is any. A bulk insert pins a high count that it lowers: an addition may be on its
   // way.
-  template <class Atomics, concurrency Others>
   bool remove(stash_key key) const {
     for (;;) {
-      local<entry> found = find<Atomics>(key);
+      local<entry> found = find(key);
       if (found.at == nullptr) return false;
       const std::uint64_t kept = Others == concurrency::same_call ? ~std::uint64_t{0} : ~pinned();
       const std::uint64_t pin = Others == concurrency::same_call && is_high(found.word) ? pinned() : 0;
@@ -113,10 +107,9 @@ struct cuckoo_stash {
   }
 
   // The same for a bulk erase, with no swap. No count rises meanwhile, so one that falls below zero may stay there.
-  template <class Atomics>
   bool remove_among_erases(stash_key key) const {
     for (;;) {
-      local<entry> found = find<Atomics>(key);
+      local<entry> found = find(key);
       if (found.at == nullptr) return false;
       if ((found.word & pinned()) != 0) {
         Atomics::compare_and_swap_relaxed(found.at, found.word, found.word - pinned());
@@ -128,13 +121,9 @@ struct cuckoo_stash {
 
   static constexpr std::uint32_t most_probes() { return 255; }
 
-  template <class Atomics>
-  std::uint64_t read(stash_key key, std::uint32_t probe) const {
-    return Atomics::load_relaxed(word_at<Atomics>(key, probe));
-  }
+  std::uint64_t read(stash_key key, std::uint32_t probe) const { return Atomics::load_relaxed(word_at(key, probe)); }
 
   // Whether the word may be given to another key, once its copies are in their buckets.
-  template <concurrency Others>
   static bool is_movable(std::uint64_t word) {
     return !is_high(word) && (Others == concurrency::mixed || (word & pinned()) == 0);
   }
@@ -146,10 +135,9 @@ struct cuckoo_stash {
   }
 
   // Makes the word count one copy of the key, if it is still as it was read.
-  template <class Atomics>
   bool take_over(std::uint64_t word, stash_key key, std::uint32_t probe) const {
-    extend_reach<Atomics>(key, probe);
-    return Atomics::compare_and_swap(word_at<Atomics>(key, probe), word, name_of(key, probe) + one()) == word;
+    extend_reach(key, probe);
+    return Atomics::compare_and_swap(word_at(key, probe), word, name_of(key, probe) + one()) == word;
   }
 
   static bool is_high(std::uint64_t word) {
@@ -165,10 +153,9 @@ struct cuckoo_stash {
     return (word & (pinned() - 1)) == name_of(key, probe);
   }
 
-  template <concurrency Others>
   static bool can_count(std::uint64_t word, stash_key key, std::uint32_t probe) {
     if (is_of(word, key, probe) && count_in(word) > 0) return count_in(word) < most_count();
-    return count_in(word) <= 0 && is_movable<Others>(word);
+    return count_in(word) <= 0 && is_movable(word);
   }
 
   std::uint32_t offset_of(std::uint64_t name) const {
@@ -178,12 +165,10 @@ struct cuckoo_stash {
     return static_cast<std::uint32_t>(place < size ? place : place - size);
   }
 
-  template <class Atomics>
   std::uint64_t* word_at(stash_key key, std::uint32_t probe) const {
     return Atomics::global(words) + wrapped(std::uint64_t{key.pair} + offset_of(name_of(key, probe)));
   }
 
-  template <class Atomics>
   std::uint32_t* reach_word(stash_key key) const {
     return reinterpret_cast<std::uint32_t*>(Atomics::global(words) + size + 1) + key.pair / 4;
   }
@@ -191,10 +176,9 @@ struct cuckoo_stash {
   static std::uint32_t reach_shift(stash_key key) { return key.pair % 4 * 8; }
 
   // A reach is one less than a power of two, so that setting bits raises it.
-  template <class Atomics>
   void extend_reach(stash_key key, std::uint32_t probe) const {
-    Atomics::fetch_or(reach_word<Atomics>(key), ~0U >> __builtin_clz(probe + 1) << reach_shift(key));
-    if (!is_used<Atomics>()) Atomics::store_relaxed(Atomics::global(words) + size, std::uint64_t{1});
+    Atomics::fetch_or(reach_word(key), ~0U >> __builtin_clz(probe + 1) << reach_shift(key));
+    if (!is_used()) Atomics::store_relaxed(Atomics::global(words) + size, std::uint64_t{1});
   }
 };
 

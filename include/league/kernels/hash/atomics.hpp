@@ -34,11 +34,6 @@ struct cpu_atomics {
   }
 
   template <class Word>
-  static void store_release(Word* to, Word value) {
-    __atomic_store_n(to, value, __ATOMIC_RELEASE);
-  }
-
-  template <class Word>
   static Word compare_and_swap(Word* at, Word expected, Word desired) {
     __atomic_compare_exchange_n(at, &expected, desired, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
     return expected;

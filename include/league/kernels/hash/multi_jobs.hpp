@@ -22,6 +22,7 @@ template <class Key, class Value, class Hash>
 struct multi_tables {
   using count_table = probing_table<Key, std::uint32_t, Hash>;
   using value_table = probing_table<std::uint64_t, Value, hash<std::uint64_t>>;
+  using memory = atomic_memory<own_atomics>;  // of refs
 
   count_table counts;
   value_table values;
@@ -42,7 +43,6 @@ struct multi_tables {
   // The rest is for refs. An insert first books its place, so that it never stops half done. Bookings that are given
   // back only ever lie beyond a full table's, so they turn nobody away in vain.
   bool insert(Key key, const Value& value) const {
-    using memory = atomic_memory<own_atomics>;
     if (memory::fetch_add(memory::global(booked), std::uint64_t{1}) >= room) {
       memory::fetch_add(memory::global(booked), ~std::uint64_t{0});
       return false;
@@ -54,13 +54,11 @@ struct multi_tables {
   }
 
   index_t count(Key key) const {
-    using memory = atomic_memory<own_atomics>;
     const index_t slot = counts.template look_up<memory>(counts.start(key));
     return slot != no_slot ? memory::load_relaxed(counts.template value_at<memory>(slot)) : 0;
   }
 
   held_t<Value>* find(Key key, index_t rank) const {
-    using memory = atomic_memory<own_atomics>;
     const index_t slot = counts.template look_up<memory>(counts.start(key));
     if (slot == no_slot || rank >> 32 != 0) return nullptr;
     const index_t place =

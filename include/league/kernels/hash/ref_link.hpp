@@ -42,7 +42,8 @@ LEAGUE_END_INLINE
 template <class State>
 class ref_anchor {
  public:
-  ref_anchor(device where, const State& state) : where_(where), state_(state) {}
+  // The owner calls `update` before it lends.
+  explicit ref_anchor(device where) : where_(where) {}
 
   ref_anchor(ref_anchor&& other) noexcept
       : where_(other.where_),

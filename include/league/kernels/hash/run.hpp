@@ -16,7 +16,19 @@ index_t run_job(const site<Unit>& at, const Job& job, index_t first, index_t las
                      : detail::cpu_run_job(at, job, first, last);
 }
 
-// The same for a map's store_job.
+// For all its keys.
+template <class Unit, class Job>
+index_t run_job(const site<Unit>& at, const Job& job) {
+  return detail::run_job(at, job, 0, job.size());
+}
+
+// The table's entries, in the order of their slots.
+template <class Unit, class Table, class Out>
+index_t select_entries(const site<Unit>& at, const Table& table, const Out& out) {
+  return detail::run_select(at, select_problem<slot_sequence<Table>, Out, false>{{table}, out, nullptr, false});
+}
+
+// As run_job, for a map's store_job.
 template <class Unit, class Store>
 index_t run_store(const site<Unit>& at, const Store& job, index_t first, index_t last, bool is_empty,
                   index_t gpu_piece) {

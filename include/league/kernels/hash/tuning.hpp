@@ -6,7 +6,6 @@
 namespace league::detail::hash_tuning {
 
 inline constexpr double default_load = 0.8;  // chosen: a ref then reads under three buckets for an absent key
-inline constexpr double highest_load = 0.95;
 
 inline constexpr int counters = 32;      // chosen: of a ref's inserts, so that they seldom meet at one
 inline constexpr int counter_pitch = 8;  // words: a cache line

@@ -1,56 +1,75 @@
-// What a map or a set owns: one table, its count of keys, and the decisions to grow, shrink and sweep it.
-//
-// A rebuild fills new memory while the old is only read, so one that fails changes nothing.
+// What a map or a set owns: one table, which grows and shrinks with the distinct keys of its inserts.
 #pragma once
 
-#include <league/kernels/hash/distinct.hpp>
-#include <league/kernels/hash/entries.hpp>
+#include <algorithm>
+#include <cmath>
+
+#include <league/kernels/algorithm/indirect.hpp>
 #include <league/kernels/hash/lent_table.hpp>
-#include <league/kernels/hash/memory.hpp>
-#include <league/kernels/hash/ref_link.hpp>
-#include <league/kernels/hash/run.hpp>
+#include <league/kernels/hash/store.hpp>
 
 namespace league::detail {
+LEAGUE_BEGIN_INLINE
 
-template <class Key, class Value, class Hash>
-class unique_store {
+// The step from a draw's number to a key's place. The draws are the same in every call.
+struct draw_place {
+  std::uint64_t keys;
+
+  template <class Access>
+  index_t operator()(Access /*a*/, index_t /*i*/, index_t number) const {
+    return static_cast<index_t>(static_cast<__uint128_t>(hash<index_t>{}(number)) * keys >> 64);
+  }
+};
+
+LEAGUE_END_INLINE
+
+// Estimates how many of a long call's keys are distinct, from the equal pairs in a random sample.
+//
+// Two draws are equal with a chance of at least 1 / distinct, whatever the order of the keys. So the estimate is too
+// low if some keys are more frequent than others, but too high only by the sample's noise, which is about a tenth.
+//
+// It is the number of keys itself if the sample cannot tell the two apart. There is at least one key.
+template <class Key, class Unit, class Keys>
+index_t estimate_distinct(const site<Unit>& at, const Keys& keys) {
+  const auto all = static_cast<double>(keys.size());
+  const auto count = static_cast<index_t>(std::sqrt(2 * hash_tuning::sample_pairs * all));
+  const gpu::host_result<Key> drawn(at, count);
+  Key* const sample = drawn.data();
+  const auto places = detail::derive(counting_sequence<index_t>{0, 1, count, at.where},
+                                     draw_place{static_cast<std::uint64_t>(keys.size())});
+  detail::run_map(at, detail::gathered(places, keys), detail::sequence_at(at.where, sample, count));
+  std::sort(sample, sample + count);
+  double pairs = 0;
+  for (index_t i = 1, run = 0; i < count; ++i) {
+    run = sample[i] == sample[i - 1] ? run + 1 : 0;
+    pairs += static_cast<double>(run);
+  }
+  return pairs < 1.5 * hash_tuning::sample_pairs ? keys.size()
+                                                 : static_cast<index_t>(all * hash_tuning::sample_pairs / pairs);
+}
+
+template <class Key, class Value, class Hash, class Table = probing_table<Key, Value, Hash>>
+class unique_store : public table_store<unique_store<Key, Value, Hash>, Table, lent_table<Table>, most_buckets> {
+  using base = table_store<unique_store, Table, lent_table<Table>, most_buckets>;
+  using base::buckets_for, base::counted_, base::erased_, base::memory_;
+  friend base;
+
  public:
   using key_type = Key;
   using value_type = Value;
   using hasher_type = Hash;
-  using table_type = probing_table<Key, Value, Hash>;
+  using table_type = Table;
+  using base::capacity, base::size;
   static constexpr bool is_multiple = false;
 
   template <class Unit>
-  unique_store(const site<Unit>& at, index_t keys, load_limit limit, const Hash& hasher)
-      : limit_(limit), hasher_(hasher), memory_(at, buckets_for(at.operation, keys)), refs_(where(), for_refs()) {}
+  unique_store(const site<Unit>& at, index_t keys, double max_load, const Hash& hasher)
+      : base(at, keys, max_load), hasher_(hasher) {
+    this->update_refs(at.operation);
+  }
 
-  device where() const { return memory_.where(); }
   index_t bytes() const { return memory_.bytes(); }
-  index_t slots() const { return memory_.slots(); }
-  index_t capacity() const { return limit_.capacity(slots()); }
-  table_type table() const { return memory_.table(hasher_); }
-
-  index_t size(const char* operation) const {
-    return counted_ + (refs_.has_writers() ? memory_.inserted_by_refs(operation) : 0);
-  }
-
-  lent_table<table_type> for_refs() const { return {table(), memory_.counters(), counted_}; }
-  ref_link<lent_table<table_type>> lend(const char* operation, bool writes) const {
-    return refs_.lend(operation, writes);
-  }
-
-  template <class Unit>
-  void clear(const site<Unit>& at) {
-    memory_.clear(at);
-    erased_ = 0;
-    set_count(at.operation, 0);
-  }
-
-  template <class Unit>
-  void reserve(const site<Unit>& at, index_t keys) {
-    if (keys > capacity()) rebuild(at, buckets_for(at.operation, keys));
-  }
+  Table table() const { return memory_.table(hasher_); }
 
   // `change(first, last, is_empty)` inserts those of the keys into table(), and returns how many were new.
   //
@@ -62,31 +81,37 @@ class unique_store {
     const index_t before = size(at.operation);
     const index_t old_capacity = capacity();
     index_t absent = keys.size();
-    if (before + absent > old_capacity && before > 0) {
-      absent -=
-          detail::run_job(at, count_job<table_type, Keys, std::uint8_t, false>{{table(), keys}, {}}, 0, keys.size());
-    }
+    if (before + absent > old_capacity && before > 0)
+      absent -= detail::run_job(at, count_job<Table, Keys, std::uint8_t, false>{{table(), keys}, {}});
     const bool grows = absent > 0 && before + absent > old_capacity;
     if (grows && absent > max(piece, before)) piece = max(piece, detail::estimate_distinct<Key>(at, keys));
     index_t added = 0;
     if (grows && absent > max(piece, before)) {
       added = insert_in_pieces(at, keys.size(), change, piece);
     } else {
-      if (grows) reserve(at, max(before + absent, min(2 * old_capacity, most_keys())));
+      if (grows) this->grow(at, before + absent);
       added = change(0, keys.size(), before == 0);
-      set_count(at.operation, counted_ + added);
+      this->set_count(at.operation, counted_ + added);
     }
     const index_t enough = max(old_capacity, 2 * (before + added));
-    if (capacity() > 2 * enough) try_rebuild(at, buckets_for(at.operation, enough));
-    sweep(at, before + added);
+    if (capacity() > 2 * enough) this->try_rebuild(at, buckets_for(at.operation, enough));
+    this->sweep(at, before + added);
     return added;
+  }
+
+  // By a job that needs no order among a key's copies. `more` are its other members.
+  template <class Job, class Unit, class Keys, class... More>
+  index_t insert_by(const site<Unit>& at, const Keys& keys, const More&... more) {
+    return insert(at, keys, [&](index_t first, index_t last, bool /*is_empty*/) {
+      return detail::run_job(at, Job{{table(), keys}, more...}, first, last);
+    });
   }
 
   template <class Unit, class Keys, class Values>
   index_t store(const site<Unit>& at, const Keys& keys, const Values& values, bool assigns,
                 index_t gpu_piece = hash_tuning::gpu_piece, index_t growth_piece = hash_tuning::growth_piece) {
     const auto change = [&](index_t first, index_t last, bool is_empty) {
-      const store_job<table_type, Keys, Values> job{{table(), keys}, values, assigns};
+      const store_job<Table, Keys, Values> job{{table(), keys}, values, assigns};
       return detail::run_store(at, job, first, last, is_empty, gpu_piece);
     };
     return insert(at, keys, change, growth_piece);
@@ -94,41 +119,28 @@ class unique_store {
 
   template <class Unit, class Keys>
   index_t erase(const site<Unit>& at, const Keys& keys) {
-    const index_t erased = detail::run_job(at, erase_job<table_type, Keys>{{table(), keys}}, 0, keys.size());
-    set_count(at.operation, counted_ - erased);
+    const index_t erased = detail::run_job(at, erase_job<Table, Keys>{{table(), keys}});
+    this->set_count(at.operation, counted_ - erased);
     erased_ += erased;
-    sweep(at, size(at.operation));
+    this->sweep(at, size(at.operation));
     return erased;
   }
 
   template <class Unit>
   index_t retrieve_all(const site<Unit>& at, stored_sequence<Key> keys, stored_sequence<Value> values) const {
-    return detail::select_entries(at, table(), entry_output<table_type, Key, Value>{table(), keys, values});
+    return detail::select_entries(at, table(), entry_output<Table, Key, Value>{table(), keys, values});
   }
 
  private:
-  index_t most_keys() const { return limit_.capacity(most_buckets * table_type::bucket_slots()); }
-
-  index_t buckets_for(const char* operation, index_t keys) const {
-    return limit_.buckets_for(operation, keys, table_type::bucket_slots(), most_buckets);
-  }
-
-  void set_count(const char* operation, index_t counted) {
-    if (std::exchange(counted_, counted) != counted) refs_.update(operation, for_refs());
-  }
+  lent_table<Table> for_refs() const { return {table(), memory_.counters(), counted_}; }
 
   // Returns the old memory, untouched.
   template <class Unit>
-  table_memory<table_type> rebuild(const site<Unit>& at, index_t buckets) {
-    table_memory<table_type> other(at, buckets);
+  table_memory<Table> rebuild(const site<Unit>& at, index_t buckets) {
+    table_memory<Table> other(at, buckets);
     const index_t keys = size(at.operation);
-    if (keys > 0)
-      detail::run_job(at, rehash_job<table_type>{other.table(hasher_), table(), {}}, 0, table().all_slots());
-    std::swap(memory_, other);
-    counted_ = keys;
-    erased_ = 0;
-    refs_.update(at.operation, for_refs());
-    return other;
+    if (keys > 0) detail::run_job(at, rehash_job<Table>{other.table(hasher_), table(), {}});
+    return this->adopt(at.operation, std::move(other), keys);
   }
 
   // Each piece is as long as the room that is left. They all go to new memory, so the first can be put back if one
@@ -139,9 +151,9 @@ class unique_store {
     const index_t before = size(operation);
     const std::pair old_counts{counted_, erased_};
     const auto with_room = [&](index_t keys, index_t left) {
-      return keys + min(left, max(piece, min(keys, most_keys() - keys)));
+      return keys + min(left, max(piece, min(keys, this->most_entries() - keys)));
     };
-    table_memory<table_type> original = rebuild(at, buckets_for(operation, max(capacity(), with_room(before, count))));
+    table_memory<Table> original = rebuild(at, buckets_for(operation, max(capacity(), with_room(before, count))));
     try {
       for (index_t first = 0; first < count;) {
         const index_t wanted = with_room(counted_, count - first);
@@ -153,34 +165,14 @@ class unique_store {
     } catch (...) {
       std::swap(memory_, original);
       std::tie(counted_, erased_) = old_counts;
-      refs_.update(operation, for_refs());
+      this->update_refs(operation);
       throw;
     }
-    refs_.update(operation, for_refs());
+    this->update_refs(operation);
     return counted_ - before;
   }
 
-  // For a rebuild that only saves time or memory.
-  template <class Unit>
-  void try_rebuild(const site<Unit>& at, index_t buckets) {
-    try {
-      rebuild(at, buckets);
-    } catch (const memory_error&) {
-      return;  // the table is right as it is, and inserts reuse its erased slots
-    }
-  }
-
-  template <class Unit>
-  void sweep(const site<Unit>& at, index_t keys) {
-    if (needs_sweep(slots(), keys, erased_)) keys == 0 ? clear(at) : try_rebuild(at, memory_.buckets());
-  }
-
-  load_limit limit_;
   Hash hasher_;
-  table_memory<table_type> memory_;
-  index_t counted_ = 0;  // the size, less the counters on the device
-  index_t erased_ = 0;   // since the last rebuild
-  ref_anchor<lent_table<table_type>> refs_;
 };
 
 }  // namespace league::detail

@@ -44,7 +44,8 @@ struct filter_lookup : filter_tile {
       open &= ~decided_in(t, p.table, mine, open, round);
     }
     if constexpr (decltype(p.table)::deciding_finds()) {
-      if (open != 0 && p.table.stash().template is_used<typename Team::arch>()) open &= ~stashed(t, p, first, open);
+      if (open != 0 && p.table.template stash<current_arch>().is_used())
+        open &= ~stashed(p.table, p.hashes, first, open);
     }
     const unsigned found = decltype(p.table)::deciding_finds() ? all & ~open : open;
     const int answered = p.answers.size() > 0 ? left : 0;
@@ -56,14 +57,14 @@ struct filter_lookup : filter_tile {
   }
 
   // The keys are read again, since registers cannot be indexed.
-  template <class Team, class Problem>
-  static unsigned stashed(Team /*t*/, const Problem& p, index_t first, unsigned open) {
+  template <class Fingerprint, class Hashes>
+  static unsigned stashed(const cuckoo_table<Fingerprint>& table, const Hashes& in, index_t first, unsigned open) {
     unsigned found = 0;
     LEAGUE_NO_UNROLL
     for (; open != 0; open &= open - 1) {
       const int k = __builtin_ctz(open);
-      const std::uint64_t hash = detail::read(p.hashes, device_access{}, first + k * threads);
-      found |= p.table.template has_stashed<typename Team::arch>(hash) ? 1U << k : 0;
+      const std::uint64_t hash = detail::read(in, device_access{}, first + k * threads);
+      found |= cuckoo_worker<Fingerprint, current_arch>{table}.has_stashed(hash) ? 1U << k : 0;
     }
     return found;
   }
@@ -159,8 +160,8 @@ struct cuckoo_update : filter_tile {
       if (result == worker::attempt::lost_race && work.replace(key.block, from, from ^ key.tag)) return true;
     }
     if constexpr (Call == filter_call::insert)
-      return (IsRetry || !table.stash().template is_used<Arch>()) && work.add_to_full_pair(key.block, key.tag);
-    return work.is_stash_used() && table.stash().template remove_among_erases<Arch>(table.in_stash(key.block, key.tag));
+      return (IsRetry || !work.stash().is_used()) && work.add_to_full_pair(key.block, key.tag);
+    return work.is_stash_used() && work.stash().remove_among_erases(table.in_stash(key.block, key.tag));
   }
 };
 

@@ -92,6 +92,15 @@ struct lone_claim : key_per_thread {
   }
 };
 
+// For a job that has run(team, i), and no sum.
+struct lone_job : key_per_thread {
+  template <class Job>
+  static index_t run(team t, const Job& job, index_t i, int left) {
+    if (left > 0) job.run(t, i);
+    return 0;
+  }
+};
+
 // Team k takes tiles k, k + teams, and so on. Returns this thread's sum.
 template <class Work, class Team, class Job>
 index_t run_tiles(Team t, index_t teams, const Job& job, index_t first, index_t last) {

@@ -24,36 +24,29 @@ struct ranking {
   ranking_step step;
 
   // The last place of the sorted run that i is in. The strides double and then halve, so a short run costs little.
-  template <class Memory>
-  index_t end_of_run(index_t i) const {
-    const std::uint32_t* const sorted = Memory::global(slots);
+  index_t end_of_run(team t, index_t i) const {
+    const std::uint32_t* const sorted = t.global(slots);
     const std::uint32_t slot = sorted[i];
     index_t stride = 1;
     for (; i + stride < count && sorted[i + stride] == slot; stride *= 2) i += stride;
     for (stride >>= 1; stride > 0; stride >>= 1) i += i + stride < count && sorted[i + stride] == slot ? stride : 0;
     return i;
   }
-};
 
-struct rank_in_order : key_per_thread {
-  template <class Team, class Table>
-  static index_t run(Team t, const ranking<Table>& p, index_t i, int left) {
-    using memory = typename Team::arch;
-    if (left <= 0) return 0;
-    if (p.step == ranking_step::share_out) {
-      const index_t slot = t.global(p.slots)[i];
-      const index_t rank = *p.table.template value_at<memory>(slot) - 1 - (p.template end_of_run<memory>(i) - i);
-      t.global(p.addresses)[t.global(p.numbers)[i]] = value_address(slot, static_cast<std::uint64_t>(rank));
-      return 0;
+  void run(team t, index_t i) const {
+    if (step == ranking_step::share_out) {
+      const index_t slot = t.global(slots)[i];
+      const index_t rank = *table.template value_at<current_arch>(slot) - 1 - (end_of_run(t, i) - i);
+      t.global(addresses)[t.global(numbers)[i]] = value_address(slot, static_cast<std::uint64_t>(rank));
+      return;
     }
-    const index_t slot = slot_of_address(t.global(p.addresses)[i]);
-    if (p.step == ranking_step::list) {
-      t.global(p.slots)[i] = static_cast<std::uint32_t>(slot);
-      t.global(p.numbers)[i] = static_cast<std::uint32_t>(i);
-    } else if (p.table.template add<memory>(slot, ~0U) == 1) {
-      p.table.template vacate<memory>(slot, *p.table.template word_at<memory>(slot));
+    const index_t slot = slot_of_address(t.global(addresses)[i]);
+    if (step == ranking_step::list) {
+      t.global(slots)[i] = static_cast<std::uint32_t>(slot);
+      t.global(numbers)[i] = static_cast<std::uint32_t>(i);
+    } else if (table.template add<current_arch>(slot, ~0U) == 1) {
+      table.template vacate<current_arch>(slot, *table.template word_at<current_arch>(slot));
     }
-    return 0;
   }
 };
 
@@ -91,7 +84,7 @@ template <class Unit, class Table>
 void order_ranks(const site<Unit>& at, const Table& table, std::uint64_t* addresses, index_t count) {
   const auto run = [&](ranking_step step, std::uint32_t* slots, std::uint32_t* numbers) {
     const ranking<Table> job{table, addresses, slots, numbers, count, step};
-    gpu::launch(at, gpu::each_key<rank_in_order>(at, job, 0, count));
+    gpu::launch(at, gpu::each_key<lone_job>(at, job, 0, count));
   };
   try {
     const scratch<std::uint32_t> slots(at, count);

@@ -40,6 +40,7 @@ struct leading_job : Store {
 template <class Leading>
 struct follower_table {
   using key_type = typename decltype(Leading::table)::key_type;
+  using memory = wide_memory<current_arch>;
 
   const Leading& job;
   std::uint32_t* entries;
@@ -53,42 +54,35 @@ struct follower_table {
   index_t number_in(std::uint32_t entry) const { return job.first + entry - 1; }
   bool beats(index_t a, index_t b) const { return job.assigns ? a > b : a < b; }
 
+  void run(team t, index_t i) const {
+    if ((t.global(job.leads)[i - job.first] != 0) != is_complete) return;
+    const key_type key = job.template key<memory>(i);
+    is_complete ? yield_to_best(t, i, key) : enter(t, i, key);
+  }
+
   // An entry keeps its key, and only improves. The compare-and-swap fails only if another thread updated it.
-  template <class Memory>
-  void enter(index_t i, key_type key) const {
+  void enter(team t, index_t i, key_type key) const {
     const auto mine = static_cast<std::uint32_t>(i - job.first + 1);
     for (std::uint32_t place = home(key);;) {
-      std::uint32_t* const at = Memory::global(entries) + place;
-      const std::uint32_t held = Memory::load_relaxed(at);
-      if (held != 0 && job.template key<Memory>(number_in(held)) != key) {
+      std::uint32_t* const at = t.global(entries) + place;
+      const std::uint32_t held = atomic_ref(at).load_relaxed();
+      if (held != 0 && job.template key<memory>(number_in(held)) != key) {
         place = after(place);
-      } else if ((held != 0 && !beats(mine, held)) || Memory::compare_and_swap_relaxed(at, held, mine) == held) {
+      } else if ((held != 0 && !beats(mine, held)) || atomic_ref(at).compare_and_swap_relaxed(held, mine) == held) {
         return;
       }
     }
   }
 
-  template <class Memory>
-  void yield_to_best(index_t i, key_type key) const {
+  void yield_to_best(team t, index_t i, key_type key) const {
     std::uint32_t place = home(key);
-    std::uint32_t held = Memory::global(entries)[place];
-    while (held != 0 && job.template key<Memory>(number_in(held)) != key) {
+    std::uint32_t held = t.global(entries)[place];
+    while (held != 0 && job.template key<memory>(number_in(held)) != key) {
       place = after(place);
-      held = Memory::global(entries)[place];
+      held = t.global(entries)[place];
     }
     if (held == 0 || !beats(number_in(held), i)) return;
-    job.template store<Memory>(number_in(held), job.table.template locate<Memory>(job.table.start(key)));
-  }
-};
-
-struct settle_repeats : key_per_thread {
-  template <class Team, class Followers>
-  static index_t run(Team t, const Followers& followers, index_t i, int left) {
-    using memory = wide_memory<typename Team::arch>;
-    if (left <= 0 || (t.global(followers.job.leads)[i - followers.job.first] != 0) != followers.is_complete) return 0;
-    const auto key = followers.job.template key<memory>(i);
-    followers.is_complete ? followers.template yield_to_best<memory>(i, key) : followers.template enter<memory>(i, key);
-    return 0;
+    job.template store<memory>(number_in(held), job.table.template locate<memory>(job.table.start(key)));
   }
 };
 
@@ -116,7 +110,7 @@ struct store_pairs_kernel : traits_of<lone_claim> {
     if (repeats == 0 || (added == 0 && !job.assigns)) return;
     const index_t followers = job.assigns ? repeats : last - job.first - added;
     if (step == clear_entries) return clear(t, light_teams, entries, followers);
-    gpu::run_tiles<settle_repeats>(
+    gpu::run_tiles<lone_job>(
         t, light_teams,
         follower_table<problem_of<Named>>{job, reinterpret_cast<std::uint32_t*>(entries),
                                           static_cast<std::uint32_t>(2 * followers), step == yield},
