@@ -1,6 +1,7 @@
 // The CPU's passes of k-means at the edges of their tiles and parts, where the expanded distance cancels, and at
 // several thread counts.
-#include <league/kernels/kmeans/cpu/kmeans.hpp>
+#include <league/kernels/kmeans/cpu/lloyd.hpp>
+#include <league/kernels/kmeans/cpu/trial.hpp>
 
 #include "cpu/points.hpp"
 
@@ -71,17 +72,17 @@ void check_lloyd(pass_shape s, cloud kind, layout order = layout::rows, bool is_
   run_at_every_thread_count(sums, [&] {
     std::fill(labels.begin(), labels.end(), 0);
     std::fill(changed.begin(), changed.end(), 5);
-    cpu_lloyd(host_site(), p);
+    cpu::lloyd(host_site(), p);
   });
   p.changed = nullptr;
   p.sums = sums_alone.data();
-  run_at_every_thread_count(sums_alone, [&] { cpu_lloyd(host_site(), p); });
+  run_at_every_thread_count(sums_alone, [&] { cpu::lloyd(host_site(), p); });
 
   std::vector<std::int32_t> labels_alone(2 * labels.size());
   std::vector<index_t> changed_alone(active.size(), 5);
   p = {p.points, p.centroids,          p.weights, {labels_alone.data(), 2 * s.points, 2},
        p.active, changed_alone.data(), nullptr};
-  cpu_lloyd(host_site(), p);
+  cpu::lloyd(host_site(), p);
 
   const auto plain = in.points.dense(false);
   const auto x = in.points.dense(true);
@@ -130,7 +131,7 @@ void check_trial(pass_shape s, layout order, bool is_scaled, bool is_weighted) {
   std::vector<double> potentials(static_cast<std::size_t>(s.items * s.k * blocks), -1);
   const trial_problem<T> p{in.points.set(), in.centroid_set(), in.weight_rows(),
                            closest.data(),  improves.data(),   potentials.data()};
-  run_at_every_thread_count(potentials, [&] { cpu_trial(host_site(), p); });
+  run_at_every_thread_count(potentials, [&] { cpu::trial(host_site(), p); });
 
   std::vector<long double> totals(potentials.size());
   int wrong = 0;

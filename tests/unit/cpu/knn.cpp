@@ -51,7 +51,7 @@ void check_knn(search_shape s, metric measure, cloud kind, layout order = layout
                          queries.set(),
                          measure,
                          {s.k, {&out[0].value, 2 * s.k, 2}, {&out[0].index, 2 * s.k, 2}, sizeof(sum) == 8}};
-  run_at_every_thread_count(out, [&] { cpu_knn(host_site(), p); });
+  run_at_every_thread_count(out, [&] { cpu::knn(host_site(), p); });
 
   const std::vector<sum> x = points.dense(true);
   const std::vector<sum> y = queries.dense(true);

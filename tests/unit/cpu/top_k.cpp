@@ -46,7 +46,7 @@ void check_top_k(index_t rows, index_t n, int k, pattern kind, bool largest, ind
                                         n,
                                         order_of<T>(largest),
                                         {k, {values.data(), k, 1}, {indices.data(), k, 1}, false}};
-  run_at_every_thread_count(indices, [&] { cpu_top_k(host_site(), p); });
+  run_at_every_thread_count(indices, [&] { cpu::top_k(host_site(), p); });
 
   int wrong = 0;
   for (index_t row = 0; row < rows; ++row) {

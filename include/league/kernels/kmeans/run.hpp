@@ -2,11 +2,11 @@
 // pass brings the host three numbers for each item. source.hpp has the interface of a Source.
 #pragma once
 
-#include <league/kernels/kmeans/cpu/kmeans.hpp>
+#include <league/kernels/kmeans/cpu/lloyd.hpp>
+#include <league/kernels/kmeans/cpu/trial.hpp>
 #include <league/kernels/kmeans/gpu/kmeans.hpp>
 #include <league/kernels/kmeans/lloyd.hpp>
 #include <league/kernels/kmeans/starts.hpp>
-#include <league/kernels/kmeans/streamed.hpp>
 
 namespace league::detail {
 
@@ -74,7 +74,7 @@ class lloyd_state {
                            move_labels{listed.data(), chunk.labels, chunk.first, chunk.points.rows});
       const lloyd_problem<T> p{
           chunk.points, centroids(), chunk.weights, chunk.labels, active(), assigns ? changed : nullptr, sums};
-      at.is_gpu() ? gpu::lloyd_pass(at, p, Source::is_whole, means, report) : detail::cpu_lloyd(at, p);
+      at.is_gpu() ? gpu::lloyd_pass(at, p, Source::is_whole, means, report) : cpu::lloyd(at, p);
     });
     if (!at.is_gpu() || !Source::is_whole) {
       source.join_on_device(sums, table_size());
@@ -180,7 +180,7 @@ std::vector<kmeans_result> run_kmeans(const site<Unit>& at, const Source& source
   const auto trial = [&](const row_pass<draw_candidates<T>>& draw, const trial_problem<T>& p) {
     if (at.is_gpu()) return gpu::trial(at, draw, p);
     cpu::run_pass(at, draw);
-    detail::cpu_trial(at, p);
+    cpu::trial(at, p);
   };
 
   const int runs = options.init == kmeans_init::given ? 1 : options.restarts;
@@ -250,7 +250,7 @@ void run_kmeans_assign(const site<Unit>& at, const kmeans_arguments<T, Centroid>
   if (is_cosine) detail::check_points(at, "centroids", p.centroids);
   if (at.is_gpu()) return gpu::assign(at, p, gpu::member_lists(at, p));
   cpu::run_pass(at, row_pass{shape.items, shape.rows, 1, set_elements<std::int32_t>{p.labels, -1}});
-  detail::cpu_lloyd(at, p);
+  cpu::lloyd(at, p);
 }
 
 }  // namespace league::detail

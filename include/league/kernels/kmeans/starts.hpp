@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cmath>
+#include <set>
 
 #include <league/kernels/kmeans/source.hpp>
 #include <league/kernels/kmeans/sum_tree.hpp>
@@ -101,6 +102,28 @@ struct lower_closest {
 };
 
 LEAGUE_END_INLINE
+
+// `count` distinct numbers below n, in rising order, by Floyd's algorithm.
+inline std::vector<index_t> draw_distinct(random_draws draws, index_t n, index_t count) {
+  std::set<index_t> chosen;
+  for (index_t last = n - count; last < n; ++last) {
+    if (!chosen.insert(static_cast<index_t>(draws.word(last) % static_cast<std::uint64_t>(last + 1))).second) {
+      chosen.insert(last);
+    }
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
+// The same in proportion to n weights (Efraimidis and Spirakis, 2006), in any order.
+template <class Weight>
+std::vector<index_t> draw_weighted(random_draws draws, const Weight* weights, index_t n, index_t count) {
+  std::vector<std::pair<double, index_t>> runners(static_cast<std::size_t>(n));
+  for (index_t i = 0; i < n; ++i) runners[i] = {-draws.speed(weights[i], i), i};
+  std::partial_sort(runners.begin(), runners.begin() + count, runners.end());
+  std::vector<index_t> chosen(static_cast<std::size_t>(count));
+  for (index_t i = 0; i < count; ++i) chosen[i] = runners[i].second;
+  return chosen;
+}
 
 // `centroids` is (item, k, cols).
 template <class Unit, class T>

@@ -50,7 +50,7 @@ void run_knn(const site<Unit>& at, knn_problem<T> p) {
   p.points.scales = point_scales.data();
   p.queries.scales = query_scales.data();
   detail::check_both(at, p.points, "queries", p.queries);
-  at.is_gpu() ? gpu::knn(at, p) : detail::cpu_knn(at, p);
+  at.is_gpu() ? gpu::knn(at, p) : cpu::knn(at, p);
 }
 
 }  // namespace league::detail

@@ -8,7 +8,7 @@ namespace league::detail {
 
 template <class Unit, class Order>
 void run_top_k(const site<Unit>& at, const top_k_problem<Order>& p) {
-  at.is_gpu() ? gpu::top_k(at, p) : detail::cpu_top_k(at, p);
+  at.is_gpu() ? gpu::top_k(at, p) : cpu::top_k(at, p);
 }
 
 }  // namespace league::detail

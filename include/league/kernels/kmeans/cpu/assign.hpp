@@ -2,6 +2,7 @@
 // flash-kmeans. No distance is ever stored.
 #pragma once
 
+#include <league/core/scratch.hpp>
 #include <league/cpu/launch.hpp>
 #include <league/kernels/kmeans/cpu/tuning.hpp>
 #include <league/kernels/knn/cpu/tiles.hpp>
@@ -112,6 +113,16 @@ struct top_two {
     }
   }
 };
+
+// For a pass that compares every point with `rows` others, in so many tasks.
+template <class T>
+int kmeans_threads(const point_set<T>& points, index_t rows, index_t tasks) {
+  constexpr double grain = cpu_nearest_tuning::thread_work;
+  // Reading and packing a point takes about as long as comparing it with a vector's width of rows.
+  constexpr int lanes = width<T>;
+  const double work = static_cast<double>(points.items * points.rows) * (points.cols + 4) * (rows + lanes) / lanes;
+  return threads_for(min(work, static_cast<double>(tasks) * grain), grain);
+}
 
 }  // namespace LEAGUE_SIMD
 }  // namespace league::detail::cpu

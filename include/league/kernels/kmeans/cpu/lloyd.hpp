@@ -128,5 +128,22 @@ struct lloyd_kernel {
   }
 };
 
+template <class Unit, class T>
+void lloyd(const site<Unit>& at, const lloyd_problem<T>& p) {
+  using sum = accumulator_t<T>;
+  const lloyd_plan plan(p);
+  const index_t parts = p.points.items * plan.parts;
+  const int threads = cpu::kmeans_threads(p.points, p.changed == nullptr ? 0 : p.centroids.rows, parts);
+  const index_t space = carved_bytes<lloyd_space<sum>>(p.points.cols);
+  const index_t form = carved_bytes<centroid_forms<sum>>(p.centroids);
+  const index_t forms = threads * space;
+  const index_t tables = forms + p.points.items * form;
+  const index_t sums = plan.has_tables() ? parts * plan.table_stride() : 0;
+  const scratch<char> memory(at, tables + sums * index_t{sizeof(double)});
+  cpu::launch(at, threads,
+              lloyd_kernel<T>{p, plan, memory.data(), space, memory.data() + forms, form,
+                              reinterpret_cast<double*>(memory.data() + tables)});
+}
+
 }  // namespace LEAGUE_SIMD
 }  // namespace league::detail::cpu

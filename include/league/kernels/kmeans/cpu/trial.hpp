@@ -1,7 +1,6 @@
 // One pass of greedy k-means++: direct distances from each point, which is read once, to a few candidates.
 #pragma once
 
-#include <league/cpu/launch.hpp>
 #include <league/kernels/kmeans/cpu/assign.hpp>
 #include <league/kernels/kmeans/problem.hpp>
 
@@ -92,6 +91,13 @@ struct trial_kernel {
     for (index_t c = 0; c < candidates; ++c) p.potentials[(item * candidates + c) * p.blocks() + block] = sums.total(c);
   }
 };
+
+template <class Unit, class T>
+void trial(const site<Unit>& at, const trial_problem<T>& p) {
+  const int threads = cpu::kmeans_threads(p.points, p.candidates.rows, p.points.items * p.blocks());
+  const scratch<accumulator_t<T>> panels(at, threads * trial_kernel<T>::panel_size(p.points.cols));
+  cpu::launch(at, threads, trial_kernel<T>{p, panels.data()});
+}
 
 }  // namespace LEAGUE_SIMD
 }  // namespace league::detail::cpu

@@ -4,7 +4,7 @@
 #pragma once
 
 #include <league/gpu/launch.hpp>
-#include <league/kernels/kmeans/gpu/assign_rules.hpp>
+#include <league/kernels/kmeans/gpu/assign_tiles.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE

@@ -5,10 +5,9 @@
 // their registers.
 #pragma once
 
-#include <league/kernels/kmeans/gpu/assign_direct.hpp>
 #include <league/kernels/kmeans/gpu/assign_hopper.hpp>
 #include <league/kernels/kmeans/gpu/assign_tiles.hpp>
-#include <league/kernels/kmeans/gpu/trial.hpp>
+#include <league/kernels/kmeans/gpu/direct.hpp>
 #include <league/kernels/kmeans/gpu/update.hpp>
 
 namespace league::detail::gpu {

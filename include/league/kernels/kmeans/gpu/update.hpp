@@ -109,8 +109,7 @@ struct add_pieces {
     }
   }
 
-  template <class Team>
-  totals add_points(Team t, index_t item, index_t first, index_t end, index_t col) const {
+  totals add_points(team t, index_t item, index_t first, index_t end, index_t col) const {
     const int step = threads >> width_bits;
     local<totals> total{};
     LEAGUE_NO_UNROLL
@@ -141,8 +140,7 @@ struct add_pieces {
   }
 
   // The first threads end with their columns' totals in their own places.
-  template <class Team>
-  void join_threads(Team t, shared& s, const totals& mine) const {
+  void join_threads(team t, shared& s, const totals& mine) const {
     t.barrier();
     LEAGUE_UNROLL
     for (int c = 0; c <= run; ++c) s.parts[c][t.thread()] = mine.v[c];

@@ -130,13 +130,12 @@ class score_error {
 
  public:
   // Over the columns whose reach is given.
-  template <class Team>
-  score_error(Team t, const sum* origin, index_t cols, const point_reach<sum>* reach, index_t count, bool is_euclidean)
+  score_error(team t, const sum* origin, index_t cols, const point_reach<sum>* reach, index_t count, bool is_euclidean)
       : unit_(static_cast<sum>(steps_per_coordinate * cols + other_steps) * std::numeric_limits<sum>::epsilon() / 2),
         is_euclidean_(is_euclidean) {
-    for (index_t c = t.lane(); c < cols; c += Team::lanes) origin_ += t.global(origin)[c] * t.global(origin)[c];
+    for (index_t c = t.lane(); c < cols; c += team::lanes) origin_ += t.global(origin)[c] * t.global(origin)[c];
     LEAGUE_UNROLL_BY(4)
-    for (index_t j = t.lane(); j < count; j += Team::lanes) {
+    for (index_t j = t.lane(); j < count; j += team::lanes) {
       local<vec<sum, 2>> column = load<2>(&t.global(reach)[j].radius);
       radius_ = max(radius_, column.v[0]);
       rounding_ = max(rounding_, column.v[1]);

@@ -3,7 +3,6 @@
 // end, or when ties crowd a list, is measured directly. It writes k entries for each query.
 #pragma once
 
-#include <league/kernels/knn/gpu/direct.hpp>
 #include <league/kernels/knn/gpu/scores.hpp>
 #include <league/kernels/top_k/gpu/shortlist.hpp>
 
@@ -113,8 +112,7 @@ struct knn_tiles {
   }
 
   // One instruction for each score.
-  template <class Team>
-  static bool any_passes(Team t, const shared& s, const typename layout::scores& scores) {
+  static bool any_passes(team t, const shared& s, const typename layout::scores& scores) {
     bool found = false;
     LEAGUE_UNROLL
     for (int r = 0; r < layout::rows; ++r) {
@@ -161,9 +159,8 @@ struct knn_tiles {
   }
 
   // The warp shortens its full lists, or at the end all of them.
-  template <class Team>
-  void settle(Team t, shared& s, const task& mine, const score_error<T>& error, bool is_last) const {
-    constexpr int warp_rows = Tiling::rows * Team::lanes / threads;
+  void settle(team t, shared& s, const task& mine, const score_error<T>& error, bool is_last) const {
+    constexpr int warp_rows = Tiling::rows * team::lanes / threads;
     const int top = t.warp() * warp_rows;
     t.sync_warp();
     std::uint64_t due = t.ballot(t.lane() < warp_rows && s.counts[top + t.lane() % warp_rows] > (is_last ? 0 : full));
@@ -182,7 +179,7 @@ struct knn_tiles {
         measure_directly(t, measured, count, query);
         count = measured.keep(t, count, measured.find_cutoff(t, count, k, bins), list.keys);
       }
-      if (is_last) pass_on(t, measured, (query * splits + mine.split) * k);
+      if (is_last) measured.copy(t, k, found, (query * splits + mine.split) * k);
       if (t.lane() == 0) {
         s.counts[row] = count;
         s.limits[row] = limit;
@@ -191,13 +188,12 @@ struct knn_tiles {
     t.sync_warp();
   }
 
-  template <class Team>
-  sum find_limit(Team t, shortlist<key> list, int count, cutoff<key> kth, const score_error<T>& error,
+  sum find_limit(team t, shortlist<key> list, int count, cutoff<key> kth, const score_error<T>& error,
                  index_t query) const {
     key worst = 0;
     sum radius = 0;
     LEAGUE_NO_UNROLL
-    for (int i = t.lane(); i < count; i += Team::lanes) {
+    for (int i = t.lane(); i < count; i += team::lanes) {
       if (!kth.admits(list.keys[i], list.indices[i])) continue;
       worst = max(worst, list.keys[i]);
       radius = max(radius, t.global(point_side.reach)[list.indices[i]].radius);
@@ -207,24 +203,14 @@ struct knn_tiles {
            error.template margin<true>({row.radius, row.rounding}, t.warp_reduce(radius, greater_of{}));
   }
 
-  template <class Team>
-  void measure_directly(Team t, shortlist<key> list, int count, index_t query) const {
+  void measure_directly(team t, shortlist<key> list, int count, index_t query) const {
     const point<T> x = point_of(t, queries, 0, query);
     LEAGUE_NO_UNROLL
-    for (int i = t.lane(); i < count; i += Team::lanes) {
+    for (int i = t.lane(); i < count; i += team::lanes) {
       const point<T> y = point_of(t, points, 0, list.indices[i]);
       const sum value = measure == metric::inner_product ? measure_pair<true>(t, points.cols, x, y)
                                                          : measure_pair<false>(t, points.cols, x, y);
       list.keys[i] = nearest_first<sum>(measure).rank(bit_cast<key>(reported(measure, value)));
-    }
-  }
-
-  template <class Team>
-  void pass_on(Team t, shortlist<key> list, index_t start) const {
-    LEAGUE_NO_UNROLL
-    for (int i = t.lane(); i < k; i += Team::lanes) {
-      t.global(found.keys)[start + i] = list.keys[i];
-      t.global(found.indices)[start + i] = list.indices[i];
     }
   }
 };

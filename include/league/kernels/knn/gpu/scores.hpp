@@ -3,7 +3,6 @@
 
 #include <league/kernels/knn/gpu/direct.hpp>
 #include <league/kernels/knn/gpu/frame.hpp>
-#include <league/kernels/top_k/scattered_order.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE

@@ -33,8 +33,7 @@ struct shortlist {
   std::uint32_t* indices;
 
   // What exactly k of the first `count` entries are admitted by.
-  template <class Team>
-  cutoff<Key> find_cutoff(Team t, int count, int k, digit_bins& bins) const {
+  cutoff<Key> find_cutoff(team t, int count, int k, digit_bins& bins) const {
     t.sync_warp();
     local<cutoff<Key>> last{0, ~0U};
     // One loop for both, because AMD's compiler stops inlining into a kernel of many blocks.
@@ -49,11 +48,10 @@ struct shortlist {
   }
 
   // Moves the admitted entries to the front, and returns how many there are. `payloads`, unless null, move with them.
-  template <class Team>
-  int keep(Team t, int count, cutoff<Key> last, Key* payloads = nullptr) const {
+  int keep(team t, int count, cutoff<Key> last, Key* payloads = nullptr) const {
     int kept = 0;
     LEAGUE_NO_UNROLL
-    for (int first = 0; first < count; first += Team::lanes) {
+    for (int first = 0; first < count; first += team::lanes) {
       const int i = min(first + t.lane(), count - 1);
       const Key key = keys[i];
       const Key payload = payloads != nullptr ? payloads[i] : 0;
@@ -73,17 +71,25 @@ struct shortlist {
     return kept;
   }
 
+  // Copies the first `count` entries to a list in device memory, from its place `start` on.
+  void copy(team t, int count, shortlist to, index_t start) const {
+    LEAGUE_NO_UNROLL
+    for (int i = t.lane(); i < count; i += team::lanes) {
+      t.global(to.keys)[start + i] = keys[i];
+      t.global(to.indices)[start + i] = indices[i];
+    }
+  }
+
   // Each merge starts by comparing mirrored places. Every comparison then puts the lesser first, and one with a place
   // past the end can be left out.
-  template <class Team>
-  void sort(Team t, int count) const {
+  void sort(team t, int count) const {
     t.sync_warp();
     LEAGUE_NO_UNROLL
     for (int half = 1; half < count; half *= 2) {
       LEAGUE_NO_UNROLL
       for (int step = half; step > 0; step /= 2) {
         LEAGUE_NO_UNROLL
-        for (int pair = t.lane();; pair += Team::lanes) {
+        for (int pair = t.lane();; pair += team::lanes) {
           const int low = pair + (pair & -step);
           const int high = low ^ (step == half ? 2 * half - 1 : step);
           if (low >= count) break;
@@ -102,23 +108,22 @@ struct shortlist {
   };
 
   // From the highest bit that varies, a digit at a time. Among ties, the words are the indices that have this key.
-  template <class Team>
-  bound narrow(Team t, bool among_ties, Key key, int count, int wanted, digit_bins& bins) const {
+  bound narrow(team t, bool among_ties, Key key, int count, int wanted, digit_bins& bins) const {
     const Key sample = word_at(0, among_ties);
     Key varying = 0;
     LEAGUE_NO_UNROLL
-    for (int i = t.lane(); i < count; i += Team::lanes) varying |= word_at(i, among_ties) ^ sample;
+    for (int i = t.lane(); i < count; i += team::lanes) varying |= word_at(i, among_ties) ^ sample;
     varying = t.warp_reduce(varying, bitwise_or{});
     int shift = varying == 0 ? 0 : 64 - __builtin_clzll(varying);
     Key open = varying == 0 ? 0 : static_cast<Key>(~std::uint64_t{0} >> (64 - shift));  // the bits not yet known
     Key upper = sample | open;
     LEAGUE_NO_UNROLL
     while (open != 0) {
-      shift = max(0, shift - log2_of<Team::lanes>);
+      shift = max(0, shift - log2_of<team::lanes>);
       bins.of[t.lane()] = 0;
       t.sync_warp();
       LEAGUE_NO_UNROLL
-      for (int i = t.lane(); i < count; i += Team::lanes) {
+      for (int i = t.lane(); i < count; i += team::lanes) {
         const Key word = word_at(i, among_ties);
         if ((word | open) == upper && (!among_ties || keys[i] == key))
           atomic_ref(&bins.of[(word & open) >> shift]).fetch_add(1);

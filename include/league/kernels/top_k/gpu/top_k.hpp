@@ -7,7 +7,6 @@
 #include <league/kernels/top_k/gpu/shortlist.hpp>
 #include <league/kernels/top_k/gpu/tuning.hpp>
 #include <league/kernels/top_k/problem.hpp>
-#include <league/kernels/top_k/scattered_order.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -59,31 +58,32 @@ struct top_k_kernel {
     if (count > p.out.k && (splits > 1 || count > select_tuning::most_sorted_whole)) {
       count = list.keep(t, count, list.find_cutoff(t, count, p.out.k, bins));
     }
-    splits > 1 ? pass_on(t, list, level % 2 * second + span * p.out.k) : store_sorted(t, list, count, row);
+    if (splits == 1) return store_sorted(t, list, count, row);
+    t.sync_warp();
+    list.copy(t, p.out.k, lists, level % 2 * second + span * p.out.k);
   }
 
   // `offset` is that of the row in the lists that its level reads.
-  template <class Team>
-  int scan(Team t, shortlist<key> list, digit_bins& bins, bool is_first, index_t offset, index_t row, index_t start,
+  int scan(team t, shortlist<key> list, digit_bins& bins, bool is_first, index_t offset, index_t row, index_t start,
            index_t end) const {
     constexpr int batch = select_tuning::in_flight;
     local<cutoff<key>> last{static_cast<key>(~key{0}), ~0U};
     int count = 0;
-    const scattered_order blocks{static_cast<unsigned>((end - start - 1) / (batch * Team::lanes))};
+    const scattered_order blocks{static_cast<unsigned>((end - start - 1) / (batch * team::lanes))};
     LEAGUE_NO_UNROLL
     for (unsigned block = blocks.last; block != scattered_order::end; block = blocks.after(block)) {
-      const index_t first = start + index_t{block} * (batch * Team::lanes);
-      const auto left = static_cast<int>(min<index_t>(end - first, batch * Team::lanes)) - t.lane();
+      const index_t first = start + index_t{block} * (batch * team::lanes);
+      const auto left = static_cast<int>(min<index_t>(end - first, batch * team::lanes)) - t.lane();
       local<entries> mine = !is_first || from.keys != nullptr ? load_list(t, is_first, offset + first, left)
                                                               : load_keys(t, row, first, left);
       unsigned passing = 0;
       LEAGUE_UNROLL
       for (int i = 0; i < batch; ++i) {
-        passing |= (i * Team::lanes < left && last.admits(mine.keys[i], mine.indices[i]) ? 1U : 0U) << i;
+        passing |= (i * team::lanes < left && last.admits(mine.keys[i], mine.indices[i]) ? 1U : 0U) << i;
       }
       if (t.ballot(passing != 0) == 0) continue;
       const int through_me = t.warp_inclusive_scan(__builtin_popcount(passing), plus{});
-      const int arriving = t.shuffle(through_me, Team::lanes - 1);
+      const int arriving = t.shuffle(through_me, team::lanes - 1);
       if (count + arriving > capacity) {
         last = list.find_cutoff(t, count, p.out.k, bins);
         count = list.keep(t, count, last);
@@ -105,48 +105,36 @@ struct top_k_kernel {
     std::uint32_t indices[select_tuning::in_flight];
   };
 
-  template <class Team>
-  entries load_keys(Team t, index_t row, index_t first, int left) const {
+  entries load_keys(team t, index_t row, index_t first, int left) const {
     const bits* const mine = t.global(p.keys.data) + p.keys.offset(row, first + t.lane());
     local<entries> found{};
     LEAGUE_UNROLL
     for (int i = 0; i < select_tuning::in_flight; ++i) {
-      if (i * Team::lanes < left) found.keys[i] = mine[i * Team::lanes * p.keys.col_stride];
+      if (i * team::lanes < left) found.keys[i] = mine[i * team::lanes * p.keys.col_stride];
     }
     LEAGUE_UNROLL
     for (int i = 0; i < select_tuning::in_flight; ++i) {
       found.keys[i] = p.order.rank(static_cast<bits>(found.keys[i]));
-      found.indices[i] = static_cast<std::uint32_t>(first + t.lane() + i * Team::lanes);
+      found.indices[i] = static_cast<std::uint32_t>(first + t.lane() + i * team::lanes);
     }
     return found;
   }
 
-  template <class Team>
-  entries load_list(Team t, bool is_first, index_t first, int left) const {
+  entries load_list(team t, bool is_first, index_t first, int left) const {
     const index_t mine = first + t.lane();
     local<entries> found{};
     LEAGUE_UNROLL
     for (int i = 0; i < select_tuning::in_flight; ++i) {
-      if (i * Team::lanes >= left) continue;
-      found.keys[i] = t.global(is_first ? from.keys : lists.keys)[mine + i * Team::lanes];
-      found.indices[i] = t.global(is_first ? from.indices : lists.indices)[mine + i * Team::lanes];
+      if (i * team::lanes >= left) continue;
+      found.keys[i] = t.global(is_first ? from.keys : lists.keys)[mine + i * team::lanes];
+      found.indices[i] = t.global(is_first ? from.indices : lists.indices)[mine + i * team::lanes];
     }
     return found;
   }
 
-  template <class Team>
-  void pass_on(Team t, shortlist<key> list, index_t start) const {
-    t.sync_warp();
-    for (int i = t.lane(); i < p.out.k; i += Team::lanes) {
-      t.global(lists.keys)[start + i] = list.keys[i];
-      t.global(lists.indices)[start + i] = list.indices[i];
-    }
-  }
-
-  template <class Team>
-  void store_sorted(Team t, shortlist<key> list, int count, index_t row) const {
+  void store_sorted(team t, shortlist<key> list, int count, index_t row) const {
     list.sort(t, count);
-    for (int i = t.lane(); i < p.out.k; i += Team::lanes) {
+    for (int i = t.lane(); i < p.out.k; i += team::lanes) {
       const std::uint32_t index = list.indices[i];
       const bits value = p.keys.data != nullptr ? t.global(p.keys.data)[p.keys.offset(row, index)]
                                                 : p.order.key_of(static_cast<bits>(list.keys[i]));

@@ -1,5 +1,5 @@
-// Assignment by direct distances: for few dimensions, for few centroids, and for the points that the tiles leave in
-// doubt. The first two read each point once.
+// The kernels that take direct distances: assignment for few dimensions, for few centroids, and for the points that the
+// tiles leave in doubt, and k-means++. All but the third read each point once.
 #pragma once
 
 #include <league/kernels/kmeans/gpu/labels.hpp>
@@ -60,8 +60,7 @@ struct assign_few_dimensions {
     sink.count(t, mine.item, changes);
   }
 
-  template <class Team>
-  vec<coordinates, per_thread> load_points(Team t, index_t item, index_t first) const {
+  vec<coordinates, per_thread> load_points(team t, index_t item, index_t first) const {
     local<vec<vec<T, Dimensions>, per_thread>> runs{};
     local<vec<sum, per_thread>> scales{};
     LEAGUE_UNROLL
@@ -76,8 +75,7 @@ struct assign_few_dimensions {
     return found;
   }
 
-  template <class Team>
-  void stage(Team t, shared& s, index_t item, index_t row) const {
+  void stage(team t, shared& s, index_t item, index_t row) const {
     const point<sum> y = point_of(t, centroids, item, row);
     t.barrier();
     LEAGUE_UNROLL
@@ -153,8 +151,7 @@ struct assign_doubtful {
   }
 
   // Leaves each warp's nearest centroids in shared memory.
-  template <class Team>
-  void search(Team t, shared& s, few_rows rows) const {
+  void search(team t, shared& s, few_rows rows) const {
     local<vec<sum, few>> best{};
     local<vec<int, few>> labels{};
     LEAGUE_UNROLL
@@ -180,18 +177,58 @@ struct assign_doubtful {
     }
   }
 
-  template <class Team>
-  int winner(Team t, const shared& s) const {
+  int winner(team t, const shared& s) const {
     sum best = s.distances[0][t.thread()];
     int label = s.labels[0][t.thread()];
     LEAGUE_UNROLL
-    for (int w = 1; w < threads / Team::lanes; ++w) {
+    for (int w = 1; w < threads / team::lanes; ++w) {
       const sum other = s.distances[w][t.thread()];
       const int other_label = s.labels[w][t.thread()];
       label = other < best ? other_label : (other == best ? min(label, other_label) : label);
       best = least(best, other);
     }
     return label;
+  }
+};
+
+// One pass of greedy k-means++. It reads each point once, for all the candidates.
+template <class T>
+struct trial_kernel {
+  using sum = accumulator_t<T>;
+  static constexpr int threads = direct_tile<sum>::threads;
+  static_assert(threads == trial_block && direct_tile<sum>::few == most_candidates, "league: a team has one block");
+
+  struct shared {
+    direct_tile<sum> tile;
+    double potentials[threads / fewest_lanes][most_candidates];
+  };
+
+  trial_problem<T> p;
+
+  void operator()(team t, shared& s) const {
+    const item_part mine{t, static_cast<unsigned>(p.blocks())};
+    const bool exists = mine.part * threads + t.thread() < p.points.rows;
+    const index_t row = exists ? mine.part * threads + t.thread() : p.points.rows - 1;
+    const few_rows all{mine.item, nullptr, static_cast<int>(p.candidates.rows)};
+    const sum closest = t.global(p.closest)[mine.item * p.points.rows + row];
+    const double weight = exists ? factor_of(t, p.weights, mine.item, row) : 0;
+    local<vec<sum, most_candidates>> found =
+        s.tile.measure(t, point_of(t, p.points, mine.item, row), p.candidates, all);
+    unsigned improves = 0;
+    LEAGUE_UNROLL
+    for (int j = 0; j < most_candidates; ++j) {
+      if (j >= all.count) continue;
+      improves |= (found.v[j] < closest ? 1U : 0U) << j;
+      const double potential = t.warp_reduce(weight * least(found.v[j], closest), plus{});
+      if (t.lane() == 0) s.potentials[t.warp()][j] = potential;
+    }
+    if (exists) t.global(p.improves)[mine.item * p.points.rows + row] = static_cast<std::uint16_t>(improves);
+    t.barrier();
+    if (t.thread() >= all.count) return;
+    double total = 0;
+    LEAGUE_UNROLL
+    for (int w = 0; w < threads / team::lanes; ++w) total += s.potentials[w][t.thread()];
+    t.global(p.potentials)[(mine.item * all.count + t.thread()) * p.blocks() + mine.part] = total;
   }
 };
 
