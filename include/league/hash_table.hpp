@@ -56,21 +56,14 @@ class hash_table {
     return sum_counts<false, Unit>(call, in.items, out.items);
   }
 
-  // Sets counts_out(i), an integer, to the number of entries with key i, and returns their sum.
-  template <class Keys, class Counts, class Unit = this_unit>
-  index_t count(Keys&& keys, Counts&& counts_out) const {
+  // Returns the sum of the keys' numbers of entries. If it is given, sets counts_out(i), an integer, to that of key i.
+  template <class Keys, class Counts = no_output, class Unit = this_unit>
+  index_t count(Keys&& keys, Counts&& counts_out = {}) const {
     const table_call call = begin_call("count");
     const auto in = detail::checked_keys<Key>(call, keys);
     const auto out = detail::checked_answers<input_element_t<Counts>>(call, "counts_out", counts_out, in);
-    detail::check_holds(call.operation, out, Store::is_multiple ? size() : 1);
+    if (!std::is_same_v<Counts, no_output>) detail::check_holds(call.operation, out, Store::is_multiple ? size() : 1);
     return sum_counts<Store::is_multiple, Unit>(call, in.items, out.items);
-  }
-
-  template <class Keys, class Unit = this_unit>
-  index_t count(Keys&& keys) const {
-    const table_call call = begin_call("count");
-    const auto in = detail::checked_keys<Key>(call, keys);
-    return sum_counts<Store::is_multiple, Unit>(call, in.items, stored_sequence<std::uint8_t>{});
   }
 
   // Removes every entry with one of the keys, and returns their number. The slots are used again.

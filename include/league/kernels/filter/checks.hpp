@@ -29,19 +29,15 @@ inline index_t checked_cuckoo_buckets(index_t capacity, index_t slots) {
   return 2 * ceil_div(20 * capacity, 19 * (2 * slots)) + 2;
 }
 
-// Empty for no_output.
 template <class In, class Answers>
 stored_sequence<std::uint8_t> checked_flags(const char* operation, const argument<In>& keys, const char* name,
                                             Answers& answers) {
-  if constexpr (!std::is_same_v<Answers, no_output>) {
-    const auto out = detail::output(operation, name, answers);
-    static_assert(std::is_same_v<typename decltype(out)::value_type, std::uint8_t>,
-                  "league: a filter's answers go to a view of std::uint8_t");
-    detail::check_same_size(operation, keys, out);
-    detail::check_aliasing(operation, out, keys, aliasing::none);
-    return out.items;
-  }
-  return {};
+  const auto out = detail::output(operation, name, answers);
+  static_assert(std::is_same_v<typename decltype(out)::value_type, std::uint8_t>,
+                "league: a filter's answers go to a view of std::uint8_t");
+  if (!std::is_same_v<Answers, no_output>) detail::check_same_size(operation, keys, out);
+  detail::check_aliasing(operation, out, keys, aliasing::none);
+  return out.items;
 }
 
 }  // namespace league::detail

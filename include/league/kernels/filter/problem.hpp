@@ -55,16 +55,6 @@ struct filter_blocks {
   }
 };
 
-template <class Atomics, class Table>
-bool round_decides(const Table& table, std::uint64_t hash, int round) {
-  local<filter_probe> probe = table.probe(hash, round);
-  local<filter_block> seen = table.blocks.template read<Atomics>(probe.block);
-  std::uint64_t evidence = 0;
-  LEAGUE_UNROLL
-  for (int w = 0; w < filter_block_words; ++w) evidence |= Table::evidence(seen.v[w], w, probe.tag);
-  return evidence != 0;
-}
-
 // One thread's lookup, while others may write. A GPU stops at the first round that decides, to save traffic. A CPU
 // makes them all, since a mispredicted branch on a block would keep it from starting on the caller's next key.
 template <class Atomics, class Table>
@@ -73,7 +63,12 @@ bool filter_finds(const Table& table, std::uint64_t hash) {
   bool decided = false;
   LEAGUE_NO_UNROLL
   for (int round = 0; round < table.rounds() && !(stops_early && decided); ++round) {
-    decided |= detail::round_decides<Atomics>(table, hash, round);
+    local<filter_probe> probe = table.probe(hash, round);
+    local<filter_block> seen = table.blocks.template read<Atomics>(probe.block);
+    std::uint64_t evidence = 0;
+    LEAGUE_UNROLL
+    for (int w = 0; w < filter_block_words; ++w) evidence |= Table::evidence(seen.v[w], w, probe.tag);
+    decided |= evidence != 0;
   }
   return decided == Table::deciding_finds();
 }

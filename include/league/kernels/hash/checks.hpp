@@ -179,18 +179,15 @@ argument<stored_sequence<T>> checked_output(const table_call& call, const char* 
   return result;
 }
 
-// The default of an output that a caller may leave out.
-struct no_output {};
+// The default of an output that a caller may leave out. It is empty, and no caller's argument has its type.
+using no_output = stored_sequence<std::uint8_t>;
 
-// An output with an element for each key, or an empty one for no_output.
+// An output with an element for each key.
 template <class T, class Out, class Keys>
 auto checked_answers(const table_call& call, const char* name, Out& out, const argument<Keys>& keys) {
-  argument<stored_sequence<T>> result{name, {}};
-  if constexpr (!std::is_same_v<Out, no_output>) {
-    result = detail::checked_output<T>(call, name, out);
-    detail::check_same_size(call.operation, keys, result);
-    detail::check_aliasing(call.operation, result, keys, aliasing::none);
-  }
+  const auto result = detail::checked_output<T>(call, name, out);
+  if (!std::is_same_v<Out, no_output>) detail::check_same_size(call.operation, keys, result);
+  detail::check_aliasing(call.operation, result, keys, aliasing::none);
   return result;
 }
 

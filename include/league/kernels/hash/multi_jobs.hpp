@@ -15,7 +15,7 @@ constexpr std::uint64_t value_address(index_t slot, std::uint64_t rank) {
   return static_cast<std::uint64_t>(slot) << 32 | rank;
 }
 constexpr index_t slot_of_address(std::uint64_t address) { return static_cast<index_t>(address >> 32); }
-constexpr index_t rank_of_address(std::uint64_t address) { return static_cast<index_t>(address & 0xffffffffU); }
+constexpr std::uint64_t rank_of_address(std::uint64_t address) { return address & 0xffffffffU; }
 
 // Each table has at least as many slots as there are pairs, so neither fills while `booked` is below `room`.
 template <class Key, class Value, class Hash>
@@ -163,22 +163,25 @@ struct address_step {
 using run_addresses = derived_sequence<counting_sequence<index_t>, address_step>;
 
 // The two halves of a rebuild: the keys note where they went, and the addresses follow them.
-struct note_moves : same_keys {
+template <class Table>
+struct move_keys_job : rehash_job<Table> {
   std::uint32_t* new_slots;
 
   template <class Memory>
-  void moved(index_t from, index_t to) const {
-    Memory::global(new_slots)[from] = static_cast<std::uint32_t>(to);
+  index_t settle(index_t i, typename Table::word word, placement place) const {
+    Memory::global(new_slots)[i] = static_cast<std::uint32_t>(place.slot);
+    return rehash_job<Table>::template settle<Memory>(i, word, place);
   }
 };
 
-struct follow_moves : same_keys {
+template <class Table>
+struct move_values_job : rehash_job<Table> {
   const std::uint32_t* new_slots;
 
   template <class Memory>
-  std::uint64_t renamed(std::uint64_t address) const {
-    return value_address(Memory::global(new_slots)[slot_of_address(address)],
-                         static_cast<std::uint64_t>(rank_of_address(address)));
+  std::uint64_t key(index_t i) const {
+    const std::uint64_t address = this->old.template key_at<Memory>(i);
+    return value_address(Memory::global(new_slots)[slot_of_address(address)], rank_of_address(address));
   }
 };
 

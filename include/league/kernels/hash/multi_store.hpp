@@ -118,8 +118,8 @@ class multi_store
     if (pairs > 0) {
       const scratch<std::uint32_t> moves(at, table().all_slots());
       const value_table to = new_values.table(hash<std::uint64_t>{});
-      detail::run_job(at, rehash_job<table_type, note_moves>{new_counts.table(hasher_), table(), {{}, moves.data()}});
-      detail::run_job(at, rehash_job<value_table, follow_moves>{to, values(), {{}, moves.data()}});
+      detail::run_job(at, move_keys_job<table_type>{{new_counts.table(hasher_), table()}, moves.data()});
+      detail::run_job(at, move_values_job<value_table>{{to, values()}, moves.data()});
     }
     counts_ = std::move(new_counts);
     this->adopt(at.operation, std::move(new_values), pairs);

@@ -133,32 +133,20 @@ struct add_job : table_job<probing::claim_in_order, Table, Keys> {
   }
 };
 
-// What a rehash does with a key and its two slots, by default nothing.
-struct same_keys {
-  template <class Memory, class Key>
-  Key renamed(Key key) const {
-    return key;
-  }
-
-  template <class Memory>
-  void moved(index_t /*from*/, index_t /*to*/) const {}
-};
-
 // Copies slot i of another table. A key's home keeps its place among the others', so both tables mostly stream.
-template <class Table, class Change = same_keys>
+template <class Table>
 struct rehash_job {
   static constexpr probing mode = probing::claim;
   static constexpr bool claims = true;
 
   Table table;
   Table old;
-  Change change;
 
   index_t size() const { return old.all_slots(); }
 
   template <class Memory>
   typename Table::key_type key(index_t i) const {
-    return change.template renamed<Memory>(old.template key_at<Memory>(i));
+    return old.template key_at<Memory>(i);
   }
 
   template <class Memory>
@@ -169,7 +157,6 @@ struct rehash_job {
   template <class Memory>
   index_t settle(index_t i, typename Table::word /*word*/, placement place) const {
     if constexpr (Table::has_values()) *table.template value_at<Memory>(place.slot) = *old.template value_at<Memory>(i);
-    change.template moved<Memory>(i, place.slot);
     return 1;
   }
 };

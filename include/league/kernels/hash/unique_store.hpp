@@ -139,7 +139,7 @@ class unique_store : public table_store<unique_store<Key, Value, Hash>, Table, l
   table_memory<Table> rebuild(const site<Unit>& at, index_t buckets) {
     table_memory<Table> other(at, buckets);
     const index_t keys = size(at.operation);
-    if (keys > 0) detail::run_job(at, rehash_job<Table>{other.table(hasher_), table(), {}});
+    if (keys > 0) detail::run_job(at, rehash_job<Table>{other.table(hasher_), table()});
     return this->adopt(at.operation, std::move(other), keys);
   }
 
