@@ -112,23 +112,16 @@ mapped_array map_points(const point_set<T>& points) {
   return {points.data, {points.cols, points.rows, items, 1}, {points.row_stride, points.item_stride, 0}, Tiling::rows};
 }
 
-template <class Tiling, class T>
-bool suits_hopper(const lloyd_problem<T>& p) {
-  return p.points.col_stride == 1 && gpu::map_points<Tiling>(p.points).suits_tma();
-}
-
-template <class Tiling, class Unit, class T>
-void assign_on_hopper(const site<Unit>& at, const lloyd_problem<T>& p, doubtful_points doubtful) {
-  using kernel = hopper_assign<Tiling>;
-  const assign_plan<typename kernel::rules, T> plan(at, p, doubtful, Tiling::cols);
-  const prepared_points<T>& centroids = plan.rules.centroids;
-  const tensor_maps maps(at.operation, at.where,
-                         {gpu::map_points<Tiling>(p.points),
-                          {centroids.operand,
-                           {p.points.cols, centroids.rows, p.points.items, 1},
-                           {centroids.pitch, centroids.rows * centroids.pitch, 0},
-                           Tiling::cols}});
-  gpu::launch(at, p.points.items * plan.rules.tiles, kernel{plan.rules, maps.data(), p.points.item_stride == 0});
+template <class Tiling, class Unit>
+void launch_on_hopper(const site<Unit>& at, const typename hopper_assign<Tiling>::rules& rules) {
+  const auto& points = rules.points;
+  const auto& centroids = rules.centroids;
+  const mapped_array prepared{centroids.operand,
+                              {points.cols, centroids.rows, points.items, 1},
+                              {centroids.pitch, centroids.rows * centroids.pitch, 0},
+                              Tiling::cols};
+  const tensor_maps maps(at.operation, at.where, {gpu::map_points<Tiling>(points), prepared});
+  gpu::launch(at, points.items * rules.tiles, hopper_assign<Tiling>{rules, maps.data(), points.item_stride == 0});
 }
 
 }  // namespace league::detail::gpu

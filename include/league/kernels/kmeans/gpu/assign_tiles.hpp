@@ -18,7 +18,6 @@ struct assign_rules {
   using sum = accumulator_t<T>;
   using word = unsigned_of<sizeof(sum)>;
   using layout = Layout;
-  static constexpr int rows = Rows;
 
   struct lane_scores {
     sum best[layout::rows];
@@ -207,41 +206,4 @@ struct assign_tiles : assign_rules<typename Tiling::engine::element, Tiling::row
 };
 
 LEAGUE_END_INLINE
-
-// The origin and the shifted centroids of one assignment. The same launch empties the lists of doubtful points.
-template <class Rules, class T>
-class assign_plan {
-  scratch<accumulator_t<T>> origin_;
-  prepared_side<T> centroids_;
-
- public:
-  const Rules rules;
-
-  template <class Unit>
-  assign_plan(const site<Unit>& at, const lloyd_problem<T>& p, doubtful_points doubtful, int tile_cols)
-      : origin_(at, p.points.items * p.points.cols),
-        centroids_(at, p.centroids, tile_cols, true, true),
-        rules{p.points,
-              p.centroids.data,
-              p.centroids.scales,
-              origin_.data(),
-              centroids_.arrays(),
-              {p.labels, p.active, p.changed},
-              doubtful,
-              static_cast<int>(p.centroids.rows),
-              static_cast<unsigned>(ceil_div<index_t>(p.points.rows, Rules::rows)),
-              p.points.scales == nullptr} {
-    gpu::launch_phases(at, gpu::find_origin<T>(at, p.centroids, rules.is_euclidean, origin_.data()),
-                       centroids_.fill(at, p.centroids, origin_.data(), rules.is_euclidean),
-                       gpu::each_row(at, 1, p.points.items, 1, set_elements<index_t>{{doubtful.counts, 0, 1}, 0}));
-  }
-};
-
-template <isa Isa, class Tiling, class Unit, class T>
-void assign_by_tiles(const site<Unit>& at, const lloyd_problem<T>& p, doubtful_points doubtful) {
-  using kernel = assign_tiles<Isa, Tiling>;
-  const assign_plan<typename kernel::rules, T> plan(at, p, doubtful, Tiling::cols);
-  gpu::launch_sweeps<Tiling>(at, p.points.items * plan.rules.tiles, kernel{plan.rules, 0});
-}
-
 }  // namespace league::detail::gpu

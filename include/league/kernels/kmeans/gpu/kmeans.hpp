@@ -23,8 +23,6 @@ struct member_lists {
         clusters(at, p.sums != nullptr ? p.points.items * p.points.rows : 0),
         doubts(at, p.points.items) {}
 
-  doubtful_points doubtful() const { return {rows.data(), doubts.data()}; }
-
   // The phase that lists the members, which has no teams unless the pass has sums.
   template <class T>
   auto fill(const lloyd_problem<T>& p) const {
@@ -42,18 +40,33 @@ void assign_directly(const site<Unit>& at, const lloyd_problem<T>& p, const memb
   gpu::launch(at, lists.fill(p));
 }
 
-template <isa Isa, class Tiling, class Unit, class T>
+// The launch that shifts the centroids also empties the lists of doubtful points.
+template <class Kernel, class Tiling, class Unit, class T>
 void assign_by_scores(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists& lists) {
-  if constexpr (Isa == isa_wgmma) {
-    gpu::assign_on_hopper<Tiling>(at, p, lists.doubtful());
+  const scratch<accumulator_t<T>> origin(at, p.points.items * p.points.cols);
+  const prepared_side<T> centroids(at, p.centroids, Tiling::cols, true, true);
+  const typename Kernel::rules rules{p.points,
+                                     p.centroids.data,
+                                     p.centroids.scales,
+                                     origin.data(),
+                                     centroids.arrays,
+                                     {p.labels, p.active, p.changed},
+                                     {lists.rows.data(), lists.doubts.data()},
+                                     static_cast<int>(p.centroids.rows),
+                                     static_cast<unsigned>(ceil_div<index_t>(p.points.rows, Tiling::rows)),
+                                     p.points.scales == nullptr};
+  gpu::launch_phases(at, gpu::find_origin<T>(at, p.centroids, rules.is_euclidean, origin.data()),
+                     centroids.fill(at, p.centroids, origin.data(), rules.is_euclidean),
+                     gpu::each_row(at, 1, p.points.items, 1, set_elements<index_t>{{lists.doubts.data(), 0, 1}, 0}));
+  if constexpr (Kernel::runs_on == isa_wgmma) {
+    gpu::launch_on_hopper<Tiling>(at, rules);
   } else {
-    gpu::assign_by_tiles<Isa, Tiling>(at, p, lists.doubtful());
+    gpu::launch_sweeps<Tiling>(at, p.points.items * rules.tiles, Kernel{rules, 0});
   }
   using limits = kmeans_thresholds;
   const index_t teams = min(ceil_div<index_t>(p.points.rows, nearest_thresholds::few_points),
                             ceil_div<index_t>(at.facts.processors * limits::doubt_teams_per_processor, p.points.items));
-  const assign_doubtful<T> settle{
-      p.points, p.centroids, {p.labels, p.active, p.changed}, lists.doubtful(), static_cast<unsigned>(teams)};
+  const assign_doubtful<T> settle{p.points, p.centroids, rules.sink, rules.doubtful, static_cast<unsigned>(teams)};
   auto shared = lists.fill(p);
   auto apart = shared;
   (p.points.items * p.points.rows <= limits::most_listed_with_doubts ? apart : shared).teams = 0;
@@ -73,10 +86,13 @@ void assign(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists&
     return gpu::assign_directly<assign_few_centroids<T>>(at, p, lists);
   if constexpr (is_16_bit_float<T>) {
     using tiling = hopper_assign_tiling<T>;
-    if (gpu::uses_hopper(at) && gpu::suits_hopper<tiling>(p))
-      return gpu::assign_by_scores<isa_wgmma, tiling>(at, p, lists);
+    if (gpu::uses_hopper(at) && p.points.col_stride == 1 && gpu::map_points<tiling>(p.points).suits_tma())
+      return gpu::assign_by_scores<hopper_assign<tiling>, tiling>(at, p, lists);
   }
-  gpu::with_isa(at, [&](auto set) { gpu::assign_by_scores<set(), nearest_tiling<set(), T>>(at, p, lists); });
+  gpu::with_isa(at, [&](auto set) {
+    using tiling = nearest_tiling<set(), T>;
+    gpu::assign_by_scores<assign_tiles<set(), tiling>, tiling>(at, p, lists);
+  });
 }
 
 // If its sums are the last, the `later` passes follow them in their launch.

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <league/gpu/search.hpp>
-#include <league/kernels/kmeans/gpu/labels.hpp>
 #include <league/kernels/kmeans/gpu/tuning.hpp>
+#include <league/kernels/kmeans/problem.hpp>
 #include <league/kernels/knn/gpu/direct.hpp>
 #include <league/kernels/sort/gpu/sort.hpp>
 

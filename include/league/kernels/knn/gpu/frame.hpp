@@ -185,34 +185,29 @@ auto find_origin(const site<Unit>& at, const point_set<From>& points, bool is_eu
 }
 
 // The scratch behind prepared_points.
-template <class T>
-class prepared_side {
-  using sum = accumulator_t<T>;
+template <class T, class Sum = accumulator_t<T>>
+struct prepared_side {
+  index_t rows;
+  index_t pitch;
+  scratch<T> operand;
+  scratch<score_terms<Sum>> terms;
+  scratch<point_reach<Sum>> reach;
+  prepared_points<T> arrays{operand.data(), pitch, rows, terms.data(), reach.data()};
 
- public:
   template <class Unit, class From>
   prepared_side(const site<Unit>& at, const point_set<From>& points, int tile, bool is_shifted, bool is_columns)
-      : rows_(round_up<index_t>(points.rows, tile)),
-        pitch_(round_up<index_t>(points.cols, per_chunk<T>)),
-        operand_(at, is_shifted ? points.items * rows_ * pitch_ : 0),
-        terms_(at, is_columns ? points.items * rows_ : 0),
-        reach_(at, points.items * rows_) {}
+      : rows(round_up<index_t>(points.rows, tile)),
+        pitch(round_up<index_t>(points.cols, per_chunk<T>)),
+        operand(at, is_shifted ? points.items * rows * pitch : 0),
+        terms(at, is_columns ? points.items * rows : 0),
+        reach(at, points.items * rows) {}
 
   // The phase that fills it, after that of find_origin.
   template <class Unit, class From>
-  auto fill(const site<Unit>& at, const point_set<From>& points, const sum* origin, bool is_euclidean) const {
-    return gpu::each_row(at, points.items, rows_, points.cols,
-                         prepare_points<T, From>{points, origin, is_euclidean, arrays()});
+  auto fill(const site<Unit>& at, const point_set<From>& points, const Sum* origin, bool is_euclidean) const {
+    return gpu::each_row(at, points.items, rows, points.cols,
+                         prepare_points<T, From>{points, origin, is_euclidean, arrays});
   }
-
-  prepared_points<T> arrays() const { return {operand_.data(), pitch_, rows_, terms_.data(), reach_.data()}; }
-
- private:
-  index_t rows_;
-  index_t pitch_;
-  scratch<T> operand_;
-  scratch<score_terms<sum>> terms_;
-  scratch<point_reach<sum>> reach_;
 };
 
 }  // namespace league::detail::gpu
