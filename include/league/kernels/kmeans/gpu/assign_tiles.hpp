@@ -2,7 +2,7 @@
 // assign_rules turns their scores into labels. It writes at most four bytes for each point.
 #pragma once
 
-#include <league/kernels/kmeans/gpu/labels.hpp>
+#include <league/kernels/kmeans/gpu/direct.hpp>
 #include <league/kernels/knn/gpu/scores.hpp>
 
 namespace league::detail::gpu {

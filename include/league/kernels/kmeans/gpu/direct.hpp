@@ -2,12 +2,56 @@
 // tiles leave in doubt, and k-means++. All but the third read each point once.
 #pragma once
 
-#include <league/kernels/kmeans/gpu/labels.hpp>
+#include <league/gpu/atomic.hpp>
+#include <league/kernels/kmeans/problem.hpp>
 #include <league/kernels/knn/gpu/direct.hpp>
 #include <league/kernels/knn/gpu/frame.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
+
+// Where the assignment kernels put their labels.
+struct label_sink {
+  strided_rows<std::int32_t> labels;
+  const std::uint8_t* active;  // or null for all
+  index_t* changed;
+
+  template <class Team>
+  bool skips(Team t, index_t item) const {
+    return active != nullptr && t.global(active)[item] == 0;
+  }
+
+  // Returns how many labels that changed. One that stays is not written.
+  template <class Team>
+  int store(Team t, index_t item, index_t row, int label) const {
+    std::int32_t& place = t.global(labels.data)[labels.offset(item, row)];
+    if (place == label) return 0;
+    place = label;
+    return 1;
+  }
+
+  // The whole warp calls it.
+  template <class Team>
+  void count(Team t, index_t item, int changes) const {
+    changes = t.warp_reduce(changes, plus{});
+    if (t.lane() == 0 && changes > 0) atomic_ref(t.global(changed) + item).fetch_add(changes);
+  }
+};
+
+// The points that the tiles leave in doubt, in any order.
+struct doubtful_points {
+  std::uint32_t* rows;  // (item, point)
+  index_t* counts;
+};
+
+// A team's place in a launch that has `each` teams for every item.
+struct item_part {
+  index_t item;
+  index_t part;
+
+  template <class Team>
+  item_part(Team t, unsigned each) : item(static_cast<unsigned>(t.index()) / each), part(t.index() - item * each) {}
+};
 
 // A thread holds a few whole points, and the centroids pass through shared memory. Missing coordinates are zeros.
 template <class T, int Dimensions>
