@@ -186,6 +186,19 @@ std::unordered_map<key, value> entries_of(const detail::site<detail::this_unit>&
   return entries;
 }
 
+#ifdef LEAGUE_GPU_EMULATOR
+TEST_CASE("memory cannot run out between the pieces of a GPU's insert", "[hash]") {
+  const detail::site<detail::this_unit> at("test", device::preferred());
+  if (!at.is_gpu()) return;
+  line<key> in(make_keys(pattern::sequential, 0, 700));
+  store_type store(at, 700, 0.8, {});
+  const no_kept_scratch limit;
+  const auto insert = [&] { store.store(at, sequence_of(in), sequence_of(in), false, 301); };
+  REQUIRE(fail_each_allocation(insert, [] {}) > 0);
+  REQUIRE(store.size("test") == 700);  // a piece of a call that failed would not have been counted
+}
+#endif
+
 TEST_CASE("a table that grows piece by piece keeps the order of copies, and is whole if memory runs out", "[hash]") {
   const bool assigns = GENERATE(false, true);
   const thread_count setting(assigns ? thread_counts().back() : thread_counts().front());

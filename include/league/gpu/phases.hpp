@@ -26,15 +26,20 @@ phase(index_t, Kernel, int) -> phase<Kernel>;
 
 // Whole words of device memory that start as zeros. Phases count and report faults in them, and read what earlier ones
 // wrote. At the launch's end they go to the host, and are zeros again. On a CPU they are the host's from the start.
+//
+// The launch's task queue lies before them, so a call that has a tally allocates nothing between its launches.
 template <class T>
 class tally {
  public:
   static constexpr int word_count = ceil_div(bytes_of<T>, 8);
 
   template <class Unit>
-  explicit tally(const site<Unit>& at) : words_(at, at.is_gpu() ? word_count : 0), result_(at) {}
+  explicit tally(const site<Unit>& at)
+      : words_(at, at.is_gpu() ? task_queue::word_count + word_count : 0), result_(at) {}
 
-  T* data() const { return words_.data() != nullptr ? reinterpret_cast<T*>(words_.data()) : result_.data(); }
+  T* data() const {
+    return words_.data() != nullptr ? reinterpret_cast<T*>(words_.data() + task_queue::word_count) : result_.data();
+  }
   T* on_host() const { return result_.data(); }
   const T& value() const { return result_.value(); }
 
@@ -173,8 +178,9 @@ void launch_phases(const site<Unit>& at, const tally_words& tallied, const phase
   if (tasks == 0) return;
   const bool closes_apart = tallied.count > 0 && tasks > 1;
   const bool is_queued = (closes_apart || ((phases.teams < tasks) && ...)) && tasks <= most_queued_teams;
-  const zeroed_words words(at, is_queued ? task_queue::word_count : 0);
-  phases_kernel<Kernels...> kernel{{}, gpu::list_phases(phases...), {words.data()}, 0, tasks, tallied};
+  const zeroed_words words(at, is_queued && tallied.count == 0 ? task_queue::word_count : 0);
+  const task_queue queue{is_queued && tallied.count > 0 ? tallied.on_device - task_queue::word_count : words.data()};
+  phases_kernel<Kernels...> kernel{{}, gpu::list_phases(phases...), queue, 0, tasks, tallied};
   int shared_bytes = bytes_of<index_t>;
   ((shared_bytes = max(shared_bytes, phases.teams > 0 ? phases.shared_bytes : 0)), ...);
   if (is_queued) return gpu::launch(at, tasks, kernel, shared_bytes);

@@ -92,6 +92,14 @@ template <class Owner>
 inline constexpr bool lends_refs<Owner, std::void_t<decltype(std::declval<Owner>().ref())>> = true;
 
 #ifdef LEAGUE_GPU_EMULATOR
+// While it lives the pool keeps nothing, so each piece of scratch is an allocation that can fail.
+struct no_kept_scratch {
+  no_kept_scratch() { set_scratch_limit(device::preferred(), 0); }
+  no_kept_scratch(const no_kept_scratch&) = delete;
+  no_kept_scratch& operator=(const no_kept_scratch&) = delete;
+  ~no_kept_scratch() { set_scratch_limit(device::preferred(), std::numeric_limits<std::size_t>::max()); }
+};
+
 // Repeats a call with one more allocation allowed each time, until it succeeds. Returns the number of failures.
 template <class Call, class AfterFailure>
 int fail_each_allocation(const Call& call, const AfterFailure& after_failure) {
