@@ -351,6 +351,19 @@ TEST_CASE("repeated keys that were mostly erased do not use up a cuckoo filter",
   REQUIRE(filter.size() == left - capacity / 34);
 }
 
+#ifdef LEAGUE_GPU_EMULATOR
+TEST_CASE("a cuckoo insert that runs out of memory inserts nothing", "[filter]") {
+  if (device::preferred().kind() == device_kind::cpu) return;
+  cuckoo_filter<key> filter(device::preferred(), 1000);
+  const std::vector<key> sevens(100, 7);
+  const auto copies = to_device(filter.where(), view_of(sevens));
+  const no_kept_scratch limit;
+  const auto insert = [&] { filter.insert(copies); };  // more than two buckets hold, so it has a retry
+  REQUIRE(fail_each_allocation(insert, [] {}) > 0);
+  REQUIRE(filter.size() == 100);
+}
+#endif
+
 TEST_CASE("the insert of a frequent key reads its two buckets and its count", "[filter]") {
   constexpr std::uint32_t buckets = 4000;
   std::vector<std::uint64_t> words(4 * buckets + detail::cuckoo_stash<std::uint16_t>::words_for(buckets));

@@ -12,7 +12,7 @@ namespace league::detail {
 template <class Unit, class Job>
 index_t run_job(const site<Unit>& at, const Job& job, index_t first, index_t last) {
   if (first == last) return 0;
-  return at.is_gpu() ? gpu::run_job<gpu::work_for<Job>>(at, job, first, last)
+  return at.is_gpu() ? gpu::run_job<gpu::work_for<Job>>(at, job, first, last, gpu::tally<index_t>(at))
                      : detail::cpu_run_job(at, job, first, last);
 }
 

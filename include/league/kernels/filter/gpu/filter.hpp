@@ -173,15 +173,16 @@ index_t run_filter(const site<Unit>& at, filter_problem<Table, Hashes> p) {
   const index_t n = p.hashes.size();
   if constexpr (Call != filter_call::insert) {
     using work = std::conditional_t<Call == filter_call::contains, filter_lookup, cuckoo_update<Call>>;
-    return gpu::run_job<work>(at, p, 0, n);
+    return gpu::run_job<work>(at, p, 0, n, tally<index_t>(at));
   } else if constexpr (std::is_same_v<Table, bloom_table>) {
     gpu::launch(at, gpu::each_key<bloom_insertion>(at, p, 0, n));
     return 0;
   } else {
     const scratch<std::uint8_t> answers(at, p.answers.size() > 0 ? 0 : n);
     if (p.answers.size() == 0) p.answers = detail::sequence_at(at.where, answers.data(), n);
-    const index_t inserted = gpu::run_job<cuckoo_update<Call>>(at, p, 0, n);
-    return inserted == n ? n : inserted + gpu::run_job<cuckoo_update<Call, true>>(at, p, 0, n);
+    const tally<index_t> total(at);  // of both launches, so that memory cannot run out between them
+    const index_t inserted = gpu::run_job<cuckoo_update<Call>>(at, p, 0, n, total);
+    return inserted == n ? n : inserted + gpu::run_job<cuckoo_update<Call, true>>(at, p, 0, n, total);
   }
 }
 

@@ -154,8 +154,7 @@ phase<table_kernel<Work, named_t<Unit, Job>>> each_key(const site<Unit>& at, con
 }
 
 template <class Work, class Unit, class Job>
-index_t run_job(const site<Unit>& at, const Job& job, index_t first, index_t last) {
-  const tally<index_t> total(at);
+index_t run_job(const site<Unit>& at, const Job& job, index_t first, index_t last, const tally<index_t>& total) {
   gpu::launch_phases(at, total, gpu::each_key<Work>(at, job, first, last, total.data()));
   return total.value();
 }
