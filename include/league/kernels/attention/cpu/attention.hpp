@@ -65,8 +65,8 @@ void cpu_attention(const site<Unit>& at, const attention_backward_problem<T, Adj
   const cpu::backward_plan plan(p.shape);
   const double scores = static_cast<double>(plan.lines) * (plan.rows.length + 1) * (plan.keys.length + 1);
   const int threads = detail::cpu_attention_threads<sum>(p.shape, scores, 5, plan.lines * plan.tasks);
-  const index_t work = cpu::carved_bytes<cpu::gradient_square<sum>>(p.shape);
-  const index_t sums = cpu::carved_bytes<cpu::head_gradients<sum>>(p.shape, plan);
+  const index_t work = cpu::arena_bytes<cpu::gradient_square<sum>>(p.shape);
+  const index_t sums = cpu::arena_bytes<cpu::head_gradients<sum>>(p.shape, plan);
   const index_t fewest = max<index_t>(cpu_attention_tuning::wave_heads_per_thread * threads,
                                       cpu_attention_tuning::wave_bytes / (sums + 1));
   const index_t wave = ceil_div(plan.lines, max<index_t>(plan.lines / fewest, 1));

@@ -57,7 +57,7 @@ struct head_gradients {
   Sum* dk;
   Sum* dv;
 
-  head_gradients(carver& in, const attention_shape& shape, const backward_plan& plan)
+  head_gradients(arena& in, const attention_shape& shape, const backward_plan& plan)
       : log_sum_exp(in.take<Sum>(plan.rows.length)),
         deltas(in.take<Sum>(plan.rows.length)),
         dq(in.take<Sum>(index_t{plan.rows.copies} * plan.rows.length * shape.dim)),
@@ -92,13 +92,13 @@ struct backward_pass {
   backward_round<Sum> now;
 
   [[gnu::noinline]] void run(team t) const {
-    carver mine{now.work + t.thread * now.work_bytes};
+    arena mine{now.work + t.thread * now.work_bytes};
     const gradient_square<Sum> square(mine, in.shape);
     for (index_t task = t.thread; task < now.lines * now.plan.tasks; task = t.next_task()) {
       const index_t line = task / now.plan.tasks;
       const auto part = static_cast<int>(task % now.plan.tasks);
       const key_head of(in.shape, now.first_line + line);
-      carver there{now.sums + line * now.sums_bytes};
+      arena there{now.sums + line * now.sums_bytes};
       const head_gradients<Sum> sums(there, in.shape, now.plan);
       if (now.round < 0) {
         prepare(square, of, part, sums);

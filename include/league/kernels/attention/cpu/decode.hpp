@@ -54,7 +54,7 @@ class keys_in_lanes {
   static_assert(key_block % lane_key_step<Sum> == 0, "league: a block is whole steps of keys");
 
  public:
-  keys_in_lanes(carver& in, const attention_shape& shape, int most_rows)
+  keys_in_lanes(arena& in, const attention_shape& shape, int most_rows)
       : queries_(in.take<Sum>(most_rows * padded_row<Sum>(shape.dim))),
         widened_(in.take<Sum>(key_block * padded_row<Sum>(max(shape.dim, shape.value_dim)))),
         scores_(in.take<Sum>(index_t{most_rows} * key_block)),

@@ -36,12 +36,12 @@ struct forward_plan {
 
   // The scratch for a task's results, and for a thread's other work.
   index_t result_bytes(const attention_shape& shape) const {
-    return carved_bytes<softmax_rows<Sum>>(block_rows, shape.value_dim);
+    return arena_bytes<softmax_rows<Sum>>(block_rows, shape.value_dim);
   }
 
   index_t work_bytes(const attention_shape& shape) const {
-    return has_few_rows ? carved_bytes<keys_in_lanes<Sum>>(shape, block_rows)
-                        : carved_bytes<rows_in_lanes<Sum>>(shape, block_rows);
+    return has_few_rows ? arena_bytes<keys_in_lanes<Sum>>(shape, block_rows)
+                        : arena_bytes<rows_in_lanes<Sum>>(shape, block_rows);
   }
 };
 
@@ -55,7 +55,7 @@ struct forward_pass {
   char* results;  // for each thread, or for each task if keys are split
 
   [[gnu::noinline]] void run(team t) const {
-    carver mine{work + t.thread * plan.work_bytes(in.shape)};
+    arena mine{work + t.thread * plan.work_bytes(in.shape)};
     for (index_t task = t.thread; task < plan.tasks(); task = t.next_task()) {
       const auto [of, rows] = place_of(task / plan.splits);
       const run_of keys = split_of(of.seen_by_any(rows), static_cast<int>(task % plan.splits));
@@ -90,7 +90,7 @@ struct forward_pass {
   }
 
   softmax_rows<Sum> result_in(index_t slot) const {
-    carver there{results + slot * plan.result_bytes(in.shape)};
+    arena there{results + slot * plan.result_bytes(in.shape)};
     return {there, plan.block_rows, in.shape.value_dim};
   }
 

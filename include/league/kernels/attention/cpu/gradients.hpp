@@ -25,7 +25,7 @@ class gradient_square {
     Sum* transposed;
     non_finite_rows<Sum> non_finite;  // which `plain` lacks
 
-    packed_twice(carver& in, int dim)
+    packed_twice(arena& in, int dim)
         : cols(dim),
           plain(in.take<Sum>(side * round_up(dim, panel))),
           transposed(in.take<Sum>(side * dim)),
@@ -42,7 +42,7 @@ class gradient_square {
   };
 
  public:
-  gradient_square(carver& in, const attention_shape& shape)
+  gradient_square(arena& in, const attention_shape& shape)
       : q_(in, shape.dim),
         d_out_(in, shape.value_dim),
         keys_(in.take<Sum>(side * padded_row<Sum>(shape.dim))),

@@ -31,7 +31,7 @@ bool has_non_finite(const Sum* data, index_t stride, int rows, int cols) {
 template <class Sum>
 class non_finite_rows {
  public:
-  non_finite_rows(carver& in, int most_rows, int cols)
+  non_finite_rows(arena& in, int most_rows, int cols)
       : cols_(cols),
         count_(in.take<int>(1)),
         numbers_(in.take<int>(most_rows)),

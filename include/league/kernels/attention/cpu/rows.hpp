@@ -7,7 +7,7 @@
 #include <limits>
 
 #include <league/core/series.hpp>
-#include <league/cpu/carver.hpp>
+#include <league/cpu/arena.hpp>
 #include <league/kernels/attention/problem.hpp>
 
 namespace league::detail::cpu {

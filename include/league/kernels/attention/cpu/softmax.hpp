@@ -20,7 +20,7 @@ struct softmax_rows {
   Sum* sums;
   index_t stride;  // of the sums' rows
 
-  softmax_rows(carver& in, int rows, int value_dim)
+  softmax_rows(arena& in, int rows, int value_dim)
       : maxima(in.take<Sum>(rows)),
         totals(in.take<Sum>(rows)),
         sums(in.take<Sum>(rows * padded_row<Sum>(value_dim))),
@@ -42,7 +42,7 @@ class rows_in_lanes {
                 "league: a block is whole steps of keys");
 
  public:
-  rows_in_lanes(carver& in, const attention_shape& shape, int most_rows)
+  rows_in_lanes(arena& in, const attention_shape& shape, int most_rows)
       : queries_(in.take<Sum>(index_t{most_rows} * shape.dim)),
         sums_(in.take<Sum>(index_t{most_rows} * round_up(shape.value_dim, 2))),
         keys_(in.take<Sum>(max(key_block + tile_rows<Sum>, panel) * padded_row<Sum>(shape.dim))),

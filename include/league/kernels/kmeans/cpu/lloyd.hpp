@@ -45,7 +45,7 @@ struct lloyd_kernel {
   double* tables;  // (item, part)
 
   void operator()(team t) const {
-    carver mine{spaces + t.thread * space_bytes};
+    arena mine{spaces + t.thread * space_bytes};
     const lloyd_space<sum> space(mine, p.points.cols);
     if (p.changed != nullptr && form_bytes > 0) {
       prepare_centroids(t, space);
@@ -72,7 +72,7 @@ struct lloyd_kernel {
   }
 
   centroid_forms<sum> forms_of(index_t item) const {
-    carver memory{forms + item * form_bytes};
+    arena memory{forms + item * form_bytes};
     return {memory, p.centroids};
   }
 
@@ -134,8 +134,8 @@ void lloyd(const site<Unit>& at, const lloyd_problem<T>& p) {
   const lloyd_plan plan(p);
   const index_t parts = p.points.items * plan.parts;
   const int threads = cpu::kmeans_threads(p.points, p.changed == nullptr ? 0 : p.centroids.rows, parts);
-  const index_t space = carved_bytes<lloyd_space<sum>>(p.points.cols);
-  const index_t form = carved_bytes<centroid_forms<sum>>(p.centroids);
+  const index_t space = arena_bytes<lloyd_space<sum>>(p.points.cols);
+  const index_t form = arena_bytes<centroid_forms<sum>>(p.centroids);
   const index_t forms = threads * space;
   const index_t tables = forms + p.points.items * form;
   const index_t sums = plan.has_tables() ? parts * plan.table_stride() : 0;

@@ -108,7 +108,7 @@ struct centroid_forms {
   Sum* origin;
   scored_rows<Sum> shifted;
 
-  centroid_forms(carver& memory, const point_set<Sum>& centroids) {
+  centroid_forms(arena& memory, const point_set<Sum>& centroids) {
     const index_t stride = padded<Sum>(centroids.cols);
     const bool is_direct = has_direct_labels(centroids.rows, centroids.cols);
     const index_t rows = is_direct ? 0 : scored_rows<Sum>::room(centroids.rows);
@@ -145,7 +145,7 @@ struct lloyd_space {
   Sum* panels;
   Sum* rows;
 
-  lloyd_space(carver& memory, index_t cols) {
+  lloyd_space(arena& memory, index_t cols) {
     const index_t fit = cpu_nearest_tuning::panel_bytes / (2 * cols * index_t{sizeof(Sum)});
     block = min(round_up<index_t>(fit + 1, lanes), cpu_kmeans_tuning::block_points);
     panels = memory.take<Sum>(block * cols);

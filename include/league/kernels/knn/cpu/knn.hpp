@@ -54,7 +54,7 @@ class neighbour_search {
   using list = shortlist<signed_of<sum>>;
   using entry = entry_t<signed_of<sum>>;
 
-  neighbour_search(carver& memory, const knn_problem<T>& p, index_t most_queries)
+  neighbour_search(arena& memory, const knn_problem<T>& p, index_t most_queries)
       : p_(p),
         is_product_(p.measure == metric::inner_product),
         ceiling_(greatest_distance<sum>(p.measure == metric::cosine)),
@@ -223,7 +223,7 @@ struct knn_kernel {
 
   void operator()(team t) const {
     const int k = p.out.k;
-    carver mine{memory + t.thread * thread_bytes};
+    arena mine{memory + t.thread * thread_bytes};
     neighbour_search<T> search(mine, p, block);
     for (index_t task = t.thread; task < ceil_div(p.queries.rows, block) * splits; task = t.next_task()) {
       const index_t split = task % splits;
@@ -269,7 +269,7 @@ void knn(const site<Unit>& at, const knn_problem<T>& p) {
   const index_t blocks = round_up(ceil_div(queries, largest), wanted / splits);
   const index_t block = min(round_up(ceil_div(queries, blocks), lanes), queries);
 
-  const index_t each = carved_bytes<neighbour_search<T>>(p, block);
+  const index_t each = arena_bytes<neighbour_search<T>>(p, block);
   const index_t partial = splits > 1 ? queries * splits * p.out.k : 0;
   const scratch<char> memory(at, wanted * each + partial * index_t{sizeof(entry)});
   cpu::launch(

@@ -5,7 +5,7 @@
 // steps in one place and not in another, and equal points would not be at distance zero.
 #pragma once
 
-#include <league/cpu/carver.hpp>
+#include <league/cpu/arena.hpp>
 #include <league/cpu/micro_kernel.hpp>
 #include <league/cpu/simd_mask.hpp>
 #include <league/kernels/knn/cpu/tuning.hpp>

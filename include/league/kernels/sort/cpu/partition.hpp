@@ -18,7 +18,7 @@ class sorter {
 
  public:
   // The threads' spaces are consecutive, and `space` is this one's.
-  sorter(ranking<Order> rank, const space_sizes& sizes, cpu::carver space, index_t team_keys)
+  sorter(ranking<Order> rank, const space_sizes& sizes, cpu::arena space, index_t team_keys)
       : rank_(rank), sizes_(sizes), mine_(space, sizes), space_bytes_(space.used), team_keys_(team_keys) {}
 
   bool needs_team(cpu::team t, index_t n) const { return t.threads > 1 && n > team_keys_; }

@@ -110,7 +110,7 @@ struct cpu_sort_plan {
       : team_keys(threads == 1 ? n
                                : max(cpu_sort_tuning::thread_keys, n / (threads * cpu_sort_tuning::parts_per_thread))),
         sizes(cpu_sorting::space_sizes::of<bits, Value>(n, min(team_keys, cpu_sort_tuning::leaf_keys))),
-        space_bytes(cpu::carved_bytes<cpu_sorting::thread_space>(sizes)),
+        space_bytes(cpu::arena_bytes<cpu_sorting::thread_space>(sizes)),
         values_at(round_up(n * index_t{sizeof(bits)}, cpu::cache_line)),
         spaces_at(values_at + round_up(n * kernel::items::value_bytes, cpu::cache_line)),
         scratch_bytes(spaces_at + threads * space_bytes) {}

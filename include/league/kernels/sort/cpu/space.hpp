@@ -1,7 +1,7 @@
 // Each thread's working memory. Its size follows the problem's, up to about 1.5 MiB.
 #pragma once
 
-#include <league/cpu/carver.hpp>
+#include <league/cpu/arena.hpp>
 #include <league/kernels/sort/cpu/buckets.hpp>
 #include <league/kernels/sort/cpu/scatter.hpp>
 
@@ -41,7 +41,7 @@ struct thread_space {
   code_space codes;
   scatter_space scatter;
 
-  thread_space(cpu::carver& memory, const space_sizes& size)
+  thread_space(cpu::arena& memory, const space_sizes& size)
       : told(memory.take<report>(1)),
         claimed(memory.take<index_t>(1)),
         counts(memory.take<index_t>(size.buckets)),

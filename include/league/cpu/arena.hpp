@@ -7,7 +7,7 @@
 namespace league::detail::cpu {
 inline namespace LEAGUE_SIMD {
 
-struct carver {
+struct arena {
   char* block = nullptr;
   index_t used = 0;
 
@@ -19,10 +19,10 @@ struct carver {
   }
 };
 
-// What Space's constructor takes from a carver, which is its first argument.
+// What Space's constructor takes from an arena, which is its first argument.
 template <class Space, class... Sizes>
-index_t carved_bytes(const Sizes&... sizes) {
-  carver counter;
+index_t arena_bytes(const Sizes&... sizes) {
+  arena counter;
   static_cast<void>(Space(counter, sizes...));
   return counter.used;
 }
