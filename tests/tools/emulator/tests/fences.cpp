@@ -104,7 +104,7 @@ TEST_CASE("a lookup finds a fingerprint that another thread has moved", "[orderi
 // Both threads count a 5 in the stash. The second must then find it, even if it only added to the first's count.
 struct shared_count : small_filter {
   static bool first(std::uint64_t* table) {
-    return on(table).table.stash().add<gpu::current_arch, detail::concurrency::mixed>(on(table).table.in_stash(0, 5));
+    return on(table).table.stash<gpu::current_arch, detail::concurrency::mixed>().add(on(table).table.in_stash(0, 5));
   }
   static bool second(std::uint64_t* table) { return first(table) && on(table).contains(5); }
 };
@@ -121,7 +121,7 @@ struct erased_count : small_filter {
     if (!filter.insert(5)) return false;
     gpu::fence();
     gpu::atomic_ref(filter.table.removals).fetch_add(1);
-    return filter.table.stash().remove<gpu::current_arch, detail::concurrency::mixed>(filter.table.in_stash(0, 5));
+    return filter.table.stash<gpu::current_arch, detail::concurrency::mixed>().remove(filter.table.in_stash(0, 5));
   }
   static bool second(std::uint64_t* table) { return on(table).contains(5); }
 };
@@ -129,7 +129,7 @@ struct erased_count : small_filter {
 TEST_CASE("a lookup finds one of two copies when the stash's is erased", "[ordering]") {
   words table = small_filter::with({});
   const auto filter = small_filter::on(table.data()).table;
-  REQUIRE(filter.stash().add<detail::cpu_atomics, detail::concurrency::mixed>(filter.in_stash(0, 5)));
+  REQUIRE(filter.stash<detail::cpu_atomics, detail::concurrency::mixed>().add(filter.in_stash(0, 5)));
   require_right(table, erased_count{});
 }
 
