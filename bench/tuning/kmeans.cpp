@@ -60,8 +60,10 @@ void sweep_assignment(const tuning_run& on, const std::string& name, const candi
        detail::join(n, " x ", dim, " with k = ", k), [&] { fill(labels, -1); },
        [&] { return are_nearest(host_points, host_centroids, to_vector(labels)); }},
       [&](const auto& choice) {
-        detail::gpu::assign_by_scores<Isa, typename std::decay_t<decltype(choice)>::type>(
-            at, p, detail::gpu::member_lists(at, p));
+        using chosen = typename std::decay_t<decltype(choice)>::type;
+        using kernel = std::conditional_t<Isa == detail::isa_wgmma, detail::gpu::hopper_assign<chosen>,
+                                          detail::gpu::assign_tiles<Isa, chosen>>;
+        detail::gpu::assign_by_scores<kernel, chosen>(at, p, detail::gpu::member_lists(at, p));
       },
       tilings...);
 }

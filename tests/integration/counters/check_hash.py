@@ -12,7 +12,7 @@ KEY_SECTORS = 8 / 32  # of reading the keys themselves
 
 
 class Model(NamedTuple):
-    """The most buckets and overflow bytes that a key may read on average. Each is one sector, and a value is one more."""
+    """The most buckets and overflow bytes that a key may read on average. Each is a sector, as is a value."""
 
     workload: str
     value_sectors: int
@@ -20,8 +20,8 @@ class Model(NamedTuple):
     overflows: float
 
 
-# A present key reads the overflow byte of each bucket that it passes. An absent one reads that of each full bucket, and goes
-# on only where its bit is set.
+# A present key reads the overflow byte of each bucket that it passes. An absent one reads that of each full bucket,
+# and goes on only where its bit is set.
 FINDS = (
     Model("find 50%", 1, 1.06, 0.06),
     Model("find 90%", 1, 1.45, 0.45),
