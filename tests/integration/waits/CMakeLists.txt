@@ -1,6 +1,5 @@
 # The manual's count of waits for each call. ptxsim checks the commonest calls, and the emulator all of them.
 add_executable(league_tests_waits common_calls.cpp waits.cpp)
-target_compile_definitions(league_tests_waits PRIVATE LEAGUE_WAITS_PAGE="${PROJECT_SOURCE_DIR}/docs/waits.md")
 target_link_libraries(league_tests_waits PRIVATE league::league league_catch_main)
 if(LEAGUE_TEST_EMULATE)
   target_sources(league_tests_waits PRIVATE other_calls.cpp)

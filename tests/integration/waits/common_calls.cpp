@@ -68,7 +68,9 @@ TEST_CASE("an iteration of cg waits twice", "[waits]") {
 TEST_CASE("an iteration of kmeans waits at most five times", "[waits]") {
   // The centroids start together at one end of a line of points, and spread slowly.
   tensor<float, 2> line(device::host(), 600, 12);
-  for (int i = 0; i < line.size(); ++i) line.data()[i] = static_cast<float>(i / 12 * (1 + i % 2));
+  for (int row = 0; row < 600; ++row) {
+    for (int col = 0; col < 12; ++col) line(row, col) = static_cast<float>(row * (1 + col % 2));
+  }
   const auto points = to_device(device::preferred(), line);
   tensor<float, 2> centroids(device::preferred(), 17, 12);
   tensor<std::int32_t, 1> labels(device::preferred(), 600);

@@ -163,7 +163,9 @@ TEST_CASE("tables and filters wait as the manual says", "[waits]") {
 
 // The last test of the last file.
 TEST_CASE("the manual's table has no entry that is not checked", "[waits]") {
-  CHECK(unchecked_entries() == std::set<std::string>{});
+  const std::set<std::string> names = unchecked_entries();
+  CAPTURE(names);
+  CHECK(names.empty());
 }
 
 }  // namespace

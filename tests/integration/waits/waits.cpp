@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <regex>
@@ -53,7 +54,7 @@ long count_waits(const std::function<void()>& call) {
 const std::map<std::string, long>& documented() {
   static const auto table = [] {
     std::map<std::string, long> counts;
-    std::ifstream page(LEAGUE_WAITS_PAGE);
+    std::ifstream page(std::filesystem::path(__FILE__).parent_path() / "../../../docs/waits.md");
     const std::regex row(R"(\| ([^|]+) \| (\d+) \|)");
     const std::regex separator("; ");
     std::smatch cells;
