@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scalar_loads import count_stale_loads
 
+REACHES_STACK = re.compile(r"scratch_|buffer_(load|store)|src_private_base|s_swappc")
 ENTRY = re.compile(r"__omp_offloading_[0-9a-f]+_[0-9a-f]+_(.*)_l\d+(?:_\d+)?$")
 KERNEL_IS_MISSING = "0x7fe17fe3"
 DEVICE_SCOPE = r"\bMEMBAR\.\w+\.(GPU|SYS)|\bLDG?\.\S*STRONG\.(GPU|SYS)"
@@ -80,13 +81,15 @@ def read_amd(tools: Tools, image: Path) -> list[Kernel]:
     for symbol, body in code.items():
         resources = usage[symbol]
         opcodes = set(re.findall(r"^\t(\w+)", body, re.MULTILINE))
+        # The compiler may keep a slot for scalar registers that it then spills to lanes. Nothing reaches such a frame.
+        frame = int(resources["private_segment_fixed_size"]) if REACHES_STACK.search(body) else 0
         kernels.append(
             Kernel(
                 symbol,
                 opcodes,
                 calls={"a function"} if "s_swappc_b64" in opcodes else set(),
                 registers=int(resources["vgpr_count"]),
-                stack_bytes=int(resources["private_segment_fixed_size"]) + (resources["uses_dynamic_stack"] == "true"),
+                stack_bytes=frame + (resources["uses_dynamic_stack"] == "true"),
                 reports_missing=KERNEL_IS_MISSING in body,
                 stale_loads=count_stale_loads(body),
                 # Scalar registers spill into a vector register's lanes, which touches no memory.

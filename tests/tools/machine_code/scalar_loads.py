@@ -34,11 +34,12 @@ def written(instruction: Instruction) -> set[str]:
 
 
 def argument_pointers(code: list[Instruction]) -> frozenset[str]:
-    """The registers that are a load's base before anything writes them."""
+    """The registers that are a load's base, or are moved as a pair, before anything writes them."""
     found: set[str] = set()
     changed: set[str] = set()
     for instruction in code:
-        if SCALAR_LOAD.match(instruction.opcode):
+        is_moved_pair = instruction.opcode == "s_mov_b64" and instruction.operands[1].startswith("s[")
+        if SCALAR_LOAD.match(instruction.opcode) or is_moved_pair:
             found |= set(registers(instruction.operands[1])) - changed
         changed |= written(instruction)
     return frozenset(found)
