@@ -100,7 +100,7 @@ bool rounded(Decoder& d, Finish finish) {
   return true;
 }
 
-bool roundedHalf(Decoder& d, Type t, Finish finish) {
+bool roundedPacked(Decoder& d, Type t, Finish finish) {
   d.take("rn");
   if (d.is("add"))
     elementwise(d, t, finish, 2, [](double a, double b, double) { return sumToOdd(a, b); });
@@ -307,9 +307,9 @@ bool decodeFloat(Decoder& d) {
     d.map<double, double>([](double a, double b) { return std::copysign(b, a); });
   else if (d.is("testp"))
     classify(d, t);
-  else if (!(t.kind == Type::F32   ? rounded<float>(d, finish)
-             : t.kind == Type::F64 ? rounded<double>(d, finish)
-                                   : roundedHalf(d, t, finish)))
+  else if (!(t.kind == Type::F32 && t.count == 1 ? rounded<float>(d, finish)
+             : t.kind == Type::F64               ? rounded<double>(d, finish)
+                                                 : roundedPacked(d, t, finish)))
     return false;
   if (d.is("fma") || d.is("mad")) countFmas(d, t.count);
   return true;

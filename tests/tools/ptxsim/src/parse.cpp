@@ -501,21 +501,17 @@ class BodyParser : Reader {
 
 std::optional<Type> typeNamed(Text name) {
   using T = Type;
-  static const auto& types =
-      *new std::unordered_map<Text, Type>{{"pred", {T::Pred, 1}},       {"b8", {T::Bits, 8}},
-                                          {"b16", {T::Bits, 16}},       {"b32", {T::Bits, 32}},
-                                          {"b64", {T::Bits, 64}},       {"b128", {T::Bits, 128}},
-                                          {"u8", {T::Unsigned, 8}},     {"u16", {T::Unsigned, 16}},
-                                          {"u32", {T::Unsigned, 32}},   {"u64", {T::Unsigned, 64}},
-                                          {"s8", {T::Signed, 8}},       {"s16", {T::Signed, 16}},
-                                          {"s32", {T::Signed, 32}},     {"s64", {T::Signed, 64}},
-                                          {"f16", {T::F16, 16}},        {"f16x2", {T::F16, 16, 2}},
-                                          {"bf16", {T::BF16, 16}},      {"bf16x2", {T::BF16, 16, 2}},
-                                          {"tf32", {T::TF32, 32}},      {"f32", {T::F32, 32}},
-                                          {"f64", {T::F64, 64}},        {"e4m3", {T::E4M3, 8}},
-                                          {"e4m3x2", {T::E4M3, 8, 2}},  {"e5m2", {T::E5M2, 8}},
-                                          {"e5m2x2", {T::E5M2, 8, 2}},  {"u16x2", {T::Unsigned, 16, 2}},
-                                          {"s16x2", {T::Signed, 16, 2}}};
+  static const auto& types = *new std::unordered_map<Text, Type>{
+      {"pred", {T::Pred, 1}},       {"b8", {T::Bits, 8}},        {"b16", {T::Bits, 16}},
+      {"b32", {T::Bits, 32}},       {"b64", {T::Bits, 64}},      {"b128", {T::Bits, 128}},
+      {"u8", {T::Unsigned, 8}},     {"u16", {T::Unsigned, 16}},  {"u32", {T::Unsigned, 32}},
+      {"u64", {T::Unsigned, 64}},   {"s8", {T::Signed, 8}},      {"s16", {T::Signed, 16}},
+      {"s32", {T::Signed, 32}},     {"s64", {T::Signed, 64}},    {"f16", {T::F16, 16}},
+      {"f16x2", {T::F16, 16, 2}},   {"bf16", {T::BF16, 16}},     {"bf16x2", {T::BF16, 16, 2}},
+      {"f32x2", {T::F32, 32, 2}},   {"tf32", {T::TF32, 32}},     {"f32", {T::F32, 32}},
+      {"f64", {T::F64, 64}},        {"e4m3", {T::E4M3, 8}},      {"e4m3x2", {T::E4M3, 8, 2}},
+      {"e5m2", {T::E5M2, 8}},       {"e5m2x2", {T::E5M2, 8, 2}}, {"u16x2", {T::Unsigned, 16, 2}},
+      {"s16x2", {T::Signed, 16, 2}}};
   const auto it = types.find(name);
   if (it == types.end()) return {};
   return it->second;
