@@ -41,10 +41,38 @@ void check_product(product_shape shape, layout a, layout b, layout c, device whe
   }
 }
 
+// Small integers keep every sum exact in every type, TF32 too. Then (a b) x = a (b x) to the bit, which checks a deep
+// product at the cost of its operands.
+template <class T, class C>
+void check_exact_product(product_shape shape, layout a, layout b, const gemm_options& options = {}) {
+  const auto small_integer = [] { return static_cast<int>(random_bits()() % 9) - 4; };
+  product_case<T, C> p(shape, a, b, rows_aligned);
+  for (operand<T, 3>* x : {&p.a, &p.b}) x->set([&] { return detail::convert<T>(small_integer()); });
+  if constexpr (std::is_same_v<T, float>) {
+    gemm(1, p.a.there(), p.b.there(), 0, p.c.there(), options);
+  } else {
+    gemm(p.a.there(), p.b.there(), p.c.there());
+  }
+  std::vector<double> weights(static_cast<std::size_t>(shape.n));
+  for (double& weight : weights) weight = static_cast<double>(1 + random_bits()() % 1000);
+  const std::vector<C> c = p.c.result();
+  for (index_t item = 0; item < shape.count; ++item) {
+    const auto times = [item](auto matrices, const std::vector<double>& x) {
+      std::vector<double> y(static_cast<std::size_t>(matrices.extent(1)));
+      for (std::size_t i = 0; i < y.size(); ++i) {
+        for (std::size_t j = 0; j < x.size(); ++j) y[i] += detail::convert<double>(matrices(item, i, j)) * x[j];
+      }
+      return y;
+    };
+    CHECK(same_bits(times(view_of(device::host(), c.data(), shape.count, shape.m, shape.n), weights),
+                    times(p.a.here(), times(p.b.here(), weights))));
+  }
+}
+
 TEMPLATE_LIST_TEST_CASE("gemm is right for each order of its operands", "", all_types) {
   const layout a = GENERATE(rows_aligned, cols_aligned);
   const layout b = GENERATE(rows_aligned, cols_aligned);
-  check_product<TestType>({1, 128 + 120, 256, 40}, a, b, rows_aligned);  // whole large tiles, and ragged ones
+  check_product<TestType>({1, 128 + 120, 256, 72}, a, b, rows_aligned);  // whole large tiles, and ragged ones
   check_product<TestType>({2, 72, 56, 168}, a, b, cols_aligned);         // the ring goes round
 }
 
@@ -82,6 +110,21 @@ TEST_CASE("gemm adds the splits of a depth, however many the last group has", "[
   check_product<types<float>>({2, 64, 64, 1100}, cols_aligned, cols_aligned, rows_aligned);
 }
 
+// After a whole wave, the last one would fill three quarters of the teams. The others take its tiles' short ends.
+TEST_CASE("gemm shares a last wave of tiles among all teams") {
+  check_exact_product<float, float>({14, 64, 64, 800}, rows_aligned, rows_aligned);
+  check_exact_product<double, double>({3, 128, 128, 2100}, cols_aligned, cols_aligned);
+}
+
+// A large tile's main loop depends on the orders, and here goes round the whole ring.
+TEST_CASE("gemm is right for deep, whole tiles in each order") {
+  const layout a = GENERATE(rows_aligned, cols_aligned);
+  const layout b = GENERATE(rows_aligned, cols_aligned);
+  check_exact_product<double, double>({4, 128, 128, 147}, a, b);
+  check_exact_product<half, float>({4, 128, 128, 291}, a, b);
+  check_exact_product<float, float>({4, 128, 128, 115}, a, b, {true});
+}
+
 TEST_CASE("gemm splits the depth of a large tile") {
   check_product<types<bfloat16>>({1, 120, 128, 6200}, rows_aligned, cols_aligned, rows_aligned);
 }
@@ -98,6 +141,10 @@ TEMPLATE_LIST_TEST_CASE("gemm of 16-bit floats is right when teams take several 
   for (const index_t k : {7, 64}) check_product<TestType>({5, 128, 256, k}, rows_aligned, cols_aligned, rows_aligned);
   check_product<TestType>({3, 250, 121, 264}, cols_aligned, cols_aligned, cols_odd);
   check_product<TestType>({1, 72, 250, 8300}, rows_aligned, rows_aligned, rows_aligned);  // the depth is split
+}
+
+TEST_CASE("gemm of 16-bit floats gives a team whole tiles and then several short splits", "[hopper]") {
+  check_exact_product<half, float>({1, 896, 250, 5000}, rows_aligned, cols_aligned);
 }
 
 // A warp stores 8 rows by 64 columns at a time: whole, by elements, or not at all.
@@ -238,40 +285,14 @@ TEMPLATE_LIST_TEST_CASE("gemm is right when it fills a GPU", "[.large]", all_typ
   check_product<TestType>({1, 1531, 1789, 11}, cols_odd, b, cols_odd);
 }
 
-// Small integers keep every sum exact in every type, TF32 too. Then (a b) x = a (b x) to the bit, which checks a deep
-// product at the cost of its operands.
-template <class T, class C>
-void check_deep_product(layout a, layout b, const gemm_options& options) {
-  constexpr index_t side = 2048;
-  constexpr index_t depth = 4099;
-  const auto small_integer = [] { return static_cast<int>(random_bits()() % 9) - 4; };
-  product_case<T, C> p({1, side, side, depth}, a, b, rows_aligned);
-  for (operand<T, 3>* x : {&p.a, &p.b}) x->set([&] { return detail::convert<T>(small_integer()); });
-  if constexpr (std::is_same_v<T, float>) {
-    gemm(1, p.a.there(), p.b.there(), 0, p.c.there(), options);
-  } else {
-    gemm(p.a.there(), p.b.there(), p.c.there());
-  }
-  const auto times = [](auto matrix, const std::vector<double>& x) {
-    std::vector<double> y(static_cast<std::size_t>(matrix.extent(1)));
-    for (std::size_t i = 0; i < y.size(); ++i) {
-      for (std::size_t j = 0; j < x.size(); ++j) y[i] += detail::convert<double>(matrix(0, i, j)) * x[j];
-    }
-    return y;
-  };
-  std::vector<double> x(side);
-  for (double& weight : x) weight = static_cast<double>(1 + random_bits()() % 1000);
-  const std::vector<C> c = p.c.result();
-  CHECK(same_bits(times(view_of(device::host(), c.data(), 1, side, side), x), times(p.a.here(), times(p.b.here(), x))));
-}
-
 TEST_CASE("gemm is right when it fills a GPU for many turns of the ring", "[.large]") {
   const layout order = GENERATE(rows_aligned, cols_aligned);
-  check_deep_product<float, float>(order, rows_aligned, {});
-  check_deep_product<float, float>(order, rows_aligned, {true});
-  check_deep_product<double, double>(order, rows_aligned, {});
-  check_deep_product<half, float>(order, cols_aligned, {});
-  check_deep_product<half, float>(order, rows_aligned, {});
+  const product_shape shape{1, 2048, 2048, 4099};
+  check_exact_product<float, float>(shape, order, rows_aligned);
+  check_exact_product<float, float>(shape, order, rows_aligned, {true});
+  check_exact_product<double, double>(shape, order, rows_aligned);
+  check_exact_product<half, float>(shape, order, cols_aligned);
+  check_exact_product<half, float>(shape, order, rows_aligned);
 }
 
 }  // namespace

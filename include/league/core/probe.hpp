@@ -36,7 +36,16 @@ struct device_facts {
   bool has_wgmma = false;
   bool is_spmd = true;         // every thread of a team evaluates the clauses of the `parallel` directly in `teams`
   bool maps_in_place = false;  // a map clause makes no copy, for the device can reach all host memory
+
+  int team_bytes = 48 * 1024;  // the team memory that a launch may ask for
 };
+
+// Whether libomptarget lifts NVIDIA's default limit of 48 KiB on a launch's team memory.
+#if defined(__clang__) && __clang_major__ >= 22 && !defined(__cray__)
+inline constexpr bool runtime_lifts_limit = true;
+#else
+inline constexpr bool runtime_lifts_limit = false;
+#endif
 
 // wgmma's sums must stay in registers while it runs, which takes optimisation.
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL) && defined(__OPTIMIZE__)
@@ -92,6 +101,11 @@ void describe_image(device_facts* facts) {
   *facts = image_facts();
 #ifndef __OPTIMIZE__
   facts->optimised = false;
+#endif
+#if defined(__gfx950__)
+  facts->team_bytes = 160 * 1024;
+#elif defined(__AMDGCN__)
+  facts->team_bytes = 64 * 1024;
 #endif
   facts->processors = max(1, omp_get_num_procs() / facts->processors);
 }
@@ -182,7 +196,11 @@ std::optional<device_facts> run_probe(int number) {
   if (how != mapping::unified && !has_image<Unit>(number)) return std::nullopt;
   probe_findings found = ask_device<Unit>(number);
   if (found.facts.processors == 0) return std::nullopt;  // the region ran on the host
-  if (found.facts.kind == device_kind::nvidia) follow_wait_policy();
+  if (found.facts.kind == device_kind::nvidia) {
+    follow_wait_policy();
+    // The image does not say, since a GPU also runs those of earlier minor versions.
+    if (runtime_lifts_limit) found.facts.team_bytes = max(found.facts.team_bytes, cuda_block_bytes());
+  }
   found.facts.is_spmd = found.in_clause == found.in_body;
   found.facts.maps_in_place =
       how == mapping::unified || (how == mapping::zero_copy && found.facts.kind != device_kind::nvidia);

@@ -29,6 +29,17 @@ auto cuda_function(const char* name) {
   return reinterpret_cast<int (*)(Arguments...)>(driver != nullptr ? dlsym(driver, name) : nullptr);
 }
 
+// The most shared memory that a block can have on the NVIDIA GPU that this thread has just used, or 0.
+inline int cuda_block_bytes() {
+  constexpr int most_with_opt_in = 97;  // CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
+  const auto get_device = cuda_function<int*>("cuCtxGetDevice");
+  const auto get_attribute = cuda_function<int*, int, int>("cuDeviceGetAttribute");
+  int gpu = 0;
+  int bytes = 0;
+  if (get_attribute != nullptr && get_device(&gpu) == 0) get_attribute(&bytes, most_with_opt_in, gpu);
+  return bytes;
+}
+
 // OpenMP's keywords may have any case.
 inline bool environment_says(const char* variable, const char* keyword) {
   const char* const text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): league never sets one

@@ -15,21 +15,9 @@
 #include <league/core/words.hpp>
 #include <league/gpu/host_result.hpp>
 #include <league/gpu/team.hpp>
+#include <league/gpu/team_memory.hpp>
 
 namespace league::detail::gpu {
-
-// NVIDIA's limit on a team's memory, which libomptarget does not raise. The OpenMP runtime takes some of it in a debug
-// build, or when any region of the program nests a `parallel`: a kernel that wants more than the sure part asks
-// shared_bytes_available.
-inline constexpr int most_shared_bytes = 48 * 1024;
-inline constexpr int sure_shared_bytes = 40 * 1024;
-
-// A kernel for isa_wgmma has a static array instead, which nvlink bounds. A processor has 228 KiB, and keeps 1 KiB for
-// each team.
-inline constexpr int most_large_shared_bytes = 164 * 1024;
-
-template <class Kernel>
-inline constexpr int large_teams_per_processor = 228 * 1024 / (bytes_of<typename Kernel::shared> + 2 * 1024);
 
 // AMD's runtime launches at most 2^22 - 1 teams.
 inline constexpr int most_teams_at_once = 1 << 21;
@@ -62,10 +50,6 @@ struct traits_of {
   static constexpr unsigned runs_on = (isa_of<Kernel> & ... & isa_of<Others>);
   using saves_registers = std::conditional_t<(hides_team_size<Kernel> || ... || hides_team_size<Others>), void, int>;
 };
-
-template <class Kernel>
-inline constexpr int whole_shared_bytes =
-    std::is_empty_v<typename Kernel::shared> ? 0 : bytes_of<typename Kernel::shared>;
 
 // libomptarget silently shrinks a launch to these variables, which it reads once.
 struct environment_limits {
@@ -114,20 +98,23 @@ inline constexpr int kernel_is_missing = 0x7fe17fe3;
 // As `first_team`: do not run, but write the runtime's share of team memory to `report`.
 inline constexpr index_t measure_shared = -1;
 
+template <unsigned Isa, class Arch>
+inline constexpr bool is_in_image = (Isa & (Arch::instructions | (LEAGUE_HOPPER_PASS ? isa_wgmma : 0U))) != 0;
+
+// Whether a kernel's ring may be shorter than its type says, in this image. Hopper's never are.
+template <class Kernel>
+inline constexpr bool is_measured = whole_shared_bytes<Kernel> > sure_shared_bytes&& isa_of<Kernel> != isa_wgmma &&
+                                    !has_static_array<Kernel>(LEAGUE_HOPPER_PASS != 0);
+
 template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
 [[gnu::always_inline]] inline void enter([[maybe_unused]] index_t first_team, [[maybe_unused]] std::uint64_t report,
                                          [[maybe_unused]] Words... words) {
 #if LEAGUE_GPU_PASS || defined(LEAGUE_GPU_EMULATOR)
-  using shared = typename Kernel::shared;
-  if constexpr (Isa == isa_wgmma && LEAGUE_HOPPER_PASS) {
-    from_words<Kernel>(words...).kernel(team(first_team + Arch::team_id()),
-                                        *static_cast<shared*>(Arch::large_memory()));
-  } else if constexpr ((Isa & Arch::instructions) != 0) {
-    if (sizeof(shared) > sure_shared_bytes && first_team == measure_shared) {
+  if constexpr (is_in_image<Isa, Arch>) {
+    if (is_measured<Kernel> && first_team == measure_shared) {
       *Arch::global(bit_cast<int*>(report)) = Arch::static_shared_bytes();
     } else {
-      from_words<Kernel>(words...).kernel(team(first_team + Arch::team_id()),
-                                          *static_cast<shared*>(Arch::shared_memory()));
+      from_words<Kernel>(words...).kernel(team(first_team + Arch::team_id()), *shared_of<Kernel, Arch>());
     }
   } else {
     *Arch::global(bit_cast<int*>(report)) = kernel_is_missing;
@@ -151,13 +138,13 @@ template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
 // time. A user's code must be in the body: there a `parallel` of its own is nested, and omp_get_thread_num counts the
 // team.
 //
-// Hopper's array is reserved here for all. When a program nests a `parallel`, every kernel may call every body, and
-// would get the static arrays of them all.
+// A static array of team memory is reserved here for all. When a program nests a `parallel`, every kernel may call
+// every body, and would get the static arrays of them all.
 template <unsigned Isa, class Kernel, class Arch = current_arch, class... Words>
 [[gnu::always_inline]] inline bool clause([[maybe_unused]] index_t first_team, [[maybe_unused]] std::uint64_t report,
                                           [[maybe_unused]] Words... words) {
-  if constexpr (Isa == isa_wgmma && LEAGUE_HOPPER_PASS)
-    Arch::template reserve_large_memory<bytes_of<typename Kernel::shared>>();
+  if constexpr (is_in_image<Isa, Arch> && has_static_array<Kernel>(LEAGUE_HOPPER_PASS != 0))
+    Arch::template reserve_large_memory<whole_shared_bytes<Kernel>>();
   if constexpr (!may_hold_users_code<Kernel>) enter<Isa, Kernel>(first_team, report, words...);
   return true;
 }
@@ -169,14 +156,7 @@ void region([[maybe_unused]] int number, [[maybe_unused]] int teams, [[maybe_unu
   current_arch::run(number, teams, Kernel::threads, shared_bytes, Isa,
                     [&] { enter<Isa, Kernel>(first_team, report, words...); });
 #elif LEAGUE_TARGET_REGIONS
-  if constexpr (Isa == isa_wgmma) {
-#pragma omp target teams num_teams(teams) thread_limit(Kernel::threads) device(number)
-#pragma omp parallel if (clause<Isa, Kernel>(first_team, report, words...))
-    {
-      if constexpr (may_hold_users_code<Kernel>) enter<Isa, Kernel>(first_team, report, words...);
-      report_host(first_team, report);
-    }
-  } else if constexpr (hides_team_size<Kernel>) {
+  if constexpr (hides_team_size<Kernel>) {
     int threads = Kernel::threads;
 #pragma omp target teams num_teams(teams) thread_limit(threads) device(number) ompx_dyn_cgroup_mem(shared_bytes)
 #pragma omp parallel if (clause<Isa, Kernel>(first_team, report, words...))
@@ -215,9 +195,8 @@ template <class Unit, class Kernel, std::size_t... W>
 void start(const site<Unit>& at, int teams, int shared_bytes, index_t first_team, void* report, const Kernel& kernel,
            std::index_sequence<W...> /*words*/) {
   static_assert(Kernel::threads % 64 == 0, "league: a team is whole warps on both vendors");
-  static_assert(
-      sizeof(typename Kernel::shared) <= (isa_of<Kernel> == isa_wgmma ? most_large_shared_bytes : most_shared_bytes),
-      "league: a team has at most 48 KiB, or 164 KiB in a Hopper kernel");
+  static_assert(whole_shared_bytes<Kernel> <= most_shared_bytes,
+                "league: a team has at most 164 KiB, or 222 KiB from LLVM 22 on");
   if constexpr (word_count<Kernel> > max_kernel_words) {
     const scratch<Kernel> copy(at, 1);
     transfer(at.operation, device::host(), &kernel, at.where, copy.data(), sizeof kernel);
@@ -252,13 +231,15 @@ int teams_at_once(const site<Unit>& at, int threads) {
   return min(limits.teams, most_unoptimised_threads / threads);
 }
 
-// Returns when all `teams` have finished. They may run in any order, and not all at once.
+// Returns when all `teams` have finished. They may run in any order, and not all at once. Each has the first
+// `shared_bytes` of its `shared` struct.
 template <class Unit, class Kernel>
 void launch(const site<Unit>& at, index_t teams, const Kernel& kernel, int shared_bytes = whole_shared_bytes<Kernel>) {
   const index_t at_once = teams_at_once(at, Kernel::threads);
+  const int asked = gpu::bytes_to_ask<Kernel>(at, shared_bytes);
   const host_result<int> is_missing(at);
   for (index_t first = 0; first < teams; first += at_once) {
-    gpu::start(at, static_cast<int>(min(teams - first, at_once)), shared_bytes, first, is_missing.data(), kernel,
+    gpu::start(at, static_cast<int>(min(teams - first, at_once)), asked, first, is_missing.data(), kernel,
                std::make_index_sequence<word_count<Kernel>>{});
     if (is_missing.value() != 0) {
       fail<device_error>(at.operation, ": the code of ", Unit::file, " that ", describe(at.where),
@@ -268,18 +249,30 @@ void launch(const site<Unit>& at, index_t teams, const Kernel& kernel, int share
   }
 }
 
-// How much of its `shared` struct a kernel can be launched with. Measured once for each kernel and device.
+// The team memory that the OpenMP runtime takes in a kernel. Measured once for each kernel and device.
 template <class Unit, class Kernel>
-int shared_bytes_available(const site<Unit>& at, const Kernel& kernel) {
-  if (sizeof(typename Kernel::shared) <= sure_shared_bytes) return sure_shared_bytes;
+int shared_bytes_taken(const site<Unit>& at, const Kernel& kernel) {
   static auto& known = *new std::vector<std::atomic<int>>(static_cast<std::size_t>(omp_get_num_devices()));
-  std::atomic<int>& bytes = known[static_cast<std::size_t>(at.where.number())];
-  if (bytes == 0) {
+  std::atomic<int>& one_more = known[static_cast<std::size_t>(at.where.number())];
+  if (one_more == 0) {
     const host_result<int> taken(at);
     gpu::start(at, 1, 0, measure_shared, taken.data(), kernel, std::make_index_sequence<word_count<Kernel>>{});
-    bytes = most_shared_bytes - taken.value();
+    one_more = taken.value() + 1;
   }
-  return bytes;
+  return one_more - 1;
+}
+
+// How many stages a kernel gets of the ring that ends its `shared` struct, and has `most`. Beyond two, it gets only
+// what leaves room for `teams` on a processor.
+template <class Stage, class Unit, class Kernel>
+int stages_that_fit(const site<Unit>& at, const Kernel& kernel, int most, int teams) {
+  constexpr int whole = whole_shared_bytes<Kernel>;
+  if (has_static_array<Kernel>(at.facts.has_wgmma) || whole <= at.facts.team_bytes / teams - most_runtime_bytes)
+    return most;
+  // Where the runtime holds a team to 48 KiB, a processor has room for two.
+  const int share = max(at.facts.team_bytes / teams, default_shared_bytes);
+  const int lacking = is_measured<Kernel> ? whole + gpu::shared_bytes_taken(at, kernel) - share : 0;
+  return max(2, most - ceil_div(max(lacking, 0), bytes_of<Stage>));
 }
 
 }  // namespace league::detail::gpu

@@ -24,6 +24,8 @@ struct emulated {
   static void run(int device, int teams, int threads, int shared_bytes, unsigned runs_on,
                   const std::function<void()>& body) {
     if ((runs_on & instructions) == 0) throw emulator::fault("the kernel is empty on this architecture");
+    if (shared_bytes + taken_on(device) > emulator::team_bytes(device))
+      throw emulator::fault("the team's memory is too large");
     running_device = device;
     emulator::run(device, teams, threads, shared_bytes, body);
   }
@@ -37,7 +39,8 @@ struct emulated {
   static int uniform(int value) { return value; }
 
   // As if the runtime had taken some on device 1, so that both lengths of a ring are tested.
-  static int static_shared_bytes() { return running_device == 1 ? 3072 : 0; }
+  static int taken_on(int device) { return device == 1 ? 3072 : 0; }
+  static int static_shared_bytes() { return taken_on(running_device); }
   static inline thread_local int running_device = 0;
 
   template <class T>
@@ -158,6 +161,21 @@ struct emulated {
     }
     emulator::mma(widened(a, b).v, 1, d.v);
     return d;
+  }
+
+  static vec<double, 4> mma_16x8x16(vec<double, 8> a, vec<double, 4> b, vec<double, 4> d) {
+    const auto left = bit_cast<vec<vec<double, 4>, 2>>(a);
+    const auto right = bit_cast<vec<vec<double, 2>, 2>>(b);
+    return mma_16x8x8(left.v[1], right.v[1], mma_16x8x8(left.v[0], right.v[0], d));
+  }
+
+  static std::uint32_t halves(std::uint32_t low, std::uint32_t high, int which) {
+    return (low >> (16 * which) & 0xffffU) | high >> (16 * which) << 16;
+  }
+
+  template <class Sums>
+  static const Sums& in_accumulators(const Sums& sums) {
+    return sums;
   }
 
   // As gfx90a, whose instruction for half takes subnormal operands as zero, and flushes subnormal sums.

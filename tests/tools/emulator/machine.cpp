@@ -23,7 +23,6 @@ namespace {
 
 constexpr int teams_in_flight = 3;
 constexpr int most_threads = 1024;
-constexpr int most_shared_bytes = 48 << 10;
 
 struct team_state;
 
@@ -168,7 +167,7 @@ std::uint32_t seed() {
 }
 
 void run(int device, int teams, int threads, int shared_bytes, const std::function<void()>& body) {
-  if (teams < 1 || threads > most_threads || shared_bytes > most_shared_bytes) throw fault("the launch is not valid");
+  if (teams < 1 || threads > most_threads) throw fault("the launch is not valid");
   const device_access access(device);
   machine& m = the_machine();
   m.body = &body;

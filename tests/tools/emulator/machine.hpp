@@ -14,6 +14,9 @@ inline constexpr int lanes = LEAGUE_EMULATE_AMD ? 64 : 32;
 inline constexpr int devices = 2;
 inline constexpr int processors = 4;
 
+// NVIDIA's are an A100 under LLVM 22, and under 19.
+constexpr int team_bytes(int device) { return (LEAGUE_EMULATE_AMD ? 64 : (device == 0 ? 163 : 48)) << 10; }
+
 // A kernel did what would hang or fault a GPU. Thrown by `run`.
 struct fault : std::logic_error {
   using std::logic_error::logic_error;

@@ -157,12 +157,14 @@ void* omp_get_mapped_ptr(const void* /*host*/, int /*device*/) { return nullptr;
 
 }  // namespace league::emulator
 
-std::optional<league::detail::device_facts> league::detail::emulated_facts(int /*number*/) {
+std::optional<league::detail::device_facts> league::detail::emulated_facts(int number) {
 #if LEAGUE_EMULATE_AMD
-  return device_facts{device_kind::amd, isa_mfma, emulator::lanes, emulator::processors, "gfx90a"};
+  device_facts facts{device_kind::amd, isa_mfma, emulator::lanes, emulator::processors, "gfx90a"};
 #else
-  return device_facts{device_kind::nvidia, isa_mma, emulator::lanes, emulator::processors, "900"};
+  device_facts facts{device_kind::nvidia, isa_mma, emulator::lanes, emulator::processors, "900"};
 #endif
+  facts.team_bytes = emulator::team_bytes(number);
+  return facts;
 }
 
 // libomp leaks a buffer for each thread that a smaller team leaves out.

@@ -19,7 +19,10 @@ def main() -> int:
     faults = find_faults(arguments)
     expected = tuple(f"{arch}: {fault}" for arch in arguments.archs for fault in PLANTED)
     if "sm_90a" in arguments.archs:
-        expected += ("sm_90a: planted::serialised: runs one wgmma at a time",)
+        expected += (
+            "sm_90a: planted::serialised: runs one wgmma at a time",
+            "sm_90a: planted::gemm_tiles<planted::tiling<planted::fma_engine<float>, 128, 128>>: has a main loop of",
+        )
     errors = [f"not reported: {start}" for start in expected if not any(f.startswith(start) for f in faults)]
     errors += [f"not planted: {fault}" for fault in faults if not fault.startswith(expected)]
     print("\n".join(errors or faults))

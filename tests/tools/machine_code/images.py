@@ -8,6 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from loops import Code, read_gcn, read_sass
 from scalar_loads import count_stale_loads
 
 REACHES_STACK = re.compile(r"scratch_|buffer_(load|store)|src_private_base|s_swappc")
@@ -26,6 +27,7 @@ class Tools:
 @dataclass
 class Kernel:
     symbol: str
+    code: Code
     opcodes: set[str]
     calls: set[str]
     registers: int
@@ -59,6 +61,7 @@ def read_nvidia(tools: Tools, image: Path) -> list[Kernel]:
         kernels.append(
             Kernel(
                 symbol,
+                read_sass(body),
                 opcodes={*opcodes, *re.findall(r"\bDMMA\.\w+", body)},
                 calls={name or "a pointer" for name in re.findall(r"\bCALL\S* (?:`\((?!\.L)(\S+)\)|R\d)", body)},
                 registers=int(resources["REG"]),
@@ -86,6 +89,7 @@ def read_amd(tools: Tools, image: Path) -> list[Kernel]:
         kernels.append(
             Kernel(
                 symbol,
+                read_gcn(body),
                 opcodes,
                 calls={"a function"} if "s_swappc_b64" in opcodes else set(),
                 registers=int(resources["vgpr_count"]),

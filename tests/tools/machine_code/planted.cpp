@@ -91,6 +91,23 @@ struct mma_engine;
 template <class Engine>
 struct gemm_tiles : sound {};
 
+// Named like the GEMM kernel for float. Its loop has a load for each product.
+template <class T>
+struct fma_engine;
+
+template <class Engine, int Rows, int Cols>
+struct tiling;
+
+template <>
+struct gemm_tiles<tiling<fma_engine<float>, 128, 128>> : arguments<128> {
+  template <class Team, class Shared>
+  void operator()(Team t, Shared& /*s*/) const {
+    float sum = 0;
+    for (league::index_t i = 0; i <= t.index(); ++i) sum = sum * sum + t.global(data)[i];
+    t.global(data)[t.thread()] = sum;
+  }
+};
+
 // Its division is a call, for which ptxas serialises the products.
 struct serialised : arguments<128> {
   using shared = league::detail::gpu::swizzled_tile<64, 64>;
@@ -121,5 +138,5 @@ void launch_each() {
 int main() {
   using namespace planted;
   launch_each<sound, amd_only, empty, spills, calls_runtime, stale<true>, stale<false>, gemm_tiles<mma_engine>,
-              serialised>();
+              gemm_tiles<tiling<fma_engine<float>, 128, 128>>, serialised>();
 }

@@ -60,8 +60,8 @@ struct amd : llvm_gpu {
 
   static int last_lane(std::uint64_t votes) { return 63 - __builtin_clzll(votes); }
 
-  // A team has 64 KiB here, which leaves the runtime more than it uses.
-  static int static_shared_bytes() { return 0; }
+  // The dynamic array follows them.
+  static int static_shared_bytes() { return static_cast<int>(shared_memory_address()); }
 
   static void fence() { __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent"); }
 
@@ -108,6 +108,10 @@ struct amd : llvm_gpu {
 
   static float power_of_two(float x) { return __builtin_amdgcn_exp2f(x); }
 
+  static std::uint32_t halves(std::uint32_t low, std::uint32_t high, int which) {
+    return __builtin_amdgcn_perm(high, low, which == 0 ? 0x05040100 : 0x07060302);
+  }
+
 #ifdef __gfx90a__
   static constexpr bool mfma_flushes_half = true;
 #else
@@ -117,6 +121,12 @@ struct amd : llvm_gpu {
 #if LEAGUE_MFMA_PASS
   template <class T>
   using four = T __attribute__((ext_vector_type(4)));
+
+  template <class Sums>
+  static Sums in_accumulators(Sums sums) {
+    asm volatile("" : "+a"(sums));
+    return sums;
+  }
 
   static vec<float, 4> mfma_16x16(vec<half, 4> a, vec<half, 4> b, vec<float, 4> d) {
     return bit_cast<vec<float, 4>>(__builtin_amdgcn_mfma_f32_16x16x16f16(

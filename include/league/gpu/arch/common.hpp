@@ -17,6 +17,15 @@ struct llvm_gpu {
 
   static void* shared_memory() { return (void*)team_memory; }
 
+  static std::uint32_t shared_memory_address() {
+    return static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(team_memory));
+  }
+
+  template <unsigned Alignment>
+  static void* aligned_shared_memory() {
+    return (void*)(team_memory + (0 - shared_memory_address()) % Alignment);
+  }
+
   // A pointer rebuilt from words would be accessed through slower generic or flat instructions.
   template <class T>
   static T* global(T* pointer) {

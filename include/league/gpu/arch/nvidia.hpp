@@ -154,15 +154,18 @@ struct nvidia : llvm_gpu {
 
   template <int Bytes>
   static void copy_async(void* to, const void* from, bool wanted) {
-    const int taken = wanted ? Bytes : 0;
     if constexpr (Bytes == chunk_bytes) {  // only this size can bypass L1
-      asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
-                   "r"(taken)
-                   : "memory");
+      asm volatile(
+          "{ .reg .pred p; setp.eq.u32 p, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, p; }" ::"r"(
+              shared_address(to)),
+          "l"(from), "r"(wanted ? 1 : 0)
+          : "memory");
     } else {
-      asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(shared_address(to)), "l"(from), "n"(Bytes),
-                   "r"(taken)
-                   : "memory");
+      asm volatile(
+          "{ .reg .pred p; setp.eq.u32 p, %3, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %2, p; }" ::"r"(
+              shared_address(to)),
+          "l"(from), "n"(Bytes), "r"(wanted ? 1 : 0)
+          : "memory");
     }
   }
 
@@ -240,6 +243,23 @@ struct nvidia : llvm_gpu {
     }
 #endif
     return d;
+  }
+
+  static vec<double, 4> mma_16x8x16(const vec<double, 8>& a, const vec<double, 4>& b, vec<double, 4>&& d) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile(
+        "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7,%8,%9,%10,%11},"
+        "{%12,%13,%14,%15}, {%0,%1,%2,%3};"
+        : "+d"(d.v[0]), "+d"(d.v[1]), "+d"(d.v[2]), "+d"(d.v[3])
+        : "d"(a.v[0]), "d"(a.v[1]), "d"(a.v[2]), "d"(a.v[3]), "d"(a.v[4]), "d"(a.v[5]), "d"(a.v[6]), "d"(a.v[7]),
+          "d"(b.v[0]), "d"(b.v[1]), "d"(b.v[2]), "d"(b.v[3]));
+    return d;
+#else
+    using four = vec<double, 4>;
+    using two = vec<double, 2>;
+    return mma_16x8x8(four{{a.v[4], a.v[5], a.v[6], a.v[7]}}, two{{b.v[2], b.v[3]}},
+                      mma_16x8x8(four{{a.v[0], a.v[1], a.v[2], a.v[3]}}, two{{b.v[0], b.v[1]}}, four(d)));
+#endif
   }
 
  protected:

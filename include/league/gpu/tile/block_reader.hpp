@@ -60,6 +60,13 @@ struct block_reader {
     }
   }
 
+  // Of a complex b. By index: on AMD a range-for's length is not seen to be constant.
+  static void set_signs(fragment& f, int /*lane*/, bool conjugates) {
+    const real_t<T> sign = conjugates ? -1 : 1;
+    LEAGUE_UNROLL
+    for (int i = 0; i < held * DepthRun; ++i) f.v[i / DepthRun][i % DepthRun].im *= sign;
+  }
+
  protected:
   template <contiguous Order, class Tile>
   static fragment read_lines(const Tile& tile, int offset, int first_outer, int first_depth) {
@@ -88,8 +95,8 @@ struct block_reader {
     for (int i = 0; i < held; ++i) {
       const int corner = first_outer + i / run * block;
       lines.v[i] =
-          load<run>(tile.at(place.offset, by_depth ? Tile::offset(contiguous::depth, corner + i % run, first_depth)
-                                                   : Tile::offset(contiguous::outer, corner, first_depth + i % run)));
+          load<run>(by_depth ? element_at(tile, {contiguous::depth, place.offset}, corner + i % run, first_depth)
+                             : element_at(tile, {contiguous::outer, place.offset}, corner, first_depth + i % run));
     }
     local<fragment> f{};
     LEAGUE_UNROLL
@@ -111,13 +118,6 @@ struct block_reader {
     }
   }
 };
-
-// Conjugates a fragment's elements if `sign` is -1. By index: on AMD a range-for's length is not seen to be constant.
-template <class Real, int Lines, int Length>
-void set_imaginary_sign(complex<Real> (&elements)[Lines][Length], Real sign) {
-  LEAGUE_UNROLL
-  for (int i = 0; i < Lines * Length; ++i) elements[i / Length][i % Length].im *= sign;
-}
 
 LEAGUE_END_INLINE
 }  // namespace league::detail::gpu

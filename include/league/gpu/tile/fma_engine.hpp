@@ -25,6 +25,7 @@ struct fma_engine {
   using element = T;
   using sum = accumulator_t<T>;
   static constexpr int lanes = 32;
+  static constexpr bool has_matrix_unit = false;
   static constexpr int run = per_chunk<sum>;
   using row_lanes = lane_axis<4, 8>;
   using col_lanes = lane_axis<8, 1>;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <league/gpu/tile/engine.hpp>
-#include <league/gpu/tile/stream.hpp>
+#include <league/gpu/tile/feed.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -27,6 +27,9 @@ struct tiling {
   static_assert(row_blocks >= 1 && col_blocks >= 1 && steps >= 1, "league: a tiling is whole blocks of its engine");
   static_assert(Stages >= 2, "league: a tile is read while the next one arrives");
 
+  // That a processor holds, if a thread has all the registers that it may.
+  static constexpr int teams = max(1, 256 / threads);
+
   struct sums {
     typename Engine::sums blocks[row_blocks][col_blocks];
   };
@@ -48,8 +51,6 @@ class tile_product {
 
   template <class Team>
   struct reader;
-  template <class Team, class More>
-  class feed;
 
  public:
   using sums = typename Tiling::sums;
@@ -59,12 +60,10 @@ class tile_product {
     b_tile b;
   };
 
-  struct operands {
-    operand_strip<T> a;
-    operand_strip<T> b;
-    index_t depth;
-    bool conjugate_b;
-  };
+  using operands = product_operands<T>;
+
+  template <class Team, class More>
+  using feed = tile_feed<Team, stage, Tiling::stages, Tiling::threads, More>;
 
   // The sums of a b, through a ring of 2 to Tiling::stages stages. Put a barrier before the ring is used again.
   template <class Team>
@@ -86,52 +85,120 @@ class tile_product {
                 b_reader::template locate<b_tile>(b_tile::order_for(in.b.order()), Tiling::lane(t.thread()),
                                                   Tiling::first_col(t.thread())),
                 in.conjugate_b},
-          current_(source_.start(t)),
-          depth_(in.depth) {}
+          tiles_(tiles_in<Tiling::depth>(in.depth)) {
+      source_.start(t);
+    }
 
-    sums next(Team t) { return accumulate(t, source_, from_, current_, depth_); }
+    sums next(Team t) { return accumulate<Team, More>(t, source_, from_, tiles_); }
 
    private:
     feed<Team, More> source_;
     reader<Team> from_;
-    const stage* current_;
-    index_t depth_;
+    int tiles_;
   };
 
  private:
+  using running = typename running_sums_of<engine>::type;
   using a_block = typename a_reader::fragment;
   using b_blocks = vec<typename b_reader::fragment, Tiling::col_blocks>;
 
-  struct no_more {};
+  // What is in registers between turns.
+  struct progress {
+    running blocks[Tiling::row_blocks][Tiling::col_blocks];
+    a_block a;
+    b_blocks b;
+  };
+
+  // Whole tiles have a loop for each pair of orders, with no branch and no choice, so that its copies are scheduled
+  // among its matrix instructions. That is not worth its compilation for a small tile, nor for the short products of a
+  // series.
+  template <class More>
+  static constexpr bool has_whole_loops = engine::has_matrix_unit && std::is_same_v<More, no_more> &&
+                                          Tiling::rows * Tiling::cols * bytes_of<T> >= 128 * 128 * 2;
+
+  template <class Team, class More>
+  static sums accumulate(Team t, feed<Team, More>& source, const reader<Team>& from, int tiles) {
+    int left = tiles;
+    local<progress> now{{}, from.read_a(source.current(), 0, 0), from.read_b(source.current(), 0)};
+    if constexpr (has_whole_loops<More>) {
+      if (const int turns = source.whole_run(); turns > 0) {
+        now = take_whole_turns(t, source, from, now, turns);
+        left -= turns;
+      }
+    }
+    LEAGUE_NO_UNROLL
+    while (left > 0) {
+      const int turns = source.next_run(t, left);
+      now = take_turns<any_turn>(t, source, from, now, turns);
+      left -= turns;
+    }
+    local<sums> result{};
+    LEAGUE_UNROLL
+    for (int i = 0; i < Tiling::row_blocks * Tiling::col_blocks; ++i) {
+      const running& block = now.blocks[i / Tiling::col_blocks][i % Tiling::col_blocks];
+      if constexpr (std::is_same_v<running, typename engine::sums>) {
+        result.blocks[i / Tiling::col_blocks][i % Tiling::col_blocks] = block;
+      } else {
+        result.blocks[i / Tiling::col_blocks][i % Tiling::col_blocks] = engine::finished(block);
+      }
+    }
+    return result;
+  }
+
+  template <class Team, class Feed>
+  static progress take_whole_turns(Team t, Feed& source, const reader<Team>& from, const progress& now, int turns) {
+    constexpr tile_form outer = tile_form::by_outer;
+    constexpr tile_form depth = tile_form::by_depth;
+    const bool b_by_depth = from.b_place.order == contiguous::depth;
+    if (from.a_place.order == contiguous::depth) {
+      if (b_by_depth) return take_turns<turn_form<depth, depth>>(t, source, from, now, turns);
+      return take_turns<turn_form<depth, outer>>(t, source, from, now, turns);
+    }
+    if (b_by_depth) return take_turns<turn_form<outer, depth>>(t, source, from, now, turns);
+    return take_turns<turn_form<outer, outer>>(t, source, from, now, turns);
+  }
 
   // A tile's products are slices: one block of a by the group's blocks of b. Each slice's fragments are read during
   // the slice before. So the barrier between tiles comes before a tile's last slice, whose products then cover the
-  // first reads of the next tile, and the stage just left is refilled at once.
-  template <class Team, class More>
-  static sums accumulate(Team t, feed<Team, More>& source, const reader<Team>& from, const stage*& current,
-                         index_t depth) {
-    local<a_block> a = from.read_a(*current, 0, 0);
-    local<b_blocks> b = from.read_b(*current, 0);
-    local<sums> result{};
+  // first reads of the next tile.
+  template <class Form, class Team, class Feed>
+  static progress take_turns(Team t, Feed& source, const reader<Team>& any, const progress& before, int turns) {
     constexpr int slices = Tiling::steps * Tiling::row_blocks;
+    local<progress> now = progress(before);
+    if constexpr (!std::is_same_v<running, typename engine::sums>) {
+      LEAGUE_UNROLL
+      for (int i = 0; i < Tiling::row_blocks * Tiling::col_blocks; ++i) {
+        running& block = now.blocks[i / Tiling::col_blocks][i % Tiling::col_blocks];
+        block = engine::resumed(t, block);
+      }
+    }
+    local<reader<Team>> from{t, known<Form::a>(any.a_place), known<Form::b>(any.b_place), any.conjugate_b};
     LEAGUE_NO_UNROLL
-    for (index_t left = depth; left > 0; left -= Tiling::depth) {
+    do {
       LEAGUE_UNROLL
       for (int slice = 0; slice < slices; ++slice) {
         const int next = (slice + 1) % slices;
-        if (next == 0) current = source.next_tile(t);
-        local<a_block> next_a = from.read_a(*current, next % Tiling::row_blocks, next / Tiling::row_blocks);
-        local<b_blocks> next_b = next % Tiling::row_blocks == 0 ? from.read_b(*current, next / Tiling::row_blocks) : b;
+        if (slice == 0) source.template request_a<Form>();
+        if (slice == (Form::is_whole ? slices / 4 : 0)) source.template request_b<Form>();
+        if (next == 0) source.template next_tile<Form>(t);
+        local<a_block> next_a = from.read_a(source.current(), next % Tiling::row_blocks, next / Tiling::row_blocks);
+        local<b_blocks> next_b =
+            next % Tiling::row_blocks == 0 ? from.read_b(source.current(), next / Tiling::row_blocks) : now.b;
         LEAGUE_UNROLL
         for (int j = 0; j < Tiling::col_blocks; ++j) {
-          engine::multiply(t, a, b.v[j], result.blocks[slice % Tiling::row_blocks][j]);
+          engine::multiply(t, now.a, now.b.v[j], now.blocks[slice % Tiling::row_blocks][j]);
         }
-        a = next_a;
-        b = next_b;
+        now.a = next_a;
+        now.b = next_b;
       }
-      source.refill(t);
-    }
-    return result;
+    } while (--turns > 0);
+    return now;
+  }
+
+  template <tile_form Form>
+  static read_place known(read_place place) {
+    if constexpr (Form == tile_form::any) return place;
+    return {Form == tile_form::by_depth ? contiguous::depth : contiguous::outer, place.offset};
   }
 
   template <class Team>
@@ -150,104 +217,10 @@ class tile_product {
       LEAGUE_UNROLL
       for (int j = 0; j < Tiling::col_blocks; ++j) {
         b.v[j] = b_reader::read(t, s.b, b_place, j * b_reader::outer, step * b_reader::depth);
-        if constexpr (is_complex<T>) set_imaginary_sign(b.v[j].v, real_t<T>(conjugate_b ? -1 : 1));
+        if constexpr (is_complex<T>) b_reader::set_signs(b.v[j], Tiling::lane(t.thread()), conjugate_b);
       }
       return b;
     }
-  };
-
-  // Keeps the ring full. Asynchronous copies run a whole ring ahead. Without them one tile is ahead, in registers.
-  template <class Team, class More>
-  class feed {
-    using arch = typename Team::arch;
-    static constexpr bool asynchronous = copies_asynchronously<arch>;
-
-   public:
-    feed(Team t, stage* ring, int stages, const operands& in, const More& more)
-        : a_(t, in.a),
-          b_(t, in.b),
-          ring_(ring),
-          stages_(stages),
-          current_(ring + stages - 1),
-          left_(ring),
-          unfetched_(in.depth),
-          more_(more) {}
-
-    const stage* start(Team t) {
-      if constexpr (asynchronous) {
-        LEAGUE_NO_UNROLL
-        for (int s = 0; s < stages_; ++s, ++left_) refill(t);
-      } else {
-        request(t);
-      }
-
-      return enter_next(t, true);
-    }
-
-    // Past the last tile this gives a stage of stale values, which are read but never multiplied.
-    const stage* next_tile(Team t) { return enter_next(t, false); }
-
-    void refill([[maybe_unused]] Team t) {
-      if constexpr (asynchronous) {
-        request(t);
-        unfetched_ -= Tiling::depth;
-        arch::commit_copies();
-      }
-    }
-
-   private:
-    void request(Team t) {
-      if constexpr (!std::is_same_v<More, no_more>) {
-        if (unfetched_ <= 0 && more_.has_next()) {
-          local<operands> in = more_.next();
-          a_ = {t, in.a};
-          b_ = {t, in.b};
-          unfetched_ = in.depth;
-        }
-      }
-      if (unfetched_ <= 0) return;
-      if (unfetched_ <= Tiling::depth) {
-        a_.clip(t, static_cast<int>(unfetched_));
-        b_.clip(t, static_cast<int>(unfetched_));
-      }
-      a_.request(left_->a);
-      b_.request(left_->b);
-    }
-
-    const stage* enter_next(Team t, [[maybe_unused]] bool first) {
-      left_ = current_;
-      current_ = current_ + 1 == ring_ + stages_ ? ring_ : current_ + 1;
-      if constexpr (asynchronous) {
-        if (stages_ != Tiling::stages) {
-          arch::template wait_for_copies<0>();
-        } else if (first) {
-          arch::template wait_for_copies<Tiling::stages - 1>();
-        } else {
-          arch::template wait_for_copies<Tiling::stages - 2>();
-        }
-        t.barrier();
-      } else {
-        a_.settle();
-        b_.settle();
-        if (unfetched_ > 0) {
-          a_.deliver(current_->a);
-          b_.deliver(current_->b);
-        }
-        unfetched_ -= Tiling::depth;
-        t.barrier();
-        request(t);
-      }
-      return current_;
-    }
-
-    tile_stream<Team, a_tile, Tiling::threads> a_;
-    tile_stream<Team, b_tile, Tiling::threads> b_;
-    stage* ring_;
-    int stages_;
-    stage* current_;
-    stage* left_;  // the stage that was read last, and is filled next
-    index_t unfetched_;
-    More more_;
   };
 };
 

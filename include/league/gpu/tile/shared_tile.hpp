@@ -1,8 +1,9 @@
 // An operand tile in shared memory, swizzled for the engine that reads it.
 //
 // Both operands of a product are indexed (outer, depth): outer is a row of a or a column of b. A tile keeps the order
-// that its operand has in device memory, so that it is filled by 16-byte copies. That order is a run-time value: it
-// costs a few selects, where a kernel for each pair of orders would cost four times the compilation.
+// that its operand has in device memory, so that it is filled by 16-byte copies. That order is a run-time value,
+// since a kernel for each pair of orders would cost four times the compilation. So that it costs the main loop nothing,
+// a tile is panels along the outer index, which lie in the same places in both orders.
 #pragma once
 
 #include <league/gpu/vec.hpp>
@@ -32,6 +33,12 @@ constexpr int swizzled(int linear) {
   return linear ^ (((linear >> from_bit) & (moved - 1)) << to_bit);
 }
 
+// Where a lane reads in every tile of a ring.
+struct read_place {
+  contiguous order;
+  int offset;
+};
+
 template <class T, int Outer, int Depth, class Reader>
 class shared_tile {
   static_assert((Outer & (Outer - 1)) == 0 && (Depth & (Depth - 1)) == 0, "league: a tile's sides are powers of two");
@@ -40,6 +47,7 @@ class shared_tile {
   using element = T;
   static constexpr int outer = Outer;
   static constexpr int depth = Depth;
+  static constexpr int panel = Reader::either_order ? min(Outer, line_bytes / bytes_of<T>) : Outer;
 
   static constexpr contiguous order_for(contiguous source) { return Reader::either_order ? source : contiguous::outer; }
 
@@ -48,9 +56,11 @@ class shared_tile {
     if constexpr (Reader::either_order) {
       constexpr bank_pattern by_depth = Reader::pattern(contiguous::depth);
       constexpr bank_pattern by_outer = Reader::pattern(contiguous::outer);
-      return order == contiguous::depth
-                 ? swizzled<Depth * size, by_depth.rows, by_depth.step>((outer_index * Depth + depth_index) * size)
-                 : swizzled<Outer * size, by_outer.rows, by_outer.step>((depth_index * Outer + outer_index) * size);
+      const int within = outer_index % panel;
+      return outer_index / panel * panel_bytes +
+             (order == contiguous::depth
+                  ? swizzled<Depth * size, by_depth.rows, by_depth.step>((within * Depth + depth_index) * size)
+                  : swizzled<panel * size, by_outer.rows, by_outer.step>((depth_index * panel + within) * size));
     } else {
       return depth_index * pitch + outer_index * size;
     }
@@ -63,6 +73,7 @@ class shared_tile {
 
  private:
   static constexpr int size = bytes_of<T>;
+  static constexpr int panel_bytes = panel * Depth * size;
 
   // A tile of one order is padded instead. Its reads are whole rows, for which a swizzle would hold an address register
   // for each depth.
@@ -76,11 +87,19 @@ class shared_tile {
   alignas(line_bytes) unsigned char bytes_[Depth * pitch];
 };
 
-// Where a lane reads in every tile of a ring.
-struct read_place {
-  contiguous order;
-  int offset;
-};
+// The element that is so far from a lane's place.
+template <class Tile>
+const typename Tile::element* element_at(const Tile& tile, read_place place, int outer, int depth) {
+  return tile.at(place.offset, Tile::offset(place.order, outer, depth));
+}
+
+// Whole panels go into the instruction's address field.
+template <class T, int Outer, int Depth, class Reader>
+const T* element_at(const shared_tile<T, Outer, Depth, Reader>& tile, read_place place, int outer, int depth) {
+  using tile_type = shared_tile<T, Outer, Depth, Reader>;
+  const int within = outer % tile_type::panel;
+  return tile.at(place.offset, tile_type::offset(place.order, within, depth)) + (outer - within) * Depth;
+}
 
 LEAGUE_END_INLINE
 }  // namespace league::detail::gpu

@@ -30,11 +30,15 @@ struct operand_strip {
 template <class Arch>
 inline constexpr bool copies_asynchronously = Arch::instructions == isa_mma;
 
+// What is known of a copy at compile time: nothing, or that the tile is whole, moves in chunks, and has that order.
+enum class tile_form { any, by_outer, by_depth };
+
 template <class Team, class Tile, int Threads>
 class tile_stream {
   using T = typename Tile::element;
   using arch = typename Team::arch;
   static constexpr bool asynchronous = copies_asynchronously<arch>;
+  static constexpr int size = bytes_of<T>;
   static constexpr int width = per_chunk<T>;
   static constexpr int elements = Tile::outer * Tile::depth / Threads;  // of each thread
   static constexpr int chunks = elements / width;
@@ -43,15 +47,19 @@ class tile_stream {
   // cp.async moves at least 4 bytes, and so many halves would not fit in registers: they are copied in a loop.
   static constexpr bool narrow = sizeof(T) < 4;
 
+  // The tile has one order, so an operand in the other is turned on its way in.
+  static constexpr bool turns = Tile::order_for(contiguous::depth) != contiguous::depth;
+
  public:
   tile_stream(Team t, operand_strip<T> strip) : source_(strip.order()), outer_(strip.outer) {
     const index_t along = by_depth() ? strip.depth_stride : strip.outer_stride;
     const index_t across = by_depth() ? strip.outer_stride : strip.depth_stride;
     in_chunks_ = order() == source_ && along == 1 && rows_aligned(strip.data, across, chunk_bytes) &&
                  (by_depth() || across >= outer_ || outer_ % width == 0);
-    from_ = t.global(strip.data);
-    tile_stride_ = Tile::depth * strip.depth_stride;
-    aim(t, across, along);
+    from_ = reinterpret_cast<const char*>(t.global(strip.data));
+    tile_stride_ = Tile::depth * size * strip.depth_stride;
+    aim(t, across * size, along * size);
+    is_inside_ = outer_ == Tile::outer;
     count_sweeps(t, Tile::depth);
   }
 
@@ -60,21 +68,32 @@ class tile_stream {
     if (in_chunks_ && (by_depth() ? depth : outer_) % width != 0) {
       const index_t across = arch::pinned(sweep_stride_) >> sweep_bits();
       const place mine = first_place(t);
-      from_ -= mine.line * across + mine.along;
+      from_ -= mine.line * across + mine.along * size;
       in_chunks_ = false;
-      aim(t, across, 1);
+      aim(t, across, size);
     }
+    is_inside_ = is_inside_ && depth == Tile::depth;
     count_sweeps(t, depth);
   }
 
+  // Whether all of the tile is inside the operand and moves in chunks, until the next clip.
+  bool is_whole() const { return in_chunks_ && is_inside_; }
+
   // Starts on the next tile. With asynchronous copies, no thread may still be reading `to`.
+  template <tile_form Form>
   void request(Tile& to) {
-    if (in_chunks_) {
-      fetch<true>(to);
-    } else if constexpr (!narrow) {
-      fetch<false>(to);
-    } else if constexpr (asynchronous) {
-      copy_narrow(to);
+    if constexpr (Form != tile_form::any) {
+      fetch<true, true>(to, Form == tile_form::by_depth);
+    } else if (in_chunks_) {
+      fetch_in_order<true, false>(to);
+    } else if constexpr (narrow) {
+      if constexpr (asynchronous) copy_narrow(to);
+    } else if constexpr (!turns || !asynchronous) {
+      fetch_in_order<false, false>(to);
+    } else if (is_inside_) {
+      fetch_in_order<false, true>(to);
+    } else {
+      copy_edge(to);
     }
     if constexpr (asynchronous) from_ += tile_stride_;
   }
@@ -86,11 +105,14 @@ class tile_stream {
   }
 
   // Without asynchronous copies, finishes what was requested. No thread may still be reading `to`.
+  template <tile_form Form>
   void deliver(Tile& to) {
-    if (in_chunks_) {
-      unload<true>(to);
+    if constexpr (Form != tile_form::any) {
+      unload<true>(to, Form == tile_form::by_depth);
+    } else if (in_chunks_) {
+      unload<true>(to, by_depth());
     } else if constexpr (!narrow) {
-      unload<false>(to);
+      unload<false>(to, by_depth());
     } else {
       copy_narrow(to);
     }
@@ -130,10 +152,10 @@ class tile_stream {
   }
 
   template <int Piece>
-  T* target(Tile& to, int offset, int sweep) const {
+  static T* target(Tile& to, bool is_by_depth, int offset, int sweep) {
     const int passed = sweep * Threads * Piece;
-    return to.at(offset, by_depth() ? Tile::offset(Tile::order_for(contiguous::depth), passed / Tile::depth, 0)
-                                    : Tile::offset(contiguous::outer, 0, passed / Tile::outer));
+    return to.at(offset, is_by_depth ? Tile::offset(Tile::order_for(contiguous::depth), passed / Tile::depth, 0)
+                                     : Tile::offset(contiguous::outer, 0, passed / Tile::outer));
   }
 
   // What one instruction moves. A lone complex number is aligned only as its parts are.
@@ -144,46 +166,72 @@ class tile_stream {
 
   // Calls move(number of the word, its place in the tile, its place in the operand, whether that exists).
   template <bool Chunks, class Move>
-  void sweep_words(Tile& to, Move&& move) {
+  void sweep_words(Tile& to, bool is_by_depth, Move&& move) {
     constexpr int piece = Chunks ? width : 1;
     constexpr int parts = piece * sizeof(T) / sizeof(word<Chunks>);
     const int offset = arch::pinned(offset_);
     const index_t stride = arch::pinned(sweep_stride_);
-    const T* from = from_;
+    const int inside = arch::pinned(sweeps_inside_);
+    const char* from = from_;
     LEAGUE_UNROLL
     for (int sweep = 0; sweep < elements / piece; ++sweep, from += stride) {
       LEAGUE_UNROLL
       for (int part = 0; part < parts; ++part) {
         move(sweep * parts + part,
-             reinterpret_cast<std::uint32_t*>(target<piece>(to, offset, sweep)) + part * length<Chunks>,
-             reinterpret_cast<const std::uint32_t*>(from) + part * length<Chunks>, sweep < sweeps_inside_);
+             reinterpret_cast<std::uint32_t*>(target<piece>(to, is_by_depth && !(Chunks && turns), offset, sweep)) +
+                 part * length<Chunks>,
+             reinterpret_cast<const std::uint32_t*>(from) + part * length<Chunks>, sweep < inside);
       }
     }
   }
 
-  template <bool Chunks>
-  void fetch(Tile& tile) {
+  template <bool Chunks, bool IsWhole>
+  void fetch(Tile& tile, bool is_by_depth) {
     sweep_words<Chunks>(
-        tile, [&]([[maybe_unused]] int i, [[maybe_unused]] std::uint32_t* to, const std::uint32_t* from, bool inside) {
+        tile, is_by_depth,
+        [&]([[maybe_unused]] int i, [[maybe_unused]] std::uint32_t* to, const std::uint32_t* from, bool inside) {
           if constexpr (asynchronous) {
-            arch::template copy_async<4 * length<Chunks>>(to, from, inside);
+            arch::template copy_async<4 * length<Chunks>>(to, from, IsWhole || inside);
           } else {
             local<word<Chunks>> loaded{};
-            if (inside) loaded = load<length<Chunks>>(arch::global(from));
+            if (IsWhole || inside) loaded = load<length<Chunks>>(arch::global(from));
             LEAGUE_UNROLL
             for (int w = 0; w < length<Chunks>; ++w) held_[i * length<Chunks> + w] = loaded.v[w];
           }
         });
   }
 
+  // A path for each order, on which the places in the tile are constants.
+  template <bool Chunks, bool IsWhole>
+  void fetch_in_order(Tile& tile) {
+    if constexpr (asynchronous && !(Chunks && turns)) {
+      if (by_depth()) return fetch<Chunks, IsWhole>(tile, true);
+    }
+    fetch<Chunks, IsWhole>(tile, false);
+  }
+
   template <bool Chunks>
-  void unload(Tile& tile) {
-    sweep_words<Chunks>(tile, [&](int i, std::uint32_t* to, const std::uint32_t* /*from*/, bool /*inside*/) {
-      local<word<Chunks>> kept{};
+  void unload(Tile& tile, bool is_by_depth) {
+    sweep_words<Chunks>(tile, is_by_depth,
+                        [&](int i, std::uint32_t* to, const std::uint32_t* /*from*/, bool /*inside*/) {
+                          local<word<Chunks>> kept{};
+                          LEAGUE_UNROLL
+                          for (int w = 0; w < length<Chunks>; ++w) kept.v[w] = held_[i * length<Chunks> + w];
+                          store(to, kept);
+                        });
+  }
+
+  // By elements, into a padded tile. Unrolled, its conditions would be kept through the main loop.
+  void copy_edge(Tile& tile) const {
+    auto* to = reinterpret_cast<char*>(target<1>(tile, true, offset_, 0));
+    const auto step = static_cast<int>(target<1>(tile, by_depth(), 0, 1) - target<1>(tile, true, 0, 0)) * size;
+    const char* from = from_;
+    LEAGUE_NO_UNROLL
+    for (int sweep = 0; sweep < elements; ++sweep, to += step, from += sweep_stride_) {
       LEAGUE_UNROLL
-      for (int w = 0; w < length<Chunks>; ++w) kept.v[w] = held_[i * length<Chunks> + w];
-      store(to, kept);
-    });
+      for (int part = 0; part < size; part += 4 * length<false>)
+        arch::template copy_async<4 * length<false>>(to + part, from + part, sweep < sweeps_inside_);
+    }
   }
 
   // Several sweeps at a time, so that their loads overlap.
@@ -191,24 +239,25 @@ class tile_stream {
     constexpr int together = 8;
     const int offset = arch::pinned(offset_);
     const index_t stride = arch::pinned(sweep_stride_);
-    const T* from = from_;
+    const char* from = from_;
     LEAGUE_NO_UNROLL
     for (int first = 0; first < elements; first += together) {
       local<vec<T, together>> values{};
       LEAGUE_UNROLL
       for (int i = 0; i < together; ++i, from += stride) {
-        if (first + i < sweeps_inside_) values.v[i] = *arch::global(from);
+        if (first + i < sweeps_inside_) values.v[i] = *arch::global(reinterpret_cast<const T*>(from));
       }
       LEAGUE_UNROLL
-      for (int i = 0; i < together; ++i) *target<1>(to, offset, first + i) = values.v[i];
+      for (int i = 0; i < together; ++i) *target<1>(to, by_depth(), offset, first + i) = values.v[i];
     }
   }
 
   contiguous source_;
   int outer_;
   bool in_chunks_ = false;
-  const T* from_ = nullptr;  // this thread's first piece of the next tile
-  index_t sweep_stride_ = 0;
+  bool is_inside_ = false;      // every element of the tile exists
+  const char* from_ = nullptr;  // this thread's first piece of the next tile
+  index_t sweep_stride_ = 0;    // in bytes, as the next is
   index_t tile_stride_ = 0;
   int offset_ = 0;  // where that piece goes
   int sweeps_inside_ = 0;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 #include <vector>
 
 #include <league/kernels/gemm/gpu/hopper.hpp>
@@ -19,49 +18,71 @@ double cost_of(index_t tiles, index_t possible_splits, int processors) {
   return places * Tiling::rows * Tiling::cols;
 }
 
+// Whether the device has memory for two stages.
+template <class Tiling>
+bool can_hold(const device_facts& facts) {
+  return 2 * bytes_of<typename tile_product<Tiling>::stage> <= sure_shared_bytes_of(facts);
+}
+
 // Large tiles are better unless they leave processors idle or are much emptier.
 template <class Tuning>
-bool prefers_large(index_t large_tiles, index_t small_tiles, index_t possible_splits, int processors) {
-  return cost_of<typename Tuning::large>(large_tiles, possible_splits, processors) *
-             gemm_thresholds::small_efficiency <=
-         cost_of<typename Tuning::small>(small_tiles, 1, 0);
+bool prefers_large(const device_facts& facts, index_t large_tiles, index_t small_tiles, index_t possible_splits) {
+  return can_hold<typename Tuning::large>(facts) &&
+         cost_of<typename Tuning::large>(large_tiles, possible_splits, facts.processors) *
+                 gemm_thresholds::small_efficiency <=
+             cost_of<typename Tuning::small>(small_tiles, 1, 0);
 }
 
 inline void check_tile_count(const char* operation, index_t tiles) {
   if (tiles >= most_tiles) fail(operation, ": the results make ", tiles, " tiles, and a GPU takes fewer than 2^28");
 }
 
+// Only an operand that repeats its elements could be so deep.
+inline void check_step_count(const char* operation, index_t steps) {
+  if (steps >= most_steps)
+    fail(operation, ": the inner dimension makes ", steps, " steps of a tile, and a GPU takes fewer than 2^30");
+}
+
+template <isa Isa, class Tiling, class C, class Epilogue>
+constexpr int teams_per_processor() {
+  if constexpr (Isa == isa_wgmma) {
+    return large_teams_per_processor<hopper_gemm<Tiling, C, Epilogue>>;
+  } else {
+    return Isa == isa_mma ? Tiling::teams : max(Tiling::teams, 2);  // AMD's processors have twice the registers
+  }
+}
+
 template <class Unit, isa Isa, class Tiling, class C, class Epilogue>
 void launch_tiles(const site<Unit>& at, index_t teams, gemm_tiles<Isa, Tiling, C, Epilogue> kernel) {
   using tiles = decltype(kernel);
-  constexpr int stage_bytes = bytes_of<typename tiles::pipeline::stage>;
-  constexpr int staging_bytes = bytes_of<typename tiles::staging>;
-  static_assert(max(2 * stage_bytes, staging_bytes) <= sure_shared_bytes,
-                "league: a tiling must be able to run in the team memory that is always there");
-  kernel.ring_stages = min(Tiling::stages, gpu::shared_bytes_available(at, kernel) / stage_bytes);
-  gpu::launch(at, teams, kernel, max(kernel.ring_stages * stage_bytes, staging_bytes));
+  using stage = typename tiles::pipeline::stage;
+  kernel.stages = gpu::stages_that_fit<stage>(at, kernel, Tiling::stages, Tiling::teams);
+  gpu::launch(at, teams, kernel, max(kernel.stages * bytes_of<stage>, bytes_of<typename tiles::staging>));
 }
 
 template <isa Isa, class Tiling, class Unit, class T, class C, class Epilogue>
 void multiply_tiled(const site<Unit>& at, const uniform_batch<T, C>& batch, const Epilogue& epilogue) {
-  const index_t depth = max<index_t>(batch.shape.k, 1);
+  const index_t steps = ceil_div<index_t>(batch.shape.k, Tiling::depth);
   const index_t tiles = size_of<Tiling>().count(batch.shape.m, batch.shape.n);
-  const index_t teams = tiles * batch.count;
-  const int at_once = at.facts.processors * (Isa == isa_wgmma ? 1 : gemm_thresholds::teams_per_processor);
-  const index_t wanted = teams >= at.facts.processors ? 1 : at_once / teams;
-  const index_t possible = max<index_t>(1, depth / (Tiling::depth * gemm_thresholds::least_split_steps));
-  const auto split_depth = round_up<index_t>(ceil_div(depth, min(wanted, possible)), Tiling::depth);
-  const index_t splits = ceil_div(depth, split_depth);
-  gpu::check_tile_count(at.operation, teams);
-  const index_t part_count = splits > 1 ? splits * teams : 0;
-  const scratch<accumulator_t<T>> parts(at, part_count * Tiling::rows * Tiling::cols);
-  const zeroed_words counters(at, part_count);
-  const batch_tasks<accumulator_t<T>> tasks{parts.data(), counters.data(), split_depth, static_cast<unsigned>(tiles),
-                                            static_cast<int>(splits)};
+  gpu::check_tile_count(at.operation, tiles * batch.count);
+  const tile_schedule plan = schedule_tiles(tiles * batch.count, max<index_t>(steps, 1), at.facts.processors,
+                                            teams_per_processor<Isa, Tiling, C, Epilogue>());
+  gpu::check_step_count(at.operation, plan.whole > 0 ? steps : plan.long_steps);
+  const scratch<accumulator_t<T>> parts(at, plan.cut * plan.splits() * Tiling::rows * Tiling::cols);
+  const zeroed_words counters(at, plan.cut * plan.splits());
+  const batch_tasks<accumulator_t<T>> tasks{parts.data(),
+                                            counters.data(),
+                                            plan.long_steps * Tiling::depth,
+                                            plan.short_steps * Tiling::depth,
+                                            static_cast<unsigned>(tiles),
+                                            static_cast<unsigned>(plan.whole),
+                                            static_cast<unsigned>(plan.cut),
+                                            static_cast<int>(plan.splits()),
+                                            static_cast<int>(plan.long_splits)};
   if constexpr (Isa == isa_wgmma) {
-    gpu::launch_hopper_gemm<Tiling>(at, splits * teams, batch, tasks, epilogue);
+    gpu::launch_hopper_gemm<Tiling>(at, plan, batch, tasks, epilogue);
   } else {
-    gpu::launch_tiles(at, splits * teams, gemm_tiles<Isa, Tiling, C, Epilogue>{batch, nullptr, tasks, 0, epilogue});
+    gpu::launch_tiles(at, plan.tasks(), gemm_tiles<Isa, Tiling, C, Epilogue>{batch, nullptr, tasks, 0, epilogue});
   }
 }
 
@@ -75,11 +96,12 @@ void multiply_tiled(const site<Unit>& at, std::vector<group_entry<T, C>>& entrie
     teams += size_of<Tiling>().count(entry.shape.m, entry.shape.n);
   }
   gpu::check_tile_count(at.operation, teams);
+  gpu::check_step_count(at.operation, entries.front().shape.k / Tiling::depth);
   uniform_batch<T, C> batch{};
   batch.count = static_cast<index_t>(entries.size());
   const scratch<group_entry<T, C>> table(at, batch.count);
   transfer(at.operation, device::host(), entries.data(), at.where, table.data(), entries.size() * sizeof entries[0]);
-  const batch_tasks<accumulator_t<T>> unsplit{nullptr, nullptr, std::numeric_limits<index_t>::max(), 0, 1};
+  const batch_tasks<accumulator_t<T>> unsplit{};
   gpu::launch_tiles(at, teams, gemm_tiles<Isa, Tiling, C, Epilogue>{batch, table.data(), unsplit, 0, epilogue});
 }
 
@@ -103,7 +125,7 @@ void gemm_with(const site<Unit>& at, const uniform_batch<T, C>& batch, const Epi
       return gpu::multiply_tiled<isa_wgmma, hopper>(at, batch, epilogue);
     }
   }
-  if (prefers_large<Tuning>(large_tiles, small_tiles, splits, processors)) {
+  if (prefers_large<Tuning>(at.facts, large_tiles, small_tiles, splits)) {
     gpu::multiply_tiled<Tuning::instructions, large>(at, batch, epilogue);
   } else {
     gpu::multiply_tiled<Tuning::instructions, small>(at, batch, epilogue);
@@ -118,7 +140,7 @@ void gemm_with(const site<Unit>& at, std::vector<group_entry<T, C>> entries, con
     large_tiles += size_of<typename Tuning::large>().count(entry.shape.m, entry.shape.n);
     small_tiles += size_of<typename Tuning::small>().count(entry.shape.m, entry.shape.n);
   }
-  if (prefers_large<Tuning>(large_tiles, small_tiles, 1, at.facts.processors)) {
+  if (prefers_large<Tuning>(at.facts, large_tiles, small_tiles, 1)) {
     gpu::multiply_tiled<Tuning::instructions, typename Tuning::large>(at, entries, epilogue);
   } else {
     gpu::multiply_tiled<Tuning::instructions, typename Tuning::small>(at, entries, epilogue);

@@ -4,6 +4,7 @@
 
 #include <league/gpu/launch.hpp>
 #include <league/gpu/tile/group_staging.hpp>
+#include <league/kernels/gemm/gpu/schedule.hpp>
 #include <league/kernels/gemm/gpu/store.hpp>
 
 namespace league::detail::gpu {
@@ -67,7 +68,7 @@ struct hopper_gemm {
     void advance(Team t) {
       depth += Tiling::depth;
       if (depth < end) return;
-      task += kernel->teams;
+      task = kernel->after(task);
       locate(t);
     }
 
@@ -77,7 +78,7 @@ struct hopper_gemm {
       item = static_cast<int>(next.item);
       row = static_cast<int>(next.row);
       col = static_cast<int>(next.col);
-      depth = static_cast<int>(next.leaf.first * kernel->tasks.split_depth);
+      depth = static_cast<int>(kernel->tasks.first_depth(next.leaf));
       end = depth + kernel->depth_of(next);
     }
   };
@@ -88,28 +89,31 @@ struct hopper_gemm {
     steps.locate(t);
     local<typename products::template pipeline<Team, source>> ring{t, s.ring, s.signals, steps};
     LEAGUE_NO_UNROLL
-    for (auto task = static_cast<unsigned>(t.index()); task < task_count; task += teams) {
+    for (auto task = static_cast<unsigned>(t.index()); task < task_count; task = after(task)) {
       local<typename products::sums> sums = multiply(t, ring, ceil_div(depth_of(task_of(t, task)), Tiling::depth));
       write(t.afresh(), s.rows, sums, task);
+      if (task >= tasks.whole) result::add_splits(t.afresh(), s.rows, s.is_last, task_of(t, task), epilogue, tasks);
     }
-    // A split product has no more tasks than there are teams.
-    if (tasks.splits > 1)
-      result::add_splits(t.afresh(), s.rows, s.is_last, task_of(t, static_cast<unsigned>(t.index())), epilogue, tasks);
+  }
+
+  // A team has a tile of each whole wave, and then one long split or some short ones.
+  unsigned after(unsigned task) const {
+    if (task < tasks.whole) return task + teams;
+    const unsigned long_tasks = tasks.cut * static_cast<unsigned>(tasks.long_splits);
+    return task - tasks.whole < long_tasks ? task_count : task + teams - long_tasks;
   }
 
   // With the address of c alone.
   template <class Team>
   tile_task<T, C> task_of(Team t, unsigned task) const {
-    const task_number& number{task, tasks.tiles, batch.count};
+    const task_number& number = tasks[task];
     const tile_place place = place_tile(size_of<Tiling>(), batch.shape.m, batch.shape.n, number.tile);
-    local<tile_task<T, C>> found{batch.shape, number.item, place.row, place.col, number.leaf(tasks.splits)};
+    local<tile_task<T, C>> found{batch.shape, number.item, place.row, place.col, number.leaf};
     found.p.c.data = t.global(batch.shape.c.data + found.item * batch.c.stride);
     return found;
   }
 
-  int depth_of(const tile_task<T, C>& task) const {
-    return static_cast<int>(min<index_t>(batch.shape.k - task.leaf.first * tasks.split_depth, tasks.split_depth));
-  }
+  int depth_of(const tile_task<T, C>& task) const { return static_cast<int>(tasks.depth_of(task.leaf, batch.shape.k)); }
 
   // The orders are part of the instruction.
   template <class Team, class Pipeline>
@@ -177,15 +181,15 @@ bool suits_hopper(const uniform_batch<T, C>& batch) {
 }
 
 template <class Tiling, class Unit, class T, class C, class Epilogue>
-void launch_hopper_gemm(const site<Unit>& at, index_t count, const uniform_batch<T, C>& batch,
+void launch_hopper_gemm(const site<Unit>& at, const tile_schedule& plan, const uniform_batch<T, C>& batch,
                         const batch_tasks<float>& tasks, const Epilogue& epilogue) {
   using kernel = hopper_gemm<Tiling, C, Epilogue>;
   const auto [a, b] = gpu::map_operands<Tiling>(batch);
   const tensor_maps maps(at.operation, at.where, {a.array, b.array});
   const auto teams =
-      static_cast<unsigned>(min<index_t>(count, at.facts.processors * large_teams_per_processor<kernel>));
+      static_cast<unsigned>(min<index_t>(plan.tasks(), at.facts.processors * large_teams_per_processor<kernel>));
   gpu::launch(at, teams,
-              kernel{batch, maps.data(), tasks, static_cast<unsigned>(count), teams, a.form, b.form, epilogue});
+              kernel{batch, maps.data(), tasks, static_cast<unsigned>(plan.tasks()), teams, a.form, b.form, epilogue});
 }
 
 }  // namespace league::detail::gpu

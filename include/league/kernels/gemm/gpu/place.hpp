@@ -38,6 +38,7 @@ struct tile_place {
 // So that tiles are found in 32 bits. A 64-bit division is a call, after which ptxas no longer knows that a warp's
 // values are uniform, and keeps them out of the scalar registers.
 inline constexpr index_t most_tiles = index_t{1} << 28;
+inline constexpr index_t most_steps = index_t{1} << 30;
 
 // Down each column of a band, and band after band.
 inline tile_place place_tile(tile_size size, index_t m, index_t n, unsigned tile) {
@@ -50,30 +51,41 @@ inline tile_place place_tile(tile_size size, index_t m, index_t n, unsigned tile
   return {index_t{top + within % height} * size.rows, index_t{within / height} * size.cols};
 }
 
-// How a batch is cut into tasks. Each is one split of the depth of one tile.
-template <class Sum>
-struct batch_tasks {
-  Sum* parts;  // of a split_node, a whole tile each; null if the depth is not split
-  std::uint64_t* counters;
-  index_t split_depth;
-  unsigned tiles;  // of each product
-  int splits;
-};
-
-// The tasks of a batch are numbered by split, item and tile.
 struct task_number {
-  unsigned split;
   unsigned item;
   unsigned tile;
-  unsigned result;  // among the tiles of all items
+  split_node leaf;
+};
 
-  task_number(unsigned number, unsigned tiles, index_t items)
-      : split(number / tiles / static_cast<unsigned>(items)),
-        item(number / tiles % static_cast<unsigned>(items)),
-        tile(number % tiles),
-        result(item * tiles + tile) {}
+// A tile_schedule of a batch. Its tasks are the whole tiles, and then the others' splits, numbered by split and tile.
+template <class Sum>
+struct batch_tasks {
+  Sum* parts;  // of a split_node, a whole tile each
+  std::uint64_t* counters;
+  index_t long_depth;
+  index_t short_depth;
+  unsigned tiles;  // of each product
+  unsigned whole;
+  unsigned cut;
+  int splits;
+  int long_splits;
 
-  split_node leaf(int splits) const { return {static_cast<int>(result), splits, static_cast<int>(split)}; }
+  task_number operator[](unsigned task) const {
+    if (task < whole) return {task / tiles, task % tiles, {0, 1, 0}};
+    const unsigned among_cut = (task - whole) % max(cut, 1U);
+    const unsigned split = (task - whole) / max(cut, 1U);
+    return {(whole + among_cut) / tiles,
+            (whole + among_cut) % tiles,
+            {static_cast<int>(among_cut), splits, static_cast<int>(split)}};
+  }
+
+  index_t first_depth(const split_node& leaf) const {
+    return min(leaf.first, long_splits) * long_depth + max(leaf.first - long_splits, 0) * short_depth;
+  }
+
+  index_t depth_of(const split_node& leaf, index_t all) const {
+    return leaf.splits == 1 ? all : min(all - first_depth(leaf), leaf.first < long_splits ? long_depth : short_depth);
+  }
 };
 
 template <class T, class C>

@@ -30,11 +30,16 @@ struct gemm_tiles {
   uniform_batch<T, C> batch;
   const group_entry<T, C>* group;
   batch_tasks<accumulator_t<T>> tasks;
-  int ring_stages;
+  int stages;
   Epilogue epilogue;
 
   void operator()(team t, shared& s) const {
-    local<typename pipeline::sums> sums = pipeline::multiply(t, s.ring, stages(), operands(find_task(t)));
+    local<typename pipeline::sums> sums =
+        pipeline::multiply(t, s.ring, is_measured<gemm_tiles> ? stages : Tiling::stages, operands(find_task(t)));
+    write(t.afresh(), s, sums);
+  }
+
+  void write(team t, shared& s, typename pipeline::sums& sums) const {
     local<task> mine = find_task(t);  // again: holding it through the loop would cost registers
     LEAGUE_NO_UNROLL
     for (int pass = 0; pass < staging::passes; ++pass) {
@@ -43,10 +48,8 @@ struct gemm_tiles {
       t.barrier();
       result::write(t, s.rows, pass, mine, epilogue, tasks.parts, mine.leaf);
     }
-    if (tasks.splits > 1) result::add_splits(t.afresh(), s.rows, s.is_last, find_task(t.afresh()), epilogue, tasks);
+    if (mine.leaf.splits > 1) result::add_splits(t.afresh(), s.rows, s.is_last, find_task(t.afresh()), epilogue, tasks);
   }
-
-  int stages() const { return sizeof(shared) > sure_shared_bytes ? ring_stages : Tiling::stages; }
 
   task find_task(team t) const {
     local<task> found{};
@@ -58,9 +61,9 @@ struct gemm_tiles {
       found.leaf.splits = 1;
       tile = t.index() - entry.first_task;
     } else {
-      const task_number& number{static_cast<unsigned>(t.index()), tasks.tiles, batch.count};
+      const task_number& number = tasks[static_cast<unsigned>(t.index())];
       tile = number.tile;
-      found.leaf = number.leaf(tasks.splits);
+      found.leaf = number.leaf;
       found.item = number.item;
       found.p = item_of(t, batch, found.item);
     }
@@ -83,12 +86,12 @@ struct gemm_tiles {
   // conj(a) b is conj(a conj(b)), so only b is ever conjugated in the loop.
   typename pipeline::operands operands(const task& mine) const {
     const product<T, C>& p = mine.p;
-    const index_t first = mine.leaf.first * tasks.split_depth;
+    const index_t first = tasks.first_depth(mine.leaf);
     return {{p.a.at(mine.row, first), p.a.row_stride, p.a.col_stride,
              static_cast<int>(min<index_t>(p.m - mine.row, Tiling::rows))},
             {p.b.at(first, mine.col), p.b.col_stride, p.b.row_stride,
              static_cast<int>(min<index_t>(p.n - mine.col, Tiling::cols))},
-            min(p.k - first, tasks.split_depth),
+            tasks.depth_of(mine.leaf, p.k),
             p.conjugate_a != p.conjugate_b};
   }
 };

@@ -1,7 +1,8 @@
 // GEMM's tilings for each instruction set and type. All are chosen from the hardware's limits, not measured.
 //
-// `large` is the biggest whose accumulators and fragments stay in registers and whose ring fits in 48 KiB. `small`
-// serves products that would leave processors idle, or much of a large tile empty.
+// `large` is the biggest whose accumulators and fragments stay in registers. `small` serves products that would leave
+// processors idle or much of a large tile empty, and GPUs whose teams cannot hold two large stages. A GPU with too
+// little memory for a whole ring gets fewer stages.
 #pragma once
 
 #include <league/gpu/tile/fma_engine.hpp>
@@ -28,22 +29,22 @@ struct gemm_tuning;
 // clang-format off
 //                                                          rows cols depth groups stages
 template <class T> struct gemm_tuning<isa_mma, T> : tilings<isa_mma,  // half and bfloat16
-    tiling<ldmatrix_mma_engine<T>,                          128, 128, 32,   2, 2,  3>,
+    tiling<ldmatrix_mma_engine<T>,                          128, 128, 32,   2, 2,  5>,
     tiling<ldmatrix_mma_engine<T>,                           64,  64, 32,   2, 2,  4>> {};
 template <> struct gemm_tuning<isa_mma, tf32> : tilings<isa_mma,
-    tiling<mma_engine<float>,                               128, 128,  8,   2, 2,  4>,
+    tiling<mma_engine<float>,                               128, 128, 16,   2, 2,  5>,
     tiling<mma_engine<float>,                                64,  64, 16,   2, 2,  4>> {};
 template <> struct gemm_tuning<isa_mma, float> : tilings<isa_mma,
     tiling<fma_engine<float>,                               128, 128,  8,   2, 2,  4>,
     tiling<fma_engine<float>,                                64,  64,  8,   2, 2,  4>> {};
 template <> struct gemm_tuning<isa_mma, double> : tilings<isa_mma,
-    tiling<mma_engine<double>,                              128, 128,  8,   2, 4,  3>,
-    tiling<mma_engine<double>,                               64,  64,  8,   2, 2,  4>> {};
+    tiling<mma_engine<double>,                              128, 128, 16,   2, 4,  4>,
+    tiling<mma_engine<double, 16>,                           64,  64, 16,   2, 2,  3>> {};
 template <> struct gemm_tuning<isa_mma, complex<float>> : tilings<isa_mma,
-    tiling<fma_engine<complex<float>>,                       64,  64,  8,   2, 2,  4>,
+    tiling<fma_engine<complex<float>>,                      128,  64,  4,   2, 2,  6>,
     tiling<fma_engine<complex<float>>,                       32,  32,  8,   2, 2,  4>> {};
 template <> struct gemm_tuning<isa_mma, complex<double>> : tilings<isa_mma,
-    tiling<mma_engine<complex<double>>,                      64,  64,  4,   2, 2,  4>,
+    tiling<mma_engine<complex<double>>,                      64,  64,  8,   1, 4,  4>,
     tiling<mma_engine<complex<double>>,                      32,  32,  4,   2, 2,  4>> {};
 
 template <class T> struct gemm_tuning<isa_mfma, T> : tilings<isa_mfma,  // half and bfloat16
@@ -63,7 +64,7 @@ template <> struct gemm_tuning<isa_mfma, complex<double>> : tilings<isa_mfma,
     tiling<mfma_engine<complex<double>, 1>,                  32,  32,  8,   2, 2,  2>> {};
 
 //                                                       rows cols groups stages
-template <class T> using hopper_gemm_tiling = group_tiling<T, 128, 256, 2,     3>;  // half and bfloat16
+template <class T> using hopper_gemm_tiling = group_tiling<T, 128, 256, 2,     runtime_lifts_limit ? 4 : 3>;  // half and bfloat16
 // clang-format on
 
 // One tiling, which fits the registers of any GPU: 32 to 64 words of accumulators a thread.
@@ -81,9 +82,15 @@ struct gemm_thresholds {
   // And a large tile on mma at this share of Hopper's own.
   static constexpr double mma_efficiency = 0.65;
 
-  // The depth is split until each processor has this many teams, while each part keeps this many steps.
-  static constexpr int teams_per_processor = 2;
+  // A long split of the depth keeps this many steps. Joining it to the others takes about as long as join_steps, and
+  // the depth is split only if the time then falls to most_split_time of what it was.
   static constexpr int least_split_steps = 16;
+  static constexpr int join_steps = 8;
+  static constexpr double most_split_time = 0.95;
+  static constexpr int most_short_splits = 4;  // each takes a tile of scratch
+
+  // A team that has a processor to itself, where two would fit, takes this share of the time.
+  static constexpr double lone_team_time = 0.6;
 
   // Tiles run down bands of this many rows of tiles, so that those in flight share their operands in L2. Tiles that
   // are wider than tall have bands of twice as many.
