@@ -2,22 +2,14 @@
 
 find_package(benchmark 1.7 REQUIRED)
 
-# Under ptxsim the sweeps are checked in another build than the benchmarks.
-if((league_nvidia_archs OR league_amd_archs) AND (LEAGUE_TEST_ADOPTION OR NOT LEAGUE_TEST_SIMULATED))
-  add_subdirectory(tuning)
-endif()
-if(LEAGUE_TEST_ADOPTION)
-  return()
-endif()
-
 # The programs' folder holds all that a report needs, in a build as in a bundle.
 file(GLOB scripts CONFIGURE_DEPENDS peers/python/*.py)
 foreach(script IN LISTS scripts)
   get_filename_component(name "${script}" NAME)
   configure_file("${script}" "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/league_peers/${name}" COPYONLY)
 endforeach()
-foreach(name gpu-report summary.awk)
-  configure_file(${name} "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}" COPYONLY)
+foreach(file gpu-report summary.awk best.awk ../cmake/candidates.txt)
+  configure_file(${file} "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" COPYONLY)
 endforeach()
 
 add_library(league_bench_support OBJECT peers/python.cpp support/harness.cpp support/kernel_clock.cpp support/limits.cpp)
@@ -42,6 +34,14 @@ endif()
 set(tiny --tiny)
 if(LEAGUE_TEST_SIMULATED)  # NVIDIA's libraries hold no code that ptxsim can run
   list(APPEND tiny --no-peers)
+endif()
+
+# Under ptxsim the candidates are checked in another build than the benchmarks.
+if(league_nvidia_archs OR league_amd_archs)
+  include(candidates.cmake)
+endif()
+if(LEAGUE_TEST_ADOPTION)
+  return()
 endif()
 
 add_custom_target(league_benchmarks)

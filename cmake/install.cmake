@@ -16,7 +16,7 @@ configure_file(cmake/league-config.cmake.in package/league-config.cmake @ONLY)
 write_basic_package_version_file(package/league-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/archs.cmake cmake/c_flags.cmake cmake/compiler.cmake cmake/flags.cmake cmake/fortran.cmake
               cmake/gpu_tools.cmake cmake/offload.cmake cmake/openmp.cmake cmake/targets.cmake
-              cmake/trial.cmake cmake/trial.cpp
+              cmake/trial.cmake cmake/trial.cpp cmake/tuning.cmake cmake/candidates.txt
               "${PROJECT_BINARY_DIR}/package/league-config.cmake"
               "${PROJECT_BINARY_DIR}/package/league-config-version.cmake"
         DESTINATION "${package_dir}")

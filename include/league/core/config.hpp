@@ -24,6 +24,15 @@
 
 #define LEAGUE_PRAGMA(text) _Pragma(#text)
 
+// Every later `namespace league::detail::gpu` extends this one, so code that is tuned otherwise has other names.
+#ifdef LEAGUE_TUNING
+namespace league::detail {
+inline namespace LEAGUE_TUNING_SPACE {
+namespace gpu {}
+}  // namespace LEAGUE_TUNING_SPACE
+}  // namespace league::detail
+#endif
+
 namespace league {
 
 using index_t = std::int64_t;

@@ -113,5 +113,5 @@ def read_kernels(tools: Tools, program: Path, arch: str) -> list[Kernel]:
         kernels = read_nvidia(tools, image) if arch.startswith("sm_") else read_amd(tools, image)
     mangled = "\n".join(ENTRY.sub(r"\1", kernel.symbol) for kernel in kernels)
     for kernel, name in zip(kernels, output(tools.llvm / "llvm-cxxfilt", given=mangled).splitlines()):
-        kernel.name = name
+        kernel.name = re.sub(r"tuned_[0-9a-f]+::", "", name)
     return kernels

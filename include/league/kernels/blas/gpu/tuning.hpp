@@ -1,11 +1,13 @@
 // Tuning of the vector operations on a GPU. All are chosen, not measured.
 #pragma once
 
+#include <league/core/tuned.hpp>
+
 namespace league::detail::gpu {
 
 struct blas_tuning {
   static constexpr int threads = 256;
-  static constexpr int teams_per_processor = 8;
+  static constexpr int teams_per_processor = tuned("blas.teams_per_processor", 8);
 
   // gemv gives a row more threads, and then more teams, while each thread still has this many terms.
   static constexpr int least_terms = 8;

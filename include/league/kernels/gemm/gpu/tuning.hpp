@@ -5,6 +5,8 @@
 // little memory for a whole ring gets fewer stages.
 #pragma once
 
+#include <league/core/tuned.hpp>
+#include <league/gpu/team_memory.hpp>
 #include <league/gpu/tile/fma_engine.hpp>
 #include <league/gpu/tile/group_product.hpp>
 #include <league/gpu/tile/mfma_engine.hpp>
@@ -26,46 +28,71 @@ struct tilings {
 template <isa Isa, class T>
 struct gemm_tuning;
 
+// Rows, columns, depth, the grid of groups, and stages.
+using tiling_row = std::array<int, 6>;
+
+template <class Engine, const tiling_row& Row>
+using tiling_of = tiling<Engine, Row[0], Row[1], Row[2], Row[3], Row[4], Row[5]>;
+
+namespace large_gemm {
 // clang-format off
-//                                                          rows cols depth groups stages
+inline constexpr tiling_row mma_half            = tuned<6>("gemm.mma.half",            {128, 128, 32, 2, 2, 5});
+inline constexpr tiling_row mma_tf32            = tuned<6>("gemm.mma.tf32",            {128, 128, 16, 2, 2, 5});
+inline constexpr tiling_row mma_float           = tuned<6>("gemm.mma.float",           {128, 128,  8, 2, 2, 4});
+inline constexpr tiling_row mma_double          = tuned<6>("gemm.mma.double",          {128, 128, 16, 2, 4, 4});
+inline constexpr tiling_row mma_complex_float   = tuned<6>("gemm.mma.complex_float",   {128,  64,  4, 2, 2, 6});
+inline constexpr tiling_row mma_complex_double  = tuned<6>("gemm.mma.complex_double",  { 64,  64,  8, 1, 4, 4});
+inline constexpr tiling_row mfma_half           = tuned<6>("gemm.mfma.half",           {128, 128, 32, 2, 2, 2});
+inline constexpr tiling_row mfma_float          = tuned<6>("gemm.mfma.float",          {128, 128, 16, 2, 2, 2});
+inline constexpr tiling_row mfma_double         = tuned<6>("gemm.mfma.double",         {128, 128,  8, 2, 2, 2});
+inline constexpr tiling_row mfma_complex_float  = tuned<6>("gemm.mfma.complex_float",  {128,  64,  8, 2, 2, 2});
+inline constexpr tiling_row mfma_complex_double = tuned<6>("gemm.mfma.complex_double", { 64,  64,  8, 2, 2, 2});
+
+// Rows, columns, warpgroups, and the stages that are wanted.
+inline constexpr std::array<int, 4> wgmma_half = tuned<4>("gemm.wgmma.half", {128, 256, 2, 4});
+}  // namespace large_gemm
+
 template <class T> struct gemm_tuning<isa_mma, T> : tilings<isa_mma,  // half and bfloat16
-    tiling<ldmatrix_mma_engine<T>,                          128, 128, 32,   2, 2,  5>,
-    tiling<ldmatrix_mma_engine<T>,                           64,  64, 32,   2, 2,  4>> {};
+    tiling_of<ldmatrix_mma_engine<T>, large_gemm::mma_half>,
+    tiling<ldmatrix_mma_engine<T>, 64, 64, 32, 2, 2, 4>> {};
 template <> struct gemm_tuning<isa_mma, tf32> : tilings<isa_mma,
-    tiling<mma_engine<float>,                               128, 128, 16,   2, 2,  5>,
-    tiling<mma_engine<float>,                                64,  64, 16,   2, 2,  4>> {};
+    tiling_of<mma_engine<float>, large_gemm::mma_tf32>,
+    tiling<mma_engine<float>, 64, 64, 16, 2, 2, 4>> {};
 template <> struct gemm_tuning<isa_mma, float> : tilings<isa_mma,
-    tiling<fma_engine<float>,                               128, 128,  8,   2, 2,  4>,
-    tiling<fma_engine<float>,                                64,  64,  8,   2, 2,  4>> {};
+    tiling_of<fma_engine<float>, large_gemm::mma_float>,
+    tiling<fma_engine<float>, 64, 64, 8, 2, 2, 4>> {};
 template <> struct gemm_tuning<isa_mma, double> : tilings<isa_mma,
-    tiling<mma_engine<double>,                              128, 128, 16,   2, 4,  4>,
-    tiling<mma_engine<double, 16>,                           64,  64, 16,   2, 2,  3>> {};
+    tiling_of<mma_engine<double>, large_gemm::mma_double>,
+    tiling<mma_engine<double, 16>, 64, 64, 16, 2, 2, 3>> {};
 template <> struct gemm_tuning<isa_mma, complex<float>> : tilings<isa_mma,
-    tiling<fma_engine<complex<float>>,                      128,  64,  4,   2, 2,  6>,
-    tiling<fma_engine<complex<float>>,                       32,  32,  8,   2, 2,  4>> {};
+    tiling_of<fma_engine<complex<float>>, large_gemm::mma_complex_float>,
+    tiling<fma_engine<complex<float>>, 32, 32, 8, 2, 2, 4>> {};
 template <> struct gemm_tuning<isa_mma, complex<double>> : tilings<isa_mma,
-    tiling<mma_engine<complex<double>>,                      64,  64,  8,   1, 4,  4>,
-    tiling<mma_engine<complex<double>>,                      32,  32,  4,   2, 2,  4>> {};
+    tiling_of<mma_engine<complex<double>>, large_gemm::mma_complex_double>,
+    tiling<mma_engine<complex<double>>, 32, 32, 8, 2, 2, 4>> {};
 
 template <class T> struct gemm_tuning<isa_mfma, T> : tilings<isa_mfma,  // half and bfloat16
-    tiling<mfma_engine<T, 4>,                               128, 128, 32,   2, 2,  2>,
-    tiling<mfma_engine<T, 2>,                                64,  64, 32,   2, 2,  2>> {};
+    tiling_of<mfma_engine<T, 4>, large_gemm::mfma_half>,
+    tiling<mfma_engine<T, 2>, 64, 64, 32, 2, 2, 2>> {};
 template <> struct gemm_tuning<isa_mfma, float> : tilings<isa_mfma,
-    tiling<mfma_engine<float, 4>,                           128, 128, 16,   2, 2,  2>,
-    tiling<mfma_engine<float, 2>,                            64,  64, 16,   2, 2,  2>> {};
+    tiling_of<mfma_engine<float, 4>, large_gemm::mfma_float>,
+    tiling<mfma_engine<float, 2>, 64, 64, 16, 2, 2, 2>> {};
 template <> struct gemm_tuning<isa_mfma, double> : tilings<isa_mfma,
-    tiling<mfma_engine<double, 2>,                          128, 128,  8,   2, 2,  2>,
-    tiling<mfma_engine<double, 2>,                           64,  64,  8,   2, 2,  2>> {};
+    tiling_of<mfma_engine<double, 2>, large_gemm::mfma_double>,
+    tiling<mfma_engine<double, 2>, 64, 64, 8, 2, 2, 2>> {};
 template <> struct gemm_tuning<isa_mfma, complex<float>> : tilings<isa_mfma,
-    tiling<mfma_engine<complex<float>, 2>,                  128,  64,  8,   2, 2,  2>,
-    tiling<mfma_engine<complex<float>, 1>,                   32,  32, 16,   2, 2,  2>> {};
+    tiling_of<mfma_engine<complex<float>, 2>, large_gemm::mfma_complex_float>,
+    tiling<mfma_engine<complex<float>, 1>, 32, 32, 16, 2, 2, 2>> {};
 template <> struct gemm_tuning<isa_mfma, complex<double>> : tilings<isa_mfma,
-    tiling<mfma_engine<complex<double>, 1>,                  64,  64,  8,   2, 2,  2>,
-    tiling<mfma_engine<complex<double>, 1>,                  32,  32,  8,   2, 2,  2>> {};
-
-//                                                       rows cols groups stages
-template <class T> using hopper_gemm_tiling = group_tiling<T, 128, 256, 2,     runtime_lifts_limit ? 4 : 3>;  // half and bfloat16
+    tiling_of<mfma_engine<complex<double>, 1>, large_gemm::mfma_complex_double>,
+    tiling<mfma_engine<complex<double>, 1>, 32, 32, 8, 2, 2, 2>> {};
 // clang-format on
+
+// A stage has a line for each row and column. Each warpgroup also has 8 KiB for its stores.
+template <class T, const std::array<int, 4>& Row = large_gemm::wgmma_half>
+using hopper_gemm_tiling =
+    group_tiling<T, Row[0], Row[1], Row[2],
+                 stages_within_limit(Row[3], (Row[0] + Row[1]) * line_bytes, (8 * Row[2] + 1) * 1024)>;
 
 // One tiling, which fits the registers of any GPU: 32 to 64 words of accumulators a thread.
 template <class T>

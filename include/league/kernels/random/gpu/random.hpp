@@ -1,6 +1,7 @@
 // Random fills on a GPU. A thread makes a block at a time, and stores its draws in one access where they are aligned.
 #pragma once
 
+#include <league/core/tuned.hpp>
 #include <league/gpu/launch.hpp>
 #include <league/kernels/random/problem.hpp>
 
@@ -11,7 +12,8 @@ template <class Draws, class T>
 struct random_kernel {
   using shared = no_shared;
   static constexpr int threads = 256;
-  static constexpr int blocks_per_thread = 8;  // chosen: shares the keys of the ten rounds
+  static constexpr int blocks_per_thread =
+      tuned("random.blocks_per_thread", 8);  // chosen: shares the keys of the ten rounds
   static constexpr int width = draws_per_block<T>;
 
   fill_problem<T> p;

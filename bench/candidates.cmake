@@ -1,0 +1,43 @@
+# league_tune_BENCHMARK_N: a benchmark, built with the Nth candidate of each entry that it times (cmake/candidates.txt).
+# The target league_sweeps makes all that bench/gpu-report --tune runs.
+
+if(LEAGUE_TUNING_FILE)
+  add_custom_target(league_sweeps COMMAND "${CMAKE_COMMAND}" -E echo "league: unset LEAGUE_TUNING_FILE to tune again"
+                                  COMMAND "${CMAKE_COMMAND}" -E false)
+  return()
+endif()
+
+set(benchmarks "")
+foreach(entry IN LISTS league_entries)
+  set(columns "${league_entry_${entry}}")
+  list(POP_FRONT columns pattern benchmark workload size first second)
+  set(archs ${league_archs})
+  list(FILTER archs INCLUDE REGEX "${pattern}")
+  if(archs)
+    list(APPEND benchmarks ${benchmark})
+    list(APPEND settings_${benchmark}_1 "${entry}=${first}")
+    list(APPEND settings_${benchmark}_2 "${entry}=${second}")
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES benchmarks)
+
+add_custom_target(league_sweeps)
+foreach(benchmark IN LISTS benchmarks)
+  foreach(number 1 2)
+    set(program league_tune_${benchmark}_${number})
+    add_executable(${program} EXCLUDE_FROM_ALL ${benchmark}.cpp)
+    league_tuning_definitions(definitions ${settings_${benchmark}_${number}})
+    target_compile_definitions(${program} PRIVATE ${definitions})
+    target_link_libraries(${program} PRIVATE league_bench_support)
+    add_dependencies(league_sweeps ${program})
+    if(LEAGUE_TEST_SIMULATED AND LEAGUE_TEST_ADOPTION)
+      set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL OFF)
+      league_add_test(${program} ${league_runner} COMMAND $<TARGET_FILE:${program}> ${tiny})
+    elseif(LEAGUE_TEST_SIMULATED AND benchmark STREQUAL "random")  # the quickest to build, for the test of the report
+      set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL OFF)
+    endif()
+  endforeach()
+  if(NOT LEAGUE_TEST_ADOPTION)
+    add_dependencies(league_sweeps league_bench_${benchmark})
+  endif()
+endforeach()
