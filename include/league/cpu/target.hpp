@@ -46,6 +46,16 @@
 #define LEAGUE_SIMD_MAY_WIDEN 0
 #endif
 
+// For a function and its loop, which the compiler is to vectorise at the full width.
+#if !LEAGUE_GPU_PASS && defined(__clang__) && defined(__AVX512F__) && defined(__OPTIMIZE__) && \
+    !defined(__OPTIMIZE_SIZE__)
+#define LEAGUE_WHOLE_VECTORS [[clang::min_vector_width(512)]]
+#define LEAGUE_VECTORIZE(lanes) LEAGUE_PRAGMA(clang loop vectorize_width(lanes))
+#else
+#define LEAGUE_WHOLE_VECTORS
+#define LEAGUE_VECTORIZE(lanes)
+#endif
+
 namespace league::detail::cpu {
 inline namespace LEAGUE_SIMD {
 

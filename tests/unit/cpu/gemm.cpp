@@ -162,7 +162,7 @@ template <class T>
 std::vector<gemm_case> cases_across_blocks() {
   constexpr index_t bytes = sizeof(accumulator_t<T>);
   constexpr index_t depth = tuning::depth_bytes / sizeof(cpu::lane_t<T>) + 9;
-  constexpr index_t wide = 2 * tuning::b_block_bytes / tuning::depth_bytes + 37;
+  const index_t wide = 2 * cpu::cached_block_bytes() / tuning::depth_bytes + 37;
   constexpr index_t streamed = tuning::streamed_bytes / bytes + 83;
   constexpr index_t deep = 3 * tuning::slice_depth + 5;
   constexpr layout rows = layout::rows;

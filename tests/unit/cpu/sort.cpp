@@ -198,6 +198,27 @@ TEST_CASE("the CPU sorts keys with few, scattered or skewed bits", "[cpu][sort]"
   check_integers(tuning::leaf_keys + 100, std::end(patterns)[-1].second, on_threads({1}));
 }
 
+TEST_CASE("the CPU sorts keys of few values, and those that only look so in a sample", "[cpu][sort]") {
+  constexpr index_t n = tuning::least_tallied + 77;
+  const auto among = [](word values) {
+    return [values](index_t i) { return mixed(static_cast<index_t>(mixed(i) % values), 3); };
+  };
+  for (const word values : {2, tuning::tallied_keys, tuning::tallied_keys + 1})
+    check_sort<std::int32_t, no_value>(n, among(values));
+  variant falling;
+  falling.descending = true;
+  check_sort<std::uint64_t, no_value>(n, among(100), falling);
+  check_sort<std::uint8_t, no_value>(n, random_bits);
+  // Many values at the end; few in each thread's share; and zeros of both signs, which tie.
+  check_sort<std::uint32_t, no_value>(n,
+                                      [&](index_t i) { return i % 64 == 1 && i > n - 30000 ? mixed(i) : among(9)(i); });
+  check_sort<std::uint32_t, no_value>(n, [](index_t i) { return mixed(i) % 8 + (i % 2 == 1 ? i / 6000 * 8 : 0); });
+  check_sort<float, no_value>(n, [](index_t i) { return i % 1000 == 1 ? 0x80000000U : mixed(i) % 3 * 0x20000000U; });
+  variant low_bits;
+  low_bits.mask = 0x3;
+  check_sort<std::uint32_t, no_value>(n, [](index_t i) { return mixed(i) % 4 + (i == 5 ? 8 : 0); }, low_bits);
+}
+
 TEST_CASE("the CPU keeps equal keys in order in sorted and reversed input", "[cpu][sort]") {
   const key_maker patterns[] = {
       [](index_t /*i*/) { return 7; },

@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include <league/cpu/caches.hpp>
 #include <league/cpu/dot_kernel.hpp>
 #include <league/cpu/micro_kernel.hpp>
 #include <league/kernels/gemm/cpu/tuning.hpp>
@@ -134,7 +135,7 @@ cpu_gemm_plan choose_method(const product<T, C>& p, cpu_tile_shape tile, bool ke
   plan.depth_block = max<index_t>(even_block(p.k, depth, 4), 1);
   plan.col_block = p.n;
   if (cols != 0 || !small_b) {
-    if (cols == 0) cols = tuning::b_block_bytes / bytes / max(plan.depth_block, tuning::streamed_depth);
+    if (cols == 0) cols = cpu::cached_block_bytes() / bytes / max(plan.depth_block, tuning::streamed_depth);
     plan.col_block = round_up<index_t>(cols, tile.cols);
   }
   return plan;

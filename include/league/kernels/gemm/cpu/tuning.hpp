@@ -7,10 +7,9 @@
 namespace league::detail::cpu_gemm_tuning {
 
 // Cache blocks. A strip of a, with real rows `depth_bytes` long, stays in the first level, and a block of b in the
-// second.
-inline constexpr index_t depth_bytes = 2048;          // measured
-inline constexpr index_t b_block_bytes = 192 * 1024;  // measured
-inline constexpr index_t row_block = 96;              // measured: rows packed, or finished, at a time; whole tiles
+// second (cpu/caches.hpp).
+inline constexpr index_t depth_bytes = 2048;  // measured
+inline constexpr index_t row_block = 96;      // measured: rows packed, or finished, at a time; whole tiles
 
 // With few rows much of the time goes in fetching b, which is faster in longer pieces of its rows.
 inline constexpr index_t shallow_rows = 64;    // measured

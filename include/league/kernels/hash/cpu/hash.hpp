@@ -46,20 +46,25 @@ struct cpu_table_kernel {
     if constexpr (in_order) {
       sum = partitions(t.threads) ? exchange(t) : scan_all(t);
     } else {
+      index_t overflows = 0;
       for (index_t task = t.thread; begin + task * piece < end; task = t.next_task()) {
-        sum += probe_range(begin + task * piece, min(piece, end - begin - task * piece));
+        sum += probe_range(begin + task * piece, min(piece, end - begin - task * piece), overflows);
       }
     }
     cpu_atomics::fetch_add(tally, sum);
   }
 
-  index_t probe_range(index_t first, index_t count) const {
+  // A piece's lookups are eager if many in the piece before were of absent keys, in a crowded table.
+  index_t probe_range(index_t first, index_t count, [[maybe_unused]] index_t& overflows) const {
     if constexpr (Job::claims) {
       return probe_wanted(first, count, [](const Job& own, index_t i) { return !own.template skips<cpu_atomics>(i); });
     } else {
-      return detail::run_probes(job, count, [first](const Job& own, index_t j) {
+      const auto nth = [first](const Job& own, index_t j) {
         return item{own.template key<cpu_atomics>(first + j), first + j};
-      });
+      };
+      if (overflows > piece / hash_tuning::cpu_eager_share)
+        return detail::run_probes<true>(job, count, nth, &overflows);
+      return detail::run_probes(job, count, nth, &overflows);
     }
   }
 

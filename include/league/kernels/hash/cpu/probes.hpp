@@ -76,12 +76,12 @@ struct numbered_probe {
   probe_state<Word> where;
   index_t number;
   // At the bucket before, or null. It is read or set a step late, since prefetching it with every bucket would slow
-  // hits by a quarter.
+  // hits by a quarter. In an eager lookup it is this bucket's.
   overflow_bit behind;
 };
 
 // Prefetches the probe's bucket. Bursts of these were measured to be slower than an even flow.
-template <class Job, class Word>
+template <bool IsEager, class Job, class Word>
 [[gnu::always_inline]] inline numbered_probe<Word> prefetched(const Job& job, probe_state<Word> w, index_t number,
                                                               overflow_bit behind) {
   constexpr int to_write = Job::mode != probing::look ? 1 : 0;
@@ -89,19 +89,22 @@ template <class Job, class Word>
   __builtin_prefetch(first, to_write);
   if constexpr (decltype(Job::table)::bucket_bytes() > cpu::cache_line)
     __builtin_prefetch(first + cpu::cache_line, to_write);
-  if (behind.word != nullptr) __builtin_prefetch(behind.word, to_write);
+  if constexpr (IsEager) behind = job.table.template overflow_of<cpu_atomics>(w);
+  if (IsEager || behind.word != nullptr) __builtin_prefetch(behind.word, to_write);
   return {w, number, behind};
 }
 
-template <class Job, class Key>
+template <bool IsEager, class Job, class Key>
 [[gnu::always_inline]] inline auto prefetched(const Job& job, numbered_key<Key> item) {
-  return detail::prefetched(job, job.table.start(item.key), item.number, {});
+  return detail::prefetched<IsEager>(job, job.table.start(item.key), item.number, {});
 }
 
 // Settles the keys that item(job, j) gives for j below `count`, and returns their tally. No lambda may change these
 // counters: LLVM 19's OpenMP pass loses such stores on the x86-64 devices.
-template <class Job, class Item>
-index_t run_probes(const Job& given, index_t count, const Item item) {
+//
+// An eager lookup fetches each bucket's overflow bit with it. `overflows` gets the absent keys that needed such a bit.
+template <bool IsEager = false, class Job, class Item>
+index_t run_probes(const Job& given, index_t count, const Item item, index_t* overflows = nullptr) {
   using memory = cpu_table_memory<Job::mode>;
   using table_type = decltype(Job::table);
   constexpr index_t ahead = hash_tuning::cpu_ahead;
@@ -110,8 +113,9 @@ index_t run_probes(const Job& given, index_t count, const Item item) {
 
   numbered_probe<typename table_type::word> queue[ahead];
   index_t started = 0;
-  for (; started < min(count, ahead); ++started) queue[started] = detail::prefetched(job, item(job, started));
+  for (; started < min(count, ahead); ++started) queue[started] = detail::prefetched<IsEager>(job, item(job, started));
   index_t tally = 0;
+  index_t needed = 0;
   for (index_t front = 0, back = started; front != back; ++front) {
     const auto [w, number, behind] = queue[front & (ahead - 1)];
     placement place{no_slot, false};
@@ -123,17 +127,25 @@ index_t run_probes(const Job& given, index_t count, const Item item) {
     } else {
       const bucket_match seen = memory::look(job.table.template keys_of<memory>(w.bucket), w.word);
       if (seen.equal != 0) place.slot = table_type::slot_in(w.bucket, seen.equal);
-      goes_on = (seen.equal | seen.empty) == 0 && (behind.word == nullptr || behind.is_set()) &&
-                !job.table.is_over(job.table.next(w));
+      if constexpr (IsEager) {
+        const bool is_full = (seen.equal | seen.empty) == 0;
+        goes_on = (*behind.word & (is_full ? behind.bit : 0)) != 0 && !job.table.is_over(job.table.next(w));
+        needed += is_full && !goes_on ? 1 : 0;
+      } else {
+        goes_on = (seen.equal | seen.empty) == 0 && (behind.word == nullptr || behind.is_set()) &&
+                  !job.table.is_over(job.table.next(w));
+        needed += seen.equal == 0 && behind.word != nullptr && !goes_on ? 1 : 0;
+      }
     }
     if (goes_on) {
       queue[back++ & (ahead - 1)] =
-          detail::prefetched(job, job.table.next(w), number, job.table.template overflow_of<memory>(w));
+          detail::prefetched<IsEager>(job, job.table.next(w), number, job.table.template overflow_of<memory>(w));
     } else {
       tally += job.template settle<memory>(number, w.word, place);
-      if (started < count) queue[back++ & (ahead - 1)] = detail::prefetched(job, item(job, started++));
+      if (started < count) queue[back++ & (ahead - 1)] = detail::prefetched<IsEager>(job, item(job, started++));
     }
   }
+  if (overflows != nullptr) *overflows = needed;
   return tally;
 }
 

@@ -60,6 +60,12 @@ class philox_run {
   std::uint32_t words_[4][length];
 };
 
+// A build in which the loop cannot be vectorised, as under a sanitizer, is still right.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 template <class Draws, class T>
 struct cpu_random_kernel {
   static constexpr int run_blocks = philox_run::length;
@@ -87,12 +93,18 @@ struct cpu_random_kernel {
   }
 
   // Not inlined, so that a draw meets the same instructions wherever it falls.
-  [[gnu::noinline]] static void draw_run(std::uint64_t seed, std::uint64_t first_block, T* to) {
+  // For Intel's AVX-512, clang would otherwise choose vectors of half the width.
+  [[gnu::noinline]] LEAGUE_WHOLE_VECTORS static void draw_run(std::uint64_t seed, std::uint64_t first_block, T* to) {
     philox_run blocks;
     blocks.make(seed, first_block);
+    LEAGUE_VECTORIZE(cpu::vector_bytes / 4)
     for (int i = 0; i < run_blocks; ++i) Draws::write(blocks[i], to + i * draws_per_block<T>);
   }
 };
+
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
 template <class Draws, class Unit, class T>
 void cpu_fill_random(const site<Unit>& at, const fill_problem<T>& p) {

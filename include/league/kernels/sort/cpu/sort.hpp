@@ -7,6 +7,7 @@
 #include <league/core/scratch.hpp>
 #include <league/core/search.hpp>
 #include <league/kernels/sort/cpu/partition.hpp>
+#include <league/kernels/sort/cpu/tally.hpp>
 
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
@@ -30,6 +31,11 @@ struct cpu_sort_kernel {
 
   void operator()(cpu::team t) const {
     if (is_small(p)) return sort_on_stack();
+    if constexpr (!items::has_values) {
+      using counting = cpu_sorting::tally_sorter<Order>;
+      const counting few{{p.order, p.mask}, p.keys, p.n, reinterpret_cast<typename counting::tally*>(spare.keys)};
+      if (p.segments.offsets == nullptr && few.sort(t)) return;
+    }
     const sorter s({p.order, p.mask}, sizes, {spaces + t.thread * space_bytes}, team_keys);
     if (p.segments.offsets != nullptr) {
       sort_short_segments(t, s);

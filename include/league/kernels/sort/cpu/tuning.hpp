@@ -13,6 +13,12 @@ inline constexpr index_t leaf_keys = 128 * 1024;  // measured
 
 inline constexpr int stack_keys = 256;  // chosen: a whole sort this small takes no scratch
 
+// Keys alone are sorted by counting, if a sample and then all of them have few distinct values.
+inline constexpr int tallied_keys = 256;              // chosen: the most, for which one in 30 misses its own slot
+inline constexpr int tally_samples = 1024;            // chosen
+inline constexpr int tally_probes = 8;                // chosen: the most slots that a key passes
+inline constexpr index_t least_tallied = 256 * 1024;  // chosen: the sample then costs about 1%
+
 // A leaf is sorted by this many more bits than its size has, which leaves one key in 32 tied.
 inline constexpr int surplus_bits = 5;       // measured
 inline constexpr int widest_digit = 11;      // measured
