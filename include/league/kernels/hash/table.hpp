@@ -219,8 +219,12 @@ struct probing_table {
   // An insert's work at one bucket. no_slot sends it on to the next, and it must then set its overflow bit.
   template <class Memory>
   placement try_claim(probe_state<word> w) const {
+    return try_claim<Memory>(w, Memory::look(keys_of<Memory>(w.bucket), w.word));
+  }
+
+  template <class Memory>
+  placement try_claim(probe_state<word> w, bucket_match seen) const {
     word* const keys = keys_of<Memory>(w.bucket);
-    const bucket_match seen = Memory::look(keys, w.word);
     if (seen.equal != 0) return {slot_in(w.bucket, seen.equal), false};
     if (seen.erased != 0 && seen.empty == 0 && !is_over(next(w))) {
       const index_t beyond = locate<Memory>(next(w));
@@ -237,13 +241,19 @@ struct probing_table {
   // Finds the key's slot, or takes one for it. no_slot if there is none left.
   template <class Memory>
   placement claim(probe_state<word> w) const {
-    do {
-      const placement place = try_claim<Memory>(w);
+    return claim<Memory>(w, Memory::look(keys_of<Memory>(w.bucket), w.word));
+  }
+
+  // The same, where its first bucket has been read.
+  template <class Memory>
+  placement claim(probe_state<word> w, bucket_match seen) const {
+    for (;; seen = Memory::look(keys_of<Memory>(w.bucket), w.word)) {
+      const placement place = try_claim<Memory>(w, seen);
       if (place.slot != no_slot) return {place.slot, place.is_new};
       overflow_of<Memory>(w).template set<Memory>();
       w = next(w);
-    } while (!is_over(w));
-    return {no_slot, false};
+      if (is_over(w)) return {no_slot, false};
+    }
   }
 
   // Whether this thread was the one to erase the key, which was seen in that slot. Its value is left.

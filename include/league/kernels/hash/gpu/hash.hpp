@@ -31,31 +31,14 @@ struct key_per_thread {
 };
 
 // The widest load is half a bucket's keys. So a pair of lanes probes for both its keys, with one request for each.
-struct paired_lookup : key_per_thread {
+template <bool Claims>
+struct paired_probe : key_per_thread {
   static constexpr std::uint32_t no_bucket = 0xffffffffU;
-  static constexpr unsigned is_open = 1U << 8;  // above the bits of the slots
+  static constexpr int field = 8;  // the bits for a bucket's slots
 
-  template <class Team, class Job>
-  static index_t run(Team t, const Job& job, index_t i, int left) {
-    using memory = wide_memory<typename Team::arch>;
-    using word = typename Job::word;
-    local<probe_state<word>> w{0, 0, no_bucket};
-    if (left > 0) w = job.table.start(job.template key<memory>(i));
-    const word others_word = t.shuffle(w.word, t.lane() ^ 1);
-    index_t slot = no_slot;
-    while (t.ballot(w.bucket != no_bucket) != 0) {
-      const unsigned seen = probe(t, job.table, w.bucket, w.word, others_word);
-      if (seen % is_open != 0) slot = job.table.slot_in(w.bucket, seen);
-      const bool is_done = w.bucket == no_bucket || seen != 0 || !job.table.template overflow_of<memory>(w).is_set();
-      w = job.table.next(w);
-      if (is_done || job.table.is_over(w)) w.bucket = no_bucket;
-    }
-    return left > 0 ? job.template settle<memory>(i, w.word, {slot, false}) : 0;
-  }
-
-  // Of this lane's bucket: the slots that hold its word, and is_open. Both loads are made before either is used.
+  // Of this lane's bucket. A lookup learns only whether any slot is empty. Both loads are made before either is used.
   template <class Team, class Table, class Word>
-  static unsigned probe(Team t, const Table& table, std::uint32_t bucket, Word word, Word others_word) {
+  static bucket_match probe(Team t, const Table& table, std::uint32_t bucket, Word word, Word others_word) {
     const int side = t.lane() & 1;
     const std::uint32_t even = t.shuffle(bucket, t.lane() & ~1);
     const std::uint32_t odd = t.shuffle(bucket, t.lane() | 1);
@@ -63,7 +46,8 @@ struct paired_lookup : key_per_thread {
     local<vec<std::uint64_t, 2>> second = half_of<typename Team::arch>(table, odd, side);
     const unsigned for_even = even != no_bucket ? verdict(first, side, side == 0 ? word : others_word) : 0;
     const unsigned for_odd = odd != no_bucket ? verdict(second, side, side == 0 ? others_word : word) : 0;
-    return (side == 0 ? for_even : for_odd) | t.shuffle(side == 0 ? for_odd : for_even, t.lane() ^ 1);
+    const unsigned seen = (side == 0 ? for_even : for_odd) | t.shuffle(side == 0 ? for_odd : for_even, t.lane() ^ 1);
+    return {seen % (1U << field), (seen >> field) % (1U << field), seen >> 2 * field};
   }
 
   template <class Arch, class Table>
@@ -77,18 +61,43 @@ struct paired_lookup : key_per_thread {
   template <class Word>
   static unsigned verdict(const vec<std::uint64_t, 2>& half, int side, Word word) {
     const bucket_match seen = with_part(with_part({}, 0, half.v[0], word), 1, half.v[1], word);
-    return seen.equal << side * (chunk_bytes / bytes_of<Word>) | (seen.empty != 0 ? is_open : 0);
+    const unsigned free = Claims ? seen.empty | seen.erased << field : (seen.empty != 0 ? 1 : 0);
+    return (seen.equal | free << field) << side * (chunk_bytes / bytes_of<Word>);
   }
 };
 
-// A thread claims alone: it must wait for each swap, and a partner would only wait with it.
-struct lone_claim : key_per_thread {
+struct paired_lookup : paired_probe<false> {
   template <class Team, class Job>
-  static index_t run(Team /*t*/, const Job& job, index_t i, int left) {
+  static index_t run(Team t, const Job& job, index_t i, int left) {
     using memory = wide_memory<typename Team::arch>;
-    if (left <= 0 || job.template skips<memory>(i)) return 0;
-    local<probe_state<typename decltype(job.table)::word>> w = job.table.start(job.template key<memory>(i));
-    return job.template settle<memory>(i, w.word, job.table.template claim<memory>(w));
+    using word = typename Job::word;
+    local<probe_state<word>> w{0, 0, no_bucket};
+    if (left > 0) w = job.table.start(job.template key<memory>(i));
+    const word others_word = t.shuffle(w.word, t.lane() ^ 1);
+    index_t slot = no_slot;
+    while (t.ballot(w.bucket != no_bucket) != 0) {
+      const bucket_match& seen = probe(t, job.table, w.bucket, w.word, others_word);
+      if (seen.equal != 0) slot = job.table.slot_in(w.bucket, seen.equal);
+      const bool is_done = w.bucket == no_bucket || (seen.equal | seen.empty) != 0 ||
+                           !job.table.template overflow_of<memory>(w).is_set();
+      w = job.table.next(w);
+      if (is_done || job.table.is_over(w)) w.bucket = no_bucket;
+    }
+    return left > 0 ? job.template settle<memory>(i, w.word, {slot, false}) : 0;
+  }
+};
+
+// The table's claim. Pairs read the first bucket, which is the only one for most keys. A lane then goes on alone: it
+// must wait for each swap, and a partner would only wait with it.
+struct paired_claim : paired_probe<true> {
+  template <class Team, class Job>
+  static index_t run(Team t, const Job& job, index_t i, int left) {
+    using memory = wide_memory<typename Team::arch>;
+    const bool has_key = left > 0 && !job.template skips<memory>(i);
+    local<probe_state<typename decltype(job.table)::word>> w{0, 0, no_bucket};
+    if (has_key) w = job.table.start(job.template key<memory>(i));
+    const bucket_match& seen = probe(t, job.table, w.bucket, w.word, t.shuffle(w.word, t.lane() ^ 1));
+    return has_key ? job.template settle<memory>(i, w.word, job.table.template claim<memory>(w, seen)) : 0;
   }
 };
 
@@ -139,7 +148,7 @@ struct table_kernel : traits_of<Work> {
 LEAGUE_END_INLINE
 
 template <class Job>
-using work_for = std::conditional_t<Job::claims, lone_claim, paired_lookup>;
+using work_for = std::conditional_t<Job::claims, paired_claim, paired_lookup>;
 
 template <class Work = key_per_thread, class Unit>
 index_t teams_for_keys(const site<Unit>& at, index_t keys) {

@@ -106,8 +106,8 @@ template <class Unit, class Rank, class Store>
 index_t insert_pairs(const site<Unit>& at, const Rank& rank, const Store& store) {
   const index_t count = rank.keys.size();
   const tally<index_t> repeats(at);
-  auto ranks = gpu::each_key<lone_claim>(at, rank, 0, count, repeats.data());
-  const auto values = gpu::each_key<lone_claim>(at, store, 0, count);
+  auto ranks = gpu::each_key<paired_claim>(at, rank, 0, count, repeats.data());
+  const auto values = gpu::each_key<paired_claim>(at, store, 0, count);
   gpu::launch_phases(at, repeats, ranks, gpu::unless_set(count > 1 ? repeats.data() : nullptr, values));
   if (repeats.value() > 0 && count > 1) {
     gpu::order_ranks(at, rank.table, rank.addresses, count);

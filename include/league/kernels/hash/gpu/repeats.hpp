@@ -87,7 +87,7 @@ struct follower_table {
 };
 
 template <class Named>
-struct store_pairs_kernel : traits_of<lone_claim> {
+struct store_pairs_kernel : traits_of<paired_claim> {
   enum : std::uint8_t { clear_bitmap, lead, clear_entries, enter, yield };
   using shared = warp_totals<index_t, threads>;
 
@@ -104,7 +104,7 @@ struct store_pairs_kernel : traits_of<lone_claim> {
     const auto& job = named.value;
     if (step == clear_bitmap) return clear(t, bitmap_teams, reinterpret_cast<std::uint64_t*>(job.met), bitmap_words);
     if (step == lead)
-      return gpu::add_to_tally(t, s, total, gpu::run_tiles<lone_claim>(t, lead_teams, job, job.first, last));
+      return gpu::add_to_tally(t, s, total, gpu::run_tiles<paired_claim>(t, lead_teams, job, job.first, last));
     const index_t added = *t.global(total) & 0xffffffff;
     const index_t repeats = *t.global(total) >> 32;
     if (repeats == 0 || (added == 0 && !job.assigns)) return;
