@@ -17,12 +17,16 @@ struct onesweep_kernel {
 
   static constexpr int digit_bits = sort_tuning::digit_bits;
   static constexpr int digits = Order::width / digit_bits;
-  static constexpr int copies = digits <= 4 ? 4 : 2;  // of each count, so that fewer lanes meet in one
+  // The first phase counts two digits in the halves of a word. A lane has one copy of the words, in banks that few
+  // other lanes use.
+  static constexpr int digit_pairs = ceil_div(digits, 2);
+  static constexpr int copies = sort_tuning::histogram_words / (digit_pairs * threads);
+  static constexpr int tiles_per_flush = 0xffff / (pass::tile_size / copies);
 
   struct shared {
     union {
       typename pass::shared sweep;
-      std::uint32_t counts[digits][threads][copies];
+      std::uint32_t counts[digit_pairs][threads][copies];
     };
     index_t task;
     int is_last;
@@ -83,9 +87,8 @@ struct onesweep_kernel {
   // Each phase returns the first task that it claims of a later one.
   template <class Team>
   int count_phase(Team t, shared& s) const {
-    constexpr int tiles_per_flush = 1 << 16;  // the counts in shared memory have 32 bits
     LEAGUE_UNROLL
-    for (int i = 0; i < digits * copies; ++i) s.counts[i / copies][t.thread()][i % copies] = 0;
+    for (int i = 0; i < digit_pairs * copies; ++i) s.counts[i / copies][t.thread()][copy_in_turn(t, i)] = 0;
     key varying = 0;
     int done = 0;
     int task = next_task(t, s);
@@ -117,27 +120,39 @@ struct onesweep_kernel {
       count(t, s, rank, 1);
     }
     // Padding was counted as zeros, which saves a branch for each key.
-    if (t.thread() == 0) count(t, s, p.rank(0), static_cast<std::uint32_t>(tile.count - pass::tile_size));
+    const int padding = pass::items - ceil_div(max(left, 0), Team::lanes);
+    if (padding > 0) count(t, s, p.rank(0), static_cast<std::uint32_t>(-padding));
     return varying;
   }
 
   template <class Team>
   void count(Team t, shared& s, key rank, std::uint32_t times) const {
     LEAGUE_UNROLL
-    for (int d = 0; d < digits; ++d) atomic_ref(&s.counts[d][digit_of(rank, d)][t.thread() % copies]).fetch_add(times);
+    for (int d = 0; d < digits; ++d)
+      atomic_ref(&s.counts[d / 2][digit_of(rank, d)][t.thread() % copies]).fetch_add(times << d % 2 * 16);
+  }
+
+  // The i-th that a thread visits of its digit's copies, so that a warp's threads are in different banks.
+  template <class Team>
+  static int copy_in_turn(Team t, int i) {
+    return (i + t.thread() * copies / 32) % copies;
   }
 
   template <class Team>
   void flush(Team t, shared& s, int segment) const {
     LEAGUE_NO_UNROLL
-    for (int d = 0; d < digits; ++d) {
-      std::uint32_t sum = 0;
-      LEAGUE_UNROLL
+    for (int d = 0; d < digits; d += 2) {
+      std::uint32_t low = 0;
+      std::uint32_t high = 0;
+      LEAGUE_UNROLL_BY(8)
       for (int c = 0; c < copies; ++c) {
-        sum += s.counts[d][t.thread()][c];
-        s.counts[d][t.thread()][c] = 0;
+        std::uint32_t& both = s.counts[d / 2][t.thread()][copy_in_turn(t, c)];
+        low += both & 0xffff;
+        high += both >> 16;
+        both = 0;
       }
-      if (sum > 0) atomic_ref(t.global(histogram(segment, d)) + t.thread()).fetch_add(sum);
+      if (low > 0) atomic_ref(t.global(histogram(segment, d)) + t.thread()).fetch_add(low);
+      if (high > 0) atomic_ref(t.global(histogram(segment, d + 1)) + t.thread()).fetch_add(high);
     }
     t.barrier();
   }

@@ -22,6 +22,9 @@ struct sort_tuning {
     return value_bytes == 0 ? (is_wide ? wide_key_items : key_items) : (is_wide ? wide_pair_items : pair_items);
   }
 
+  // Of shared memory, for counting all digits. Keys of 32 bits get 16 copies, so at most two lanes meet in a bank.
+  static constexpr int histogram_words = 8192;
+
   // The most that the registers let run at once. More would only find the work gone.
   static constexpr int sweep_teams_per_processor = 4;
 
