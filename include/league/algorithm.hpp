@@ -17,23 +17,6 @@ struct index_options {
 
 namespace detail {
 
-template <class In, class F>
-struct call_output {
-  In in;
-  F function;
-
-  template <class Access>
-  void store(Access a, index_t i, index_t /*number*/) const {
-    auto&& element = detail::reference(in, a, i);
-    detail::call(function, element);
-  }
-
-  template <class Visit>
-  void for_each_view(Visit visit) const {
-    in.for_each_view(visit);
-  }
-};
-
 struct for_each_function {
   template <class In, class F, class Unit = this_unit>
   void operator()(In&& in, F f) const {
@@ -41,8 +24,7 @@ struct for_each_function {
     const auto items = detail::as_sequence("for_each", "in", in);
     if (items.size() == 0) return;
     detail::check_written<F>("for_each", items);
-    const call_output<plain_t<decltype(items)>, F> calls{items, f};
-    detail::run_map(site<Unit>("for_each", items.where()), league::counting(items.where(), items.size()), calls);
+    detail::run_for_each(site<Unit>("for_each", items.where()), call_output<plain_t<decltype(items)>, F>{items, f});
   }
 };
 
@@ -134,7 +116,8 @@ struct bound_function {
 
 }  // namespace detail
 
-// for_each(in, f) calls f once on each element. Stored elements, zipped or not, are passed by reference.
+// for_each(in, f) calls f once on each element. Stored elements, zipped or not, are passed by reference. Calls
+// run at once, so one may touch another's element only if both do so atomically.
 inline constexpr detail::for_each_function for_each{};
 
 // transform(in, out, f): out(i) becomes f(in(i)). transform(a, b, out, f): it becomes f(a(i), b(i)). `out` may be an

@@ -48,6 +48,20 @@ TEST_CASE("for_each visits each element once, by reference", "[algorithm]") {
   }
 }
 
+TEST_CASE("for_each passes a contiguous element itself by reference, beside arguments that it reads early",
+          "[algorithm]") {
+  for (const index_t n : edge_sizes) {
+    CAPTURE(n);
+    line<int> x(generate(n, [](index_t i) { return static_cast<int>(3 * i); }));
+    const int* const first = x.there().data();
+    for_each(zipped(x.there(), x.there(), x.there()), [first](int copy, const int& same, int& v) {
+      v = copy + 1;
+      v = same + static_cast<int>(&v - first);
+    });
+    REQUIRE(first_difference(x.result(), generate(n, [](index_t i) { return static_cast<int>(4 * i + 1); })) == -1);
+  }
+}
+
 TEST_CASE("iota of floats does not drift, and a tensor of any rank is one line", "[algorithm]") {
   tensor<float, 3> cube(device::preferred(), 7, 11, 40);
   iota(cube, 1, 0.25);

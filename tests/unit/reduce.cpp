@@ -142,7 +142,7 @@ TEST_CASE("segmented_reduce sums rows by lazy offsets, in the output's type", "[
 
 TEST_CASE("reduce_by_key folds each run in order, and keeps its first key", "[reduce]") {
   line<int> misused(std::vector{0});
-  for (const index_t n : {0, 1, 2, 1280, 1281, 50'021}) {
+  for (const index_t n : {0, 1, 2, 2816, 2817, 50'021}) {
     for (const int run : {1, 4, 3000}) {
       CAPTURE(n, run);
       std::vector<int> first_keys;

@@ -38,14 +38,20 @@ struct run_output {
 
   template <class Access>
   void store(Access a, index_t i, const run_total<T>& before, const run_total<T>& through) const {
-    if (i == 0 || through.starts != before.starts) {
-      keys_out.store(a, through.starts - 1, detail::read(keys, a, i));
-      if (i > 0) values_out.store(a, before.starts - 1, detail::unhold<T>(before.total));
-    }
-    if (i == keys.size() - 1) {
-      values_out.store(a, through.starts - 1, detail::unhold<T>(through.total));
-      a.element(count, 1, 0) = through.starts;
-    }
+    if (i == 0 || through.starts != before.starts) start_run(a, i, through.starts - 1, before.total);
+    if (i == keys.size() - 1) end_last_run(a, through);
+  }
+
+  template <class Access>
+  void start_run(Access a, index_t i, index_t number, const held_t<T>& total_before) const {
+    keys_out.store(a, number, detail::read(keys, a, i));
+    if (i > 0) values_out.store(a, number - 1, detail::unhold<T>(total_before));
+  }
+
+  template <class Access>
+  void end_last_run(Access a, const run_total<T>& all) const {
+    values_out.store(a, all.starts - 1, detail::unhold<T>(all.total));
+    a.element(count, 1, 0) = all.starts;
   }
 
   template <class Visit>
@@ -63,7 +69,7 @@ index_t reduce_runs(const site<Unit>& at, const Starts& starts, const Keys& keys
 
   using problem = scan_problem<fold<plain_t<decltype(terms)>, run_total<T>, join_runs<T, Op>>,
                                run_output<T, Keys, KeysOut, ValuesOut>, false>;
-  detail::run_scan(at, problem{{terms, {op}}, {keys, keys_out, values_out, count.data()}, {}});
+  detail::run_by_key(at, problem{{terms, {op}}, {keys, keys_out, values_out, count.data()}, {}});
   return count.value();
 }
 

@@ -18,6 +18,24 @@ struct map_problem {
   bool is_contiguous() const { return detail::all_contiguous(in, out); }
 };
 
+// for_each is a map of the elements' numbers to this.
+template <class In, class F>
+struct call_output {
+  In in;
+  F function;
+
+  template <class Access>
+  void store(Access a, index_t i, index_t /*number*/) const {
+    auto&& element = detail::reference(in, a, i);
+    detail::call(function, element);
+  }
+
+  template <class Visit>
+  void for_each_view(Visit visit) const {
+    in.for_each_view(visit);
+  }
+};
+
 // A check of data on a device: a sequence of std::uint32_t, in which a 0 is a fault.
 template <class Verdicts>
 struct data_check {

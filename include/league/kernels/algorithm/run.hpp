@@ -9,6 +9,8 @@
 #include <league/kernels/algorithm/cpu/search.hpp>
 #include <league/kernels/algorithm/cpu/segmented.hpp>
 #include <league/kernels/algorithm/cpu/select.hpp>
+#include <league/kernels/algorithm/gpu/by_key.hpp>
+#include <league/kernels/algorithm/gpu/for_each.hpp>
 #include <league/kernels/algorithm/gpu/histogram.hpp>
 #include <league/kernels/algorithm/gpu/reduce.hpp>
 #include <league/kernels/algorithm/gpu/scan.hpp>
@@ -22,6 +24,13 @@ template <class Unit, class In, class Out>
 void run_map(const site<Unit>& at, const In& in, const Out& out) {
   const map_problem<In, Out> p{in, out};
   if (in.size() > 0) at.is_gpu() ? gpu::launch(at, gpu::map_phase(at, p)) : detail::cpu_map(at, p);
+}
+
+// There is at least one element.
+template <class Unit, class In, class F>
+void run_for_each(const site<Unit>& at, const call_output<In, F>& calls) {
+  const map_problem<counting_sequence<index_t>, call_output<In, F>> p{{0, 1, calls.in.size(), at.where}, calls};
+  at.is_gpu() ? gpu::for_each(at, calls) : detail::cpu_map(at, p);
 }
 
 // As in first_faults.
@@ -56,6 +65,12 @@ T run_reduce(const site<Unit>& at, const In& in, const T& init, const Op& op) {
 template <class Unit, class Fold, class Out, bool HasInit>
 void run_scan(const site<Unit>& at, const scan_problem<Fold, Out, HasInit>& p) {
   if (p.terms.size() > 0) at.is_gpu() ? gpu::scan(at, p) : detail::cpu_scan(at, p);
+}
+
+// For by_key.hpp's scan, of at least one term.
+template <class Unit, class Problem>
+void run_by_key(const site<Unit>& at, const Problem& p) {
+  at.is_gpu() ? gpu::reduce_runs(at, p) : detail::cpu_scan(at, p);
 }
 
 // In place. The exclusive form starts from zero.

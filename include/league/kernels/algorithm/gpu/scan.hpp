@@ -67,23 +67,29 @@ struct scan_kernel {
     if (length == 0) return;
     local<value> through = value(run[0]);
     if (has_before) run[0] = through = named.value.terms.combine(before, through);
-    LEAGUE_UNROLL
-    for (int k = 1; k < items; ++k) {
-      if (k < length) run[k] = through = named.value.terms.combine(through, run[k]);
+    if (length == items) {
+      LEAGUE_UNROLL
+      for (int k = 1; k < items; ++k) run[k] = through = named.value.terms.combine(through, run[k]);
+    } else {
+      LEAGUE_NO_UNROLL
+      for (int k = 1; k < length; ++k) run[k] = through = named.value.terms.combine(through, run[k]);
     }
   }
 
   // What comes before a warp's first term is another warp's, so lane 0 has it from `before_run`.
   template <class Team>
   void store(Team t, const value* slots, index_t first, int left, const value& before_run) const {
-    LEAGUE_UNROLL
-    for (int k = 0; k < items; ++k) {
-      const int at = k * Team::lanes;
-      if (at < left) {
-        const bool leads = k == 0 && t.lane() == 0;
-        const value& before = choose(leads, before_run, slots[leads ? 0 : at - 1]);
-        named.value.out.store(device_access{}, first + at, before, slots[at]);
-      }
+    if (left <= 0) return;
+    const auto& out = named.value.out;
+    out.store(device_access{}, first, choose(t.lane() == 0, before_run, slots[t.lane() == 0 ? 0 : -1]), slots[0]);
+    if (left > (items - 1) * Team::lanes) {
+      LEAGUE_UNROLL
+      for (int at = Team::lanes; at < items * Team::lanes; at += Team::lanes)
+        out.store(device_access{}, first + at, slots[at - 1], slots[at]);
+    } else {
+      LEAGUE_NO_UNROLL
+      for (int at = Team::lanes; at < left; at += Team::lanes)
+        out.store(device_access{}, first + at, slots[at - 1], slots[at]);
     }
   }
 };

@@ -38,7 +38,12 @@ struct select_kernel {
     const problem& p = named.value;
     const index_t first = tile * tile_size + t.warp() * (Team::lanes * items) + t.lane();
     const auto left = static_cast<int>(min<index_t>(p.in.size() - first, tile_size));
-    const judged& mine = judge<Team::lanes>(first, left);
+    local<judged> mine{};
+    if (left > (items - 1) * Team::lanes) {  // with no test for each element
+      mine = judge<Team::lanes>(first, tile_size);
+    } else {
+      mine = judge<Team::lanes>(first, left);
+    }
     const auto& within = t.exclusive_scan(__builtin_popcount(mine.kept), 0, plus{}, s.totals);
 
     // In place, a later tile overwrites this one's elements once it has this one's count.

@@ -48,16 +48,23 @@ struct term_tile {
   template <class Team>
   int load(Team t, const Fold& terms, index_t first, index_t left) {
     const auto count = static_cast<int>(min<index_t>(left, warp_size(t)));
-    const index_t mine = first + t.lane();
-    const auto& batch = gpu::load_spaced<items, Team::lanes>(terms.in, mine, count - t.lane());
-    LEAGUE_UNROLL
-    for (int k = 0; k < items; ++k) {
-      if (k * Team::lanes < count - t.lane()) {
-        spaced(t)[k * Team::lanes] = terms.term(device_access{}, mine + k * Team::lanes, batch.v[k]);
-      }
+    if (count == warp_size(t)) {  // with no test for each term
+      fill(t, terms, first + t.lane(), warp_size(t));
+    } else {
+      fill(t, terms, first + t.lane(), count - t.lane());
     }
     t.sync_warp();
     return max(0, min(count - t.lane() * items, items));
+  }
+
+  template <class Team>
+  void fill(Team t, const Fold& terms, index_t mine, int left) {
+    const auto& batch = gpu::load_spaced<items, Team::lanes>(terms.in, mine, left);
+    LEAGUE_UNROLL
+    for (int k = 0; k < items; ++k) {
+      if (k * Team::lanes < left)
+        spaced(t)[k * Team::lanes] = terms.term(device_access{}, mine + k * Team::lanes, batch.v[k]);
+    }
   }
 
   // It has no meaning if the run is empty.
@@ -65,9 +72,12 @@ struct term_tile {
   value fold_run(Team t, const Fold& terms, int length) {
     local<value> total{};
     if (length > 0) total = run(t)[0];
-    LEAGUE_UNROLL
-    for (int k = 1; k < items; ++k) {
-      if (k < length) total = terms.combine(total, run(t)[k]);
+    if (length == items) {
+      LEAGUE_UNROLL
+      for (int k = 1; k < items; ++k) total = terms.combine(total, run(t)[k]);
+    } else {
+      LEAGUE_NO_UNROLL
+      for (int k = 1; k < length; ++k) total = terms.combine(total, run(t)[k]);
     }
     return total;
   }

@@ -26,6 +26,9 @@ struct algorithm_tuning {
   template <class... Kept>
   static constexpr int tile_items = items<Kept...>(4 * tile_words, tile_words);
 
+  // reduce_by_key loads two keys with each value, but keeps only the value.
+  static constexpr int keyed_load_words = 48;
+
   static constexpr int searches_per_thread = 4;
 
   // Up to this many bins are counted in shared memory, with a copy for each lane if there is room.
