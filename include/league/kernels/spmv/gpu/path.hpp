@@ -35,6 +35,7 @@ struct open_row {
 template <class T, class Matrix, int Steps>
 struct merge_spmv {
   using problem = sparse_product<Matrix, T>;
+  using saves_registers = void;
   static constexpr int threads = spmv_tuning::threads;
   static constexpr int steps = Steps;
   static constexpr int tile = threads * steps;

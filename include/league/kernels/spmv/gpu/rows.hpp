@@ -20,6 +20,13 @@ struct row_spmv {
   static constexpr int threads = spmv_tuning::row_threads;
   static constexpr int per_lane = PerLane;
   static constexpr int alignment = spmv_tuning::sector_entries;
+  static constexpr int batch = spmv_tuning::row_loads_in_flight;
+  static_assert(batch == 4, "read_turned moves four values");
+  static constexpr bool turns = sizeof(value) == 8;  // a batch of smaller values spans too few banks
+
+  struct four_values {
+    value a, b, c, d;
+  };
 
   struct shared {
     value values[threads * per_lane];
@@ -55,9 +62,9 @@ struct row_spmv {
       const auto to = static_cast<int>(min<index_t>(max<index_t>(end - first, 0), chunk));
       if constexpr (HasRepeats) {
         const index_t shift = repeat.shifts() ? repeat.distance() : 0;
-        sum = add(p, values, p.columns, first - repeat.distance() * (end - start), shift, from, to, sum);
+        sum = add(t, p, values, p.columns, first - repeat.distance() * (end - start), shift, from, to, sum);
       } else {
-        sum = add(p, values, staged, 0, 0, from, to, sum);
+        sum = add(t, p, values, staged, 0, 0, from, to, sum);
       }
       t.sync_warp();
     }
@@ -76,6 +83,7 @@ struct row_spmv {
       held.v[i] = by_parts((p.values + first + t.lane())[i * t.lanes]);
       if constexpr (!HasRepeats) held_columns.v[i] = (p.columns + first + t.lane())[i * t.lanes];
     }
+    t.sync_warp();  // Optimisation barrier: without it ptxas stores some before it loads the rest.
     LEAGUE_UNROLL
     for (int i = 0; i < per_lane; ++i) {
       values[t.lane() + i * t.lanes] = by_parts(held.v[i]);
@@ -84,29 +92,62 @@ struct row_spmv {
   }
 
   // This lane's share of places `from` to `to`, whose columns are `lead` further on.
-  T add(const problem& p, const value* values, const index* columns, index_t lead, index_t shift, int from, int to,
-        T sum) const {
-    constexpr int batch = spmv_tuning::row_loads_in_flight;
+  T add(team t, const problem& p, const value* values, const index* columns, index_t lead, index_t shift, int from,
+        int to, T sum) const {
     const int width = 1 << width_bits;
+    // In bytes, and from where column zero would be, an element of x is one multiply-add away.
+    using stored = plain_t<decltype(*p.x)>;
+    const std::uint64_t x_pitch = p.x_stride * sizeof(stored);
+    const std::uint64_t x_origin = bit_cast<std::uint64_t>(p.x) + (shift - p.base) * x_pitch;
+    const int turn = turns && width > 1 ? ((t.lane() >> width_bits) - (from >> width_bits)) & (batch - 1) : 0;
     LEAGUE_NO_UNROLL
-    for (int place = from; place < to; place += batch * width) {
-      local<vec<index, batch>> found{};
+    for (int place = from; t.ballot(place < to) != 0; place += batch * width) {
       local<vec<T, batch>> factors{};
-      LEAGUE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (place + i * width < to) found.v[i] = columns[lead + (place + i * width)];
+      if (place < to) {
+        LEAGUE_UNROLL
+        for (int i = 0; i < batch; ++i) {  // past the row's end its last column again, so that the loads share one test
+          const auto column = static_cast<std::make_unsigned_t<index>>(columns[lead + min(place + i * width, to - 1)]);
+          factors.v[i] = by_parts(*t.global(bit_cast<const stored*>(x_origin + column * x_pitch)));
+        }
       }
-      LEAGUE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (place + i * width < to)
-          factors.v[i] = by_parts(p.x[(static_cast<index_t>(found.v[i]) + (shift - p.base)) * p.x_stride]);
-      }
-      LEAGUE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (place + i * width < to) sum = multiply_add(convert<T>(values[place + i * width]), T(factors.v[i]), sum);
-      }
+      t.sync_warp();  // Optimisation barrier: without it ptxas waits for each load before the next.
+      const four_values& entries = read_turned(values, place, turn);
+      sum = add_if(place < to, entries.a, factors.v[0], sum);
+      sum = add_if(place + width < to, entries.b, factors.v[1], sum);
+      sum = add_if(place + 2 * width < to, entries.c, factors.v[2], sum);
+      sum = add_if(place + 3 * width < to, entries.d, factors.v[3], sum);
     }
     return sum;
+  }
+
+  static T add_if(bool exists, value entry, T factor, T sum) {
+    if (exists) sum = multiply_add(convert<T>(entry), factor, sum);
+    return sum;
+  }
+
+  // A lane's batch, read from its `turn`-th value round. That puts neighbouring rows in different banks, wherever they
+  // start. The values are then turned back, because x is best read in the rows' own order.
+  four_values read_turned(const value* values, int place, int turn) const {
+    const value a = read(values, place, turn);
+    const value b = read(values, place, turn + 1);
+    const value c = read(values, place, turn + 2);
+    const value d = read(values, place, turn + 3);
+    const bool by_one = (turn & 1) != 0;
+    const bool by_two = (turn & 2) != 0;
+    const value e = pick(by_one, d, a), f = pick(by_one, a, b), g = pick(by_one, b, c), h = pick(by_one, c, d);
+    return {pick(by_two, g, e), pick(by_two, h, f), pick(by_two, e, g), pick(by_two, f, h)};
+  }
+
+  value read(const value* values, int place, int step) const {
+    return by_parts(values[min(place + ((step & (batch - 1)) << width_bits), team::lanes * per_lane - 1)]);
+  }
+
+  static value pick(bool is_first, value first, value second) {
+    if constexpr (turns) {
+      return bit_cast<value>(is_first ? bit_cast<std::uint64_t>(first) : bit_cast<std::uint64_t>(second));
+    } else {
+      return second;
+    }
   }
 };
 
