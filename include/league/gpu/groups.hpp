@@ -87,4 +87,11 @@ phase<group_kernel<Operation, Threads>> each_row(const site<Unit>& at, const row
   return gpu::each_row<Threads>(at, p.items, p.rows, p.length, p.operation);
 }
 
+// Each group is a whole warp, so the operation may use the warp's collectives as its row demands.
+template <int Threads = 256, class Unit, class Operation>
+phase<group_kernel<Operation, Threads>> each_row_by_warp(const site<Unit>& at, index_t rows,
+                                                         const Operation& operation) {
+  return {ceil_div<index_t>(rows * at.facts.lanes, Threads), {operation, rows, rows, ceil_log2(at.facts.lanes)}};
+}
+
 }  // namespace league::detail::gpu

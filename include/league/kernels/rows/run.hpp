@@ -36,12 +36,38 @@ struct set_elements {
   }
 };
 
+// A pass over one long line takes a stretch of it as each row, so that finding the row is a small part of the work.
+inline constexpr index_t line_stretch = 512;
+
+template <class T>
+struct set_stretches {
+  T* to;
+  index_t count;
+  T value;
+
+  template <class Group>
+  void operator()(Group g, index_t /*none*/, index_t number) const {
+    T* const first = g.global(to) + number * line_stretch;
+    const index_t length = min(count - number * line_stretch, +line_stretch);
+    for (index_t i = g.first; i < length; i += g.step) first[i] = value;
+  }
+};
+
 LEAGUE_END_INLINE
+
+template <class Operation>
+row_pass<Operation> in_stretches(const Operation& operation) {
+  return {1, ceil_div(operation.count, +line_stretch), line_stretch, operation};
+}
+
+template <class Unit, class Operation>
+void for_each_row(const site<Unit>& at, const row_pass<Operation>& pass) {
+  at.is_gpu() ? gpu::launch(at, gpu::each_row(at, pass)) : cpu::run_pass(at, pass);
+}
 
 template <class Unit, class Operation>
 void for_each_row(const site<Unit>& at, index_t items, index_t rows, index_t length, const Operation& operation) {
-  const row_pass<Operation> pass{items, rows, length, operation};
-  at.is_gpu() ? gpu::launch(at, gpu::each_row(at, pass)) : cpu::run_pass(at, pass);
+  detail::for_each_row(at, row_pass<Operation>{items, rows, length, operation});
 }
 
 // The passes in turn, which on a GPU is one launch.
@@ -65,7 +91,7 @@ index_t serial_length(const site<Unit>& at, index_t length) {
 
 template <class Unit, class T>
 void set_all(const site<Unit>& at, T* data, index_t count, T value) {
-  detail::for_each_row(at, 1, count, 1, set_elements<T>{{data, 0, 1}, value});
+  detail::for_each_row(at, detail::in_stretches(set_stretches<T>{data, count, value}));
 }
 
 template <class Unit, class T>

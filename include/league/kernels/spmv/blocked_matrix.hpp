@@ -2,7 +2,8 @@
 #pragma once
 
 #include <league/kernels/algorithm/run.hpp>
-#include <league/kernels/spmv/pack_blocks.hpp>
+#include <league/kernels/spmv/cpu/pack_blocks.hpp>
+#include <league/kernels/spmv/gpu/pack_blocks.hpp>
 #include <league/kernels/spmv/transpose.hpp>
 #include <league/kernels/spmv/tuning.hpp>
 
@@ -30,7 +31,7 @@ class blocked_matrix {
     const scratch<index_t> starts(at, block_rows + 1);
     const scratch<index_t> first_pieces(at, block_rows + 1);
     detail::for_each_row(
-        at, 1, a.rows, ceil_div(a.entries, a.rows),
+        at, 1, block_rows, ceil_div(a.entries, block_rows),
         key_entries<Pattern>{a, piece_entries, keys.data(), numbers.data(), starts.data(), first_pieces.data()});
     if (a.entries > 1) {
       using order = key_order<std::uint32_t, false>;
@@ -42,24 +43,21 @@ class blocked_matrix {
 
     const index_t count = place(at, first_pieces.data(), block_rows);
     const sorted_entries sorted{keys.data(), starts.data(), piece_entries};
-    const index_t walk = detail::serial_length(at, ceil_div(a.entries, count));
+    const index_t walk = ceil_div(a.entries, count);
     const scratch<index_t> units(at, count + 1);
     const scratch<index_t> blocks(at, count + 1);
     pieces_ = {at.where, count};
     later_pieces_ = {at.where, count - block_rows};
-    detail::for_each_row(at, 1, count, walk,
-                         measure_pieces<Value>{sorted, first_pieces.data(), block_rows, pieces_.data(), units.data(),
-                                               blocks.data(), later_pieces_.data()});
+    walk_pieces<measure_pieces>(at, count, walk, sorted, first_pieces.data(), block_rows, pieces_.data(), units.data(),
+                                blocks.data(), later_pieces_.data());
 
     headers_ = {at.where, place(at, blocks.data(), count)};
     words_ = {at.where, place(at, units.data(), count) * layout::unit / 4};
     sources_ = {at.where, words_.size() * 4 / index_t{sizeof(Value)}};
     detail::set_all(at, words_.data(), words_.size(), std::uint32_t{0});
     detail::set_all(at, sources_.data(), sources_.size(), ~std::uint32_t{0});
-    detail::for_each_row(
-        at, 1, count, walk,
-        write_pieces<Value>{sorted, numbers.data(), units.data(), blocks.data(), pieces_.data(), headers_.data(),
-                            reinterpret_cast<unsigned char*>(words_.data()), sources_.data()});
+    walk_pieces<write_pieces>(at, count, walk, sorted, numbers.data(), units.data(), blocks.data(), pieces_.data(),
+                              headers_.data(), reinterpret_cast<unsigned char*>(words_.data()), sources_.data());
   }
 
   template <class Unit>
@@ -78,6 +76,12 @@ class blocked_matrix {
   index_t bytes() const { return detail::bytes_held(pieces_, later_pieces_, headers_, words_, sources_); }
 
  private:
+  template <template <class, class> class Pass, class Unit, class... Members>
+  static void walk_pieces(const site<Unit>& at, index_t count, index_t length, Members... members) {
+    at.is_gpu() ? gpu::launch(at, gpu::each_row_by_warp(at, count, Pass<Value, gpu::warp_walk>{members...}))
+                : cpu::run_pass(at, row_pass{1, count, length, Pass<Value, thread_walk>{members...}});
+  }
+
   // Turns `count` sizes into places, and returns their total. There is room for one more.
   template <class Unit>
   static index_t place(const site<Unit>& at, index_t* sizes, index_t count) {

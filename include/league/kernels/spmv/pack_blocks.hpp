@@ -1,4 +1,7 @@
-// The passes that put a pattern in the blocked format (blocks.hpp), as operations on rows. One lane walks each piece.
+// The passes that put a pattern in the blocked format (blocks.hpp), as operations on rows.
+//
+// A Walk has next_block, the longest block that some sorted keys start with, and write_block. On a CPU a thread walks
+// a piece, and on a GPU a warp does.
 #pragma once
 
 #include <league/kernels/rows/run.hpp>
@@ -18,18 +21,21 @@ struct key_entries {
   index_t* pieces;  // how many it has
 
   template <class Group>
-  void operator()(Group g, index_t /*none*/, index_t row) const {
+  void operator()(Group g, index_t /*none*/, index_t block_row) const {
     const Pattern a = pattern.in(g);
+    index_t row = block_row * block_side;
     const index_t start = a.row_start(row);
-    for (index_t e = start + g.first, end = a.row_end(row); e < end; e += g.step) {
-      g.global(keys)[e] = static_cast<std::uint32_t>(a.column(e) * block_side + row % block_side);
+    const index_t end = a.row_start(min(row + block_side, a.rows));
+    for (index_t e = start + g.first, row_end = a.row_end(row); e < end; e += g.step) {
+      const index_t column = a.column(e);
+      while (row_end <= e) row_end = a.row_end(++row);
+      g.global(keys)[e] = static_cast<std::uint32_t>(column * block_side + (row & (block_side - 1)));
       g.global(numbers)[e] = static_cast<std::uint32_t>(e);
     }
-    if (!g.leads() || row % block_side != 0) return;
-    const index_t end = a.row_start(min(row + block_side, a.rows));
-    if (row == 0) g.global(starts)[0] = 0;
-    g.global(starts)[row / block_side + 1] = end;
-    g.global(pieces)[row / block_side] = max<index_t>(ceil_div(end - start, piece_entries), 1);
+    if (!g.leads()) return;
+    if (block_row == 0) g.global(starts)[0] = 0;
+    g.global(starts)[block_row + 1] = end;
+    g.global(pieces)[block_row] = max<index_t>(ceil_div(end - start, piece_entries), 1);
   }
 };
 
@@ -42,6 +48,8 @@ struct sorted_entries {
   struct span {
     index_t first;
     index_t end;
+
+    int size() const { return static_cast<int>(end - first); }
   };
 
   template <class Group>
@@ -49,26 +57,25 @@ struct sorted_entries {
     const index_t first = g.global(starts)[block_row] + part * piece_entries;
     return {first, min(first + piece_entries, g.global(starts)[block_row + 1])};
   }
+};
 
-  // The longest block that starts a span. Its `end` is not set.
-  template <class Group>
-  block_header next_block(Group g, span rest, bool is_gathered) const {
-    const std::uint32_t* const from = g.global(keys) + rest.first;
-    const std::uint32_t column = from[0] / block_side;
-    std::uint32_t last_column = 0;
-    int count = 1;
-    for (; count < rest.end - rest.first && from[count] != from[count - 1]; ++count) {
-      const std::uint32_t step = from[count] / block_side - from[count - 1] / block_side;
-      const std::uint32_t next = last_column + (is_gathered ? min(step, 1U) : step);
-      if (next >= block_side) break;
-      last_column = next;
-    }
-    return {column, 0, static_cast<std::uint8_t>(count - 1), static_cast<std::uint8_t>(last_column)};
-  }
+// 1 if key i + 1 is too far from key i to share its window.
+struct opens_window {
+  const std::uint32_t* keys;
+
+  int operator()(index_t i) const { return keys[i + 1] / block_side - keys[i] / block_side >= block_side ? 1 : 0; }
+};
+
+// A block's sorted entries, and where it goes.
+struct block_places {
+  const std::uint32_t* keys;
+  const std::uint32_t* numbers;
+  unsigned char* bytes;
+  std::uint32_t* sources;
 };
 
 // Describes each piece but for its places, whose sizes it leaves to be scanned.
-template <class Value>
+template <class Value, class Walk>
 struct measure_pieces {
   using layout = block_layout<Value>;
 
@@ -89,21 +96,33 @@ struct measure_pieces {
 
   template <class Group>
   void operator()(Group g, index_t /*none*/, index_t number) const {
-    if (!g.leads()) return;
+    if (g.first >= g.step) return;  // past the last piece
     const index_t* const firsts = g.global(first_pieces);
     const index_t block_row = first_not(0, block_rows, is_below<index_t>{firsts + 1, number + 1});
     const index_t part = number - firsts[block_row];
     const sorted_entries::span all = entries.span_of(g, block_row, part);
-    const size windows = measure(g, all, false);
+    // Windows take at least the values and a header for each gap. A sparse piece has about as many windows as entries,
+    // and this mostly saves walking them.
+    const int gaps = g.sum(all.size() - 1, opens_window{g.global(entries.keys) + all.first});
+    const size least_windows{all.size() * int{sizeof(Value)} / layout::unit, gaps};
     constexpr int full_enough = 8;  // entries in a window, past which gathering cannot pay
-    const size gathered = windows.blocks * full_enough > all.end - all.first ? measure(g, all, true) : windows;
-    const bool is_gathered = gathered.bytes() < windows.bytes();
+    const bool is_sparse = gaps * full_enough > all.size();
+    const size likely = measure(g, all, is_sparse);
+    const bool is_open = is_sparse ? likely.bytes() >= least_windows.bytes() : likely.blocks * full_enough > all.size();
+    const size other = is_open ? measure(g, all, !is_sparse) : likely;
+    if (!g.leads()) return;
+    const bool takes_other = other.bytes() < likely.bytes();
     const bool is_alone = firsts[block_row + 1] == firsts[block_row] + 1;
-    const int count = is_gathered ? gathered.blocks : windows.blocks;
-    g.global(pieces)[number] = {
-        0, 0, static_cast<std::uint32_t>(count), block_row, static_cast<std::uint32_t>(part), is_gathered, is_alone};
+    const int count = takes_other ? other.blocks : likely.blocks;
+    g.global(pieces)[number] = {0,
+                                0,
+                                static_cast<std::uint32_t>(count),
+                                block_row,
+                                static_cast<std::uint32_t>(part),
+                                is_sparse != takes_other,
+                                is_alone};
     g.global(units)[number] =
-        round_up(is_gathered ? gathered.units : windows.units, layout::piece_alignment / layout::unit);
+        round_up(takes_other ? other.units : likely.units, layout::piece_alignment / layout::unit);
     g.global(blocks)[number] = count;
     if (part > 0) g.global(later_pieces)[number - block_row - 1] = number;
   }
@@ -112,7 +131,7 @@ struct measure_pieces {
   size measure(Group g, sorted_entries::span rest, bool is_gathered) const {
     size total{0, 0};
     while (rest.first < rest.end) {
-      const block_header header = entries.next_block(g, rest, is_gathered);
+      const block_header header = Walk::next_block(g, g.global(entries.keys) + rest.first, rest.size(), is_gathered);
       total = {total.units + layout{header, is_gathered}.units(), total.blocks + 1};
       rest.first += header.entries();
     }
@@ -120,28 +139,8 @@ struct measure_pieces {
   }
 };
 
-// Sixteen counts below 256, in registers.
-struct row_counts {
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
-
-  int operator[](unsigned row) const { return static_cast<int>((row < 8 ? low : high) >> row % 8 * 8 & 0xff); }
-
-  void add_one(unsigned row) {
-    const std::uint64_t one = std::uint64_t{1} << row % 8 * 8;
-    low += row < 8 ? one : 0;
-    high += row < 8 ? 0 : one;
-  }
-
-  // Each becomes the sum of those before it.
-  row_counts starts() const {
-    constexpr std::uint64_t ones = 0x0101010101010101U;
-    return {low * ones << 8, (high * ones << 8) + (low * ones >> 56) * ones};
-  }
-};
-
 // Writes all but the values, and says which entry each place of a value takes.
-template <class Value>
+template <class Value, class Walk>
 struct write_pieces {
   using layout = block_layout<Value>;
 
@@ -156,44 +155,28 @@ struct write_pieces {
 
   template <class Group>
   void operator()(Group g, index_t /*none*/, index_t number) const {
-    if (!g.leads()) return;
+    if (g.first >= g.step) return;  // past the last piece
     block_piece& piece = g.global(pieces)[number];
-    const index_t start = piece.start = g.global(starts)[number];
-    piece.first_block = static_cast<std::uint32_t>(g.global(first_blocks)[number]);
-    block_header* next = g.global(headers) + piece.first_block;
+    const index_t start = g.global(starts)[number];
+    const index_t first_block = g.global(first_blocks)[number];
+    if (g.leads()) {
+      piece.start = start;
+      piece.first_block = static_cast<std::uint32_t>(first_block);
+    }
+    block_header* next = g.global(headers) + first_block;
     const bool is_gathered = piece.is_gathered != 0;
     int units = 0;
-    for (sorted_entries::span rest = entries.span_of(g, piece.block_row, piece.part); rest.first < rest.end;) {
-      layout block{entries.next_block(g, rest, is_gathered), is_gathered};
-      write_block(g, block, rest.first, (start + units) * layout::unit);
+    for (sorted_entries::span rest = entries.span_of(g, piece.block_row, piece.part); rest.first < rest.end; ++next) {
+      const std::uint32_t* const keys = g.global(entries.keys) + rest.first;
+      layout block{Walk::next_block(g, keys, rest.size(), is_gathered), is_gathered};
+      const index_t offset = (start + units) * layout::unit;
+      Walk::write_block(g, block,
+                        block_places{keys, g.global(numbers) + rest.first, g.global(bytes) + offset,
+                                     g.global(sources) + offset / index_t{sizeof(Value)}});
       units += block.units();
       block.header.end = static_cast<std::uint16_t>(units);
-      *next++ = block.header;
+      if (g.leads()) *next = block.header;
       rest.first += block.header.entries();
-    }
-  }
-
-  template <class Group>
-  void write_block(Group g, layout block, index_t first, index_t offset) const {
-    const std::uint32_t* const keys = g.global(entries.keys) + first;
-    unsigned char* const to = g.global(bytes) + offset;
-    std::uint32_t* const slots = g.global(sources) + offset / index_t{sizeof(Value)};
-    row_counts next;
-    for (int i = 0; i < block.header.entries() && !block.is_dense(); ++i) next.add_one(keys[i] % block_side);
-    next = next.starts();
-    std::uint32_t c = 0;
-    for (int i = 0; i < block.header.entries(); ++i) {
-      const std::uint32_t row = keys[i] % block_side;
-      const std::uint32_t step = keys[i] / block_side - keys[max(i - 1, 0)] / block_side;
-      c += block.is_gathered ? min(step, 1U) : step;
-      if (block.is_gathered) reinterpret_cast<std::uint32_t*>(to + block.columns())[c] = keys[i] / block_side;
-      slots[block.is_dense() ? static_cast<int>(c * block_side + row) : next[row]] = g.global(numbers)[first + i];
-      if (block.is_dense()) continue;
-      to[block.places() + next[row]] = static_cast<unsigned char>(row * block_side + c);
-      next.add_one(row);
-    }
-    for (unsigned row = 0; row < block_side && block.has_rows(); ++row) {
-      to[block.row_ends() + static_cast<int>(row)] = static_cast<unsigned char>(next[row]);
     }
   }
 };

@@ -16,13 +16,32 @@ struct take_elements {
   const T* from;
   const Source* sources;
   T* to;
+  index_t count;
   bool conjugates;
 
+  // A batch's loads come before its stores, so that they are in flight together.
   template <class Group>
-  void operator()(Group g, index_t /*none*/, index_t i) const {
-    const index_t source = sources != nullptr ? static_cast<index_t>(g.global(sources)[i]) : i;
-    if (!g.leads() || (sources != nullptr && static_cast<Source>(source) == static_cast<Source>(-1))) return;
-    g.global(to)[i] = conjugate_if(conjugates, g.global(from)[source]);
+  void operator()(Group g, index_t /*none*/, index_t number) const {
+    constexpr int batch = 4;
+    constexpr auto nothing = static_cast<Source>(-1);
+    const index_t end = min(count, (number + 1) * line_stretch);
+    for (index_t first = number * line_stretch + g.first; first < end; first += batch * g.step) {
+      local<gpu::vec<Source, batch>> places{};
+      local<gpu::vec<T, batch>> values{};
+      LEAGUE_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        const index_t i = first + k * g.step;
+        places.v[k] = i >= end ? nothing : (sources != nullptr ? g.global(sources)[i] : static_cast<Source>(i));
+      }
+      LEAGUE_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (places.v[k] != nothing) values.v[k] = by_parts(g.global(from)[places.v[k]]);
+      }
+      LEAGUE_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (places.v[k] != nothing) g.global(to)[first + k * g.step] = conjugate_if(conjugates, by_parts(values.v[k]));
+      }
+    }
   }
 };
 
@@ -63,7 +82,7 @@ LEAGUE_END_INLINE
 
 template <class Unit, class T, class Source>
 void take(const site<Unit>& at, const T* from, const Source* sources, index_t count, T* to, bool conjugates = false) {
-  detail::for_each_row(at, 1, count, 1, take_elements<T, Source>{from, sources, to, conjugates});
+  detail::for_each_row(at, detail::in_stretches(take_elements<T, Source>{from, sources, to, count, conjugates}));
 }
 
 // The pattern of a transpose, in the same base and with rising columns.
@@ -102,8 +121,9 @@ struct transposed_pattern {
       detail::run_sort<sort_reach::whole>(
           at, sort_problem<order, source>{keys, sources.data(), a.entries, {}, order::ones, {}});
     }
-    detail::run_passes(at, row_pass{1, cols + 1, 1, find_offsets<key, Offset>{keys, a.entries, a.base, offsets.data()}},
-                       row_pass{1, a.entries, 1, take_elements<key, source>{rows.data(), sources.data(), keys, false}});
+    detail::run_passes(
+        at, row_pass{1, cols + 1, 1, find_offsets<key, Offset>{keys, a.entries, a.base, offsets.data()}},
+        detail::in_stretches(take_elements<key, source>{rows.data(), sources.data(), keys, a.entries, false}));
   }
 };
 
