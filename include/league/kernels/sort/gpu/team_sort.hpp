@@ -212,22 +212,13 @@ struct team_sort_kernel {
     const int first = t.warp() * each + t.lane();
     s.ranker.clear(t);
     t.barrier();
-    // A stack of this thread's digits, so that each is gathered from shared memory once.
-    static_assert(capacity / threads <= 16);
-    __uint128_t digits = 0;
-    LEAGUE_NO_UNROLL
-    for (int step = each - Team::lanes; step >= 0; step -= Team::lanes) {
-      const unsigned digit = digit_at(s, first + step, count, shift, side);
-      s.ranker.count(t, digit);
-      digits = digits << 8 | digit;
-    }
+    for (int j = first; j < first + each; j += Team::lanes) s.ranker.count(t, digit_at(s, j, count, shift, side));
     t.barrier();
     s.ranker.start(t, s.ranker.total(t));
     t.barrier();
     LEAGUE_NO_UNROLL
     for (int step = 0; step < each; step += Team::lanes) {
-      const int place = s.ranker.place(t, static_cast<unsigned>(digits) & digit_ranker::last_digit);
-      digits >>= 8;
+      const int place = s.ranker.place(t, digit_at(s, first + step, count, shift, side));
       if (first + step < count) s.orders[side ^ 1][place] = s.orders[side][first + step];
     }
     t.barrier();
