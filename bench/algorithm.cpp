@@ -127,6 +127,34 @@ void measure_copy_if(const algorithm_setting& s, index_t n, const measure& run) 
   run(work);
 }
 
+// A run of equal keys has 16 elements on average.
+void measure_reduce_by_key(const algorithm_setting& s, index_t n, const measure& run) {
+  std::vector<std::int32_t> numbers(static_cast<std::size_t>(n));
+  std::vector<float> totals;
+  for (index_t i = 0; i < n; ++i) {
+    if (i == 0 || random_word(4, i) % 16 == 0) totals.push_back(0);
+    totals.back() += static_cast<float>(term(i));
+    numbers[i] = static_cast<std::int32_t>(totals.size() - 1);
+  }
+  const auto runs = static_cast<index_t>(totals.size());
+  const auto keys = to_device(s.where, view_of(numbers));
+  const auto values = made<float>(s.where, n, term);
+  tensor<std::int32_t, 1> keys_out(s.where, n);
+  tensor<float, 1> out(s.where, n);
+  index_t count = 0;
+  const auto reset = [&] {
+    fill(keys_out, -1);
+    poison(out);
+    count = -1;
+  };
+  const auto is_right = [&] {
+    return count == runs && starts_with(keys_out, runs, [](index_t i) { return i; }) &&
+           starts_with(out, runs, [&](index_t i) { return totals[i]; });
+  };
+  run(moving(2 * n, 2 * runs, reset, is_right,
+             [&] { count = reduce_by_key(keys, values, keys_out, out, std::plus<>()); }));
+}
+
 void measure_transform(const algorithm_setting& s, index_t n, const measure& run) {
   const auto f = [](float x) { return 2 * x + 1; };
   const auto in = made<float>(s.where, n, term);
@@ -187,6 +215,7 @@ void add_workloads(const settings& run) {
     add_one("inclusive_scan int32", n, measure_scan<std::int32_t>);
     add_one("inclusive_scan float", n, measure_scan<float>);
     add_one("copy_if", fewer, measure_copy_if);
+    add_one("reduce_by_key", fewer, measure_reduce_by_key);
     add_one("transform", n, measure_transform);
     add_one("gather", fewer, measure_gather);
   }

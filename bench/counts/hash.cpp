@@ -1,4 +1,4 @@
-// league's hash map, for table.py. Each workload inserts 64-bit pairs to half the slots, and finds them all.
+// league's hash map, for table.py. Each workload inserts 64-bit pairs up to the default load, and finds them all.
 #include <league/hash_map.hpp>
 
 #include "program.hpp"

@@ -17,7 +17,7 @@ struct kernel_arguments {
   std::uint32_t team_memory;
 };
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): clang calls it
+// clang calls this for each region.
 extern "C" int __tgt_target_kernel(void* place, std::int64_t device, int teams, int threads, void* region,
                                    kernel_arguments* arguments) {
   static const auto launch = reinterpret_cast<decltype(&__tgt_target_kernel)>(dlsym(RTLD_NEXT, "__tgt_target_kernel"));

@@ -145,7 +145,9 @@ def main() -> int:
     parser.add_argument("--by-kernel", action="store_true", help="also print each kernel's share")
     arguments = parser.parse_args()
     arguments.build.mkdir(parents=True, exist_ok=True)
-    print("| Workload | By | Bytes | Loads use | Stores use | Wavefronts | Conflicts | Instructions | Registers | Warps |")
+    print(
+        "| Workload | By | Bytes | Loads use | Stores use | Wavefronts | Conflicts | Instructions | Registers | Warps |"
+    )
     print("|---|---|" + "--:|" * 8)
     for row in (row for row in ROWS if re.search(arguments.workloads, row.workload)):
         program = build_league(row.program, arguments.build, arguments.include)

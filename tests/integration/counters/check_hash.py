@@ -30,6 +30,7 @@ FINDS = (
 )
 MOST_SWAPS = 1.02  # for each insert, with the few that another thread wins
 OVERFLOWS_SET = {"insert 50%": 0.05, "insert 90%": 0.38}  # at most one atomic for each bucket that is passed
+LEAST_INSERT_USE = {"insert 50%": 0.85, "insert 90%": 0.7}  # of the sectors read; buckets read by lone lanes give 0.55
 
 
 def check_find(program: str, model: Model, seed: int) -> bool:
@@ -41,11 +42,14 @@ def check_find(program: str, model: Model, seed: int) -> bool:
 
 
 def check_insert(program: str, workload: str, seed: int) -> bool:
-    """Keys with no copies take one launch, and about one swap each."""
+    """Keys with no copies take one launch, about one swap each, and one request for their first bucket."""
     totals = count(program, workload, N, lambda name: "store_pairs_kernel" in name, SEED=seed)
     atomics = totals["atomic_sectors"] / N
     is_met = totals["launches"] == 1 and 0.99 <= atomics <= MOST_SWAPS + OVERFLOWS_SET[workload]
-    print(f"{workload:12}{seed:5}  {totals['launches']} launch, {atomics:.3f} atomics  {'ok' if is_met else 'FAILED'}")
+    use = totals["load_bytes"] / (32 * totals["load_sectors"])
+    is_met = is_met and use >= LEAST_INSERT_USE[workload]
+    figures = f"{totals['launches']} launch, {atomics:.3f} atomics, {use:.1%} of sectors used"
+    print(f"{workload:12}{seed:5}  {figures}  {'ok' if is_met else 'FAILED'}")
     return is_met
 
 

@@ -12,6 +12,8 @@ SECTOR = 32
 LANES = 32
 SIDE = 26  # of the stencil: enough that a team of the merge path has many tiles for its one search
 LEAST_USE = 0.9
+MOST_CONFLICTS = 1.21  # CUB's, on a like stencil
+LEAST_PACKING_USE = {"load": 0.7, "store": 0.3}  # a lane that walks a piece alone uses an eighth at most
 MOST_SPMM_SHARE = 0.25  # of the bytes; blocks that are half full need an eighth of the rows of b
 KERNELS = {"rows": r"row_spmv<.*, false>", "merge_path": "merge_spmv", "blocked": "blocked_spmv"}
 
@@ -29,8 +31,13 @@ def check_csr(program: str, kernel: str) -> bool:
     """A byte read twice and a sector partly used both lower the share. x takes at least a sector for a warp's load."""
     totals = one_product(program, "spmv constant x", kernel)
     use = csr_bytes(SIDE) / (SECTOR * (totals["load_sectors"] - (3 * SIDE - 2) ** 3 // LANES))
-    limits = {"sectors": LEAST_USE <= use <= 1, "local": totals["local_accesses"] == 0}
-    return report(kernel, f"the matrix is {use:.1%} of the sectors that read it", limits)
+    conflicts = totals["shared_wavefronts"] / totals["shared_ideal"]
+    limits = {
+        "sectors": LEAST_USE <= use <= 1,
+        "conflicts": conflicts <= MOST_CONFLICTS,
+        "local": totals["local_accesses"] == 0,
+    }
+    return report(kernel, f"the matrix is {use:.1%} of the sectors that read it, conflicts {conflicts:.2f}", limits)
 
 
 def check_blocked(program: str) -> bool:
@@ -39,6 +46,13 @@ def check_blocked(program: str) -> bool:
     use = totals["load_bytes"] / (SECTOR * totals["load_sectors"])
     limits = {"bytes": share < 1, "sectors": use >= LEAST_USE, "local": totals["local_accesses"] == 0}
     return report("blocked", f"with x, {share:.2f} of CSR's bytes without it, {use:.1%} coalesced", limits)
+
+
+def check_packing(program: str) -> bool:
+    totals = count(program, "spmv 3x3 blocks", SIDE**3, re.compile("(measure|write)_pieces").search, SMS=1)
+    uses = {use: totals[f"{use}_bytes"] / (SECTOR * totals[f"{use}_sectors"]) for use in LEAST_PACKING_USE}
+    limits = {use: share >= LEAST_PACKING_USE[use] for use, share in uses.items()}
+    return report("packing", f"loads use {uses['load']:.1%} of their sectors, stores {uses['store']:.1%}", limits)
 
 
 def check_spmm(program: str) -> bool:
@@ -50,7 +64,8 @@ def check_spmm(program: str) -> bool:
 
 def main() -> int:
     spmv, spmm = sys.argv[1:]
-    results = [check_csr(spmv, "rows"), check_csr(spmv, "merge_path"), check_blocked(spmv), check_spmm(spmm)]
+    results = [check_csr(spmv, "rows"), check_csr(spmv, "merge_path"), check_blocked(spmv)]
+    results += [check_packing(spmv), check_spmm(spmm)]
     return 0 if all(results) else 1
 
 
