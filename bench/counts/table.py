@@ -73,7 +73,7 @@ def build_cub(folder: Path) -> Path:
     program, sources = folder / "cub", (HERE / "cub.cu", HERE / "runtime.cu")
     if is_stale(program, *sources, HERE / "inputs.hpp", ROOT / "bench/peers/cub.cu"):
         driver = output(SIMULATOR, "printenv", "LD_LIBRARY_PATH").strip().split(":")[0]
-        nvcc = (TOOLS / "nvcc/bin/nvcc", *"-std=c++17 -ccbin g++ -lineinfo -arch=sm_90".split())
+        nvcc = (f"{TOOLS}/nvcc/bin/nvcc", *"-std=c++17 -ccbin g++ -lineinfo -arch=sm_90".split())
         if is_stale(folder / "cub.o", sources[0], HERE / "inputs.hpp", ROOT / "bench/peers/cub.cu"):
             with tempfile.TemporaryDirectory(dir=folder) as kept:
                 output(*nvcc, "--keep", f"--keep-dir={kept}", "-c", sources[0], "-o", folder / "cub.o")
