@@ -1,7 +1,7 @@
 // The sizes of a sparse product with several vectors. All are chosen, not measured.
 #pragma once
 
-#include <league/core/config.hpp>
+#include <league/core/tuned.hpp>
 
 namespace league::detail::spmm_tuning {
 
@@ -13,7 +13,7 @@ inline constexpr index_t cpu_lookahead = 12;  // entries between the prefetch of
 inline constexpr index_t cpu_matrix_lookahead = 256;
 
 // A GPU's parts fill it once or twice, and each pays for the search for its start.
-inline constexpr index_t gpu_threads_per_processor = 2048;
+inline constexpr index_t gpu_threads_per_processor = tuned("spmm.threads_per_processor", 2048);
 inline constexpr index_t gpu_least_steps = 64;
 
 }  // namespace league::detail::spmm_tuning

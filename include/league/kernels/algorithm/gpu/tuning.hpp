@@ -1,7 +1,7 @@
 // Tuning of the algorithms on a GPU. All are chosen, not measured.
 #pragma once
 
-#include <league/core/config.hpp>
+#include <league/core/tuned.hpp>
 
 namespace league::detail::gpu {
 
@@ -22,7 +22,7 @@ struct algorithm_tuning {
   static constexpr int streamed_items = items<Kept...>(64, 8);
 
   // Kernels with a look-back: tiles of 24 KiB, so that one's wait is covered by the loads of four or five others.
-  static constexpr int tile_words = 24;  // for each thread
+  static constexpr int tile_words = tuned("algorithm.tile_words", 24);  // for each thread
   template <class... Kept>
   static constexpr int tile_items = items<Kept...>(4 * tile_words, tile_words);
 

@@ -1,7 +1,7 @@
 // Tuning of the sort on a GPU. All are chosen, not measured.
 #pragma once
 
-#include <league/core/config.hpp>
+#include <league/core/tuned.hpp>
 
 namespace league::detail::gpu {
 
@@ -12,9 +12,9 @@ struct sort_tuning {
 
   // Onesweep's keys for each thread. The larger the tile, the longer the runs that it writes. Keys alone fill the
   // shared memory that the counters leave; with values, registers are the limit.
-  static constexpr int key_items = 28;
-  static constexpr int wide_key_items = 14;
-  static constexpr int pair_items = 18;
+  static constexpr int key_items = tuned("sort.key_items", 28);
+  static constexpr int wide_key_items = tuned("sort.wide_key_items", 14);
+  static constexpr int pair_items = tuned("sort.pair_items", 18);
   static constexpr int wide_pair_items = 12;
 
   static constexpr int sweep_items(std::size_t key_bytes, std::size_t value_bytes) {

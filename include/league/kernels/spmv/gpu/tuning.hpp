@@ -1,6 +1,8 @@
 // Tuning of SpMV on a GPU. All are chosen, not measured.
 #pragma once
 
+#include <league/core/tuned.hpp>
+
 namespace league::detail::gpu {
 
 struct spmv_tuning {
@@ -9,7 +11,7 @@ struct spmv_tuning {
 
   // Odd, so that threads walking side by side read different banks. A tile stays under 24 KiB, which lets several
   // teams share a processor and hide each other's barriers.
-  static constexpr int double_steps = 7;
+  static constexpr int double_steps = tuned("spmv.double_steps", 7);
   template <class T>
   static constexpr int steps_per_thread = sizeof(T) <= 4 ? 9 : (sizeof(T) <= 8 ? double_steps : 3);
 
@@ -18,7 +20,7 @@ struct spmv_tuning {
 
   // The kernel of whole rows stages 3 KiB of double entries for each warp of 32, so registers bound how many run.
   static constexpr int row_threads = 128;
-  static constexpr int row_entries = 8;
+  static constexpr int row_entries = tuned("spmv.row_entries", 8);
   template <class Value>
   static constexpr int row_entries_per_lane = sizeof(Value) <= 8 ? row_entries : 4;
   static constexpr int row_loads_in_flight = 4;
