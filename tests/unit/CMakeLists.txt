@@ -67,6 +67,11 @@ foreach(program IN LISTS programs)
   league_test_program(${program})
 endforeach()
 
+if(LEAGUE_TEST_SIMULATED)
+  league_add_test(league_tests_algorithm/loads-in-flight
+                  COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check_loads.py"
+                          ${league_disassemblers} $<TARGET_FILE:league_tests_algorithm> ${league_archs})
+endif()
 if(LEAGUE_TEST_EMULATE)
   find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
   league_add_test(league_tests/each-fence-is-needed

@@ -38,17 +38,12 @@ TEST_CASE("a callable may return references to its arguments, and a tuple may be
   REQUIRE(pairs.result() == std::vector<std::pair<int, int>>{{2, 7}, {1, 5}});
 }
 
-// Named, so that the machine-code check can count its kernel's loads in flight.
-struct increment {
-  void operator()(int& v) const { ++v; }
-};
-
 TEST_CASE("for_each visits each element once, by reference", "[algorithm]") {
   for (const index_t n : edge_sizes) {
     line<int> x(n, 2);
     iota(x.there(), 5, -2);
     for_each(zipped(x.there(), counting(device::preferred(), n)), [](int& v, index_t i) { v += static_cast<int>(i); });
-    for_each(x.there(), increment{});
+    for_each(x.there(), [](int& v) { ++v; });
     REQUIRE(first_difference(x.result(), generate(n, [](index_t i) { return static_cast<int>(6 - i); })) == -1);
   }
 }

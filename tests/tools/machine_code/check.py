@@ -72,8 +72,6 @@ LOOP_RULES = (
     LoopRule(r"gemm_tiles<.*\bmfma_engine<[^,]+, \d>, (128|64, 64, 8, .*complex<double>)", "gfx942", "v_mfma.*", 4),
 )
 
-LEAST_LOADS_IN_FLIGHT = {r"for_each_kernel<.*::increment\b": 8}
-
 GPU_REGION = re.compile(r"\bleague::detail::gpu::region<.*?unit<\d+ul>, (\d+)u, (.*?)(?:, unsigned long)*>\(int, ")
 CPU_REGION = re.compile(r"\bleague::detail::cpu::region<")
 
@@ -89,16 +87,6 @@ def isa_of(arch: str) -> int:
 
 def holds(kernel: Kernel, pattern: str) -> bool:
     return any(re.fullmatch(pattern, opcode) for opcode in kernel.opcodes)
-
-
-def loads_in_flight(kernel: Kernel) -> int:
-    """The most loads from device memory that follow each other with no store or jump between them."""
-    most = run = 0
-    for opcode, target, _ in kernel.code.instructions:
-        ends_run = target or re.match(r"STG|global_store", opcode)
-        run = 0 if ends_run else run + bool(re.match(r"LDG|global_load", opcode))
-        most = max(most, run)
-    return most
 
 
 def faults_of(arch: str, kernel: Kernel, is_meant_to_run: bool) -> Iterator[str]:
@@ -121,9 +109,6 @@ def faults_of(arch: str, kernel: Kernel, is_meant_to_run: bool) -> Iterator[str]
         if is_meant_to_run and arch.startswith(rule.arch) and re.search(rule.name, kernel.name):
             yield from (f"lacks {pattern}" for pattern in rule.required if not holds(kernel, pattern))
             yield from (f"holds {pattern}" for pattern in rule.forbidden if holds(kernel, pattern))
-    for name, least in LEAST_LOADS_IN_FLIGHT.items():
-        if is_meant_to_run and re.search(name, kernel.name) and (loads := loads_in_flight(kernel)) < least:
-            yield f"keeps {loads} loads in flight"
     for loop in LOOP_RULES:
         if is_meant_to_run and arch.startswith(loop.arch) and re.search(loop.name, kernel.name):
             turn = main_turn(kernel.code, loop.arithmetic)

@@ -19,13 +19,13 @@ T choose(bool first, const T& a, const T& b) {
   return bit_cast<T>(chosen);
 }
 
-template <class Named, int Words>
+template <class Named>
 struct scan_kernel {
   using problem = problem_of<Named>;
   using saves_registers = void;
   using fold_type = decltype(problem::terms);
   using value = typename fold_type::value;
-  using tile_type = term_tile<fold_type, Words>;
+  using tile_type = term_tile<fold_type>;
   static constexpr int threads = tile_type::threads;
   static constexpr int items = tile_type::items;
 
@@ -96,9 +96,9 @@ struct scan_kernel {
 
 LEAGUE_END_INLINE
 
-template <int Words = algorithm_tuning::tile_words, class Unit, class Problem>
+template <class Unit, class Problem>
 void scan(const site<Unit>& at, const Problem& p) {
-  using kernel = scan_kernel<named_t<Unit, Problem>, Words>;
+  using kernel = scan_kernel<named_t<Unit, Problem>>;
   const auto tiles = ceil_div<index_t>(p.terms.size(), kernel::tile_type::size);
   const look_back_space<typename kernel::value> space(at, tiles);
   gpu::launch(at, tiles, kernel{gpu::name_problem(at, p), space.chain()});

@@ -18,12 +18,12 @@ struct combiner {
 };
 
 // Each warp uses its own part, so there is no barrier.
-template <class Fold, int Words = algorithm_tuning::tile_words>
+template <class Fold>
 struct term_tile {
   using value = typename Fold::value;
   static constexpr int threads = algorithm_tuning::threads / (sizeof(value) <= 96 ? 1 : 2);
   // Odd, which puts the threads' runs in different banks.
-  static constexpr int items = (algorithm_tuning::items<value, typename Fold::loaded>(4 * Words, Words) - 1) | 1;
+  static constexpr int items = (algorithm_tuning::tile_items<value, typename Fold::loaded> - 1) | 1;
   static constexpr int size = threads * items;
 
   value slots[size];

@@ -8,9 +8,9 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-template <class Order, class Value, int Items>
+template <class Order, class Value>
 struct onesweep_kernel {
-  using pass = sweep_pass<Order, Value, Items>;
+  using pass = sweep_pass<Order, Value>;
   using key = typename Order::bits;
   using saves_registers = void;
   static constexpr int threads = pass::threads;
@@ -234,15 +234,15 @@ struct sweep_plan {
   bool has_wide_status;
 };
 
-template <class Order, class Value, int Items = sweep_items<Order, Value>>
+template <class Order, class Value>
 sweep_plan plan_whole(const sort_problem<Order, Value>& p) {
-  return {ceil_div<index_t>(p.n, sweep_pass<Order, Value, Items>::tile_size), 1, nullptr,
+  return {ceil_div<index_t>(p.n, sweep_pass<Order, Value>::tile_size), 1, nullptr,
           p.n > sweep_status::most_narrow_keys};
 }
 
-template <class Unit, class Order, class Value, int Items = sweep_items<Order, Value>>
+template <class Unit, class Order, class Value>
 void onesweep(const site<Unit>& at, const sort_problem<Order, Value>& p, const sweep_plan& plan) {
-  using kernel = onesweep_kernel<Order, Value, Items>;
+  using kernel = onesweep_kernel<Order, Value>;
   const scratch<typename Order::bits> keys(at, p.n);
   const scratch<Value> values(at, p.has_values ? p.n : 0);
   const scratch<std::uint32_t> status(at, plan.tiles * kernel::threads * (plan.has_wide_status ? 2 : 1));

@@ -29,12 +29,12 @@ template <class Order, class Value>
 inline constexpr int sweep_items =
     sort_tuning::sweep_items(sizeof(typename Order::bits), sort_problem<Order, Value>::has_values ? sizeof(Value) : 0);
 
-template <class Order, class Value, int Items = sweep_items<Order, Value>>
+template <class Order, class Value>
 struct sweep_pass {
   using key = typename Order::bits;
   static constexpr bool has_values = sort_problem<Order, Value>::has_values;
   static constexpr int threads = sort_tuning::threads;
-  static constexpr int items = Items;
+  static constexpr int items = sweep_items<Order, Value>;
   static constexpr int tile_size = threads * items;
   static constexpr index_t histogram_words = Order::width / sort_tuning::digit_bits * threads;  // for each segment
   using digit_list = packed_numbers<sort_tuning::digit_bits, items>;

@@ -32,12 +32,12 @@ struct open_row {
   }
 };
 
-template <class T, class Matrix, int Steps>
+template <class T, class Matrix>
 struct merge_spmv {
   using problem = sparse_product<Matrix, T>;
   using saves_registers = void;
   static constexpr int threads = spmv_tuning::threads;
-  static constexpr int steps = Steps;
+  static constexpr int steps = spmv_tuning::steps_per_thread<T>;
   static constexpr int tile = threads * steps;
   static constexpr int most_tiles = threads - 1;  // a thread finds each boundary
 
@@ -209,9 +209,9 @@ struct add_carries {
   }
 };
 
-template <class Unit, class T, class Matrix, int Steps = spmv_tuning::steps_per_thread<T>>
+template <class Unit, class T, class Matrix>
 bool spmv_by_path(const site<Unit>& at, const sparse_product<Matrix, T>& p) {
-  using kernel = merge_spmv<T, Matrix, Steps>;
+  using kernel = merge_spmv<T, Matrix>;
   const index_t all_tiles = ceil_div<index_t>(p.rows + p.entries, kernel::tile);
   const index_t wanted_teams = index_t{at.facts.processors} * spmv_tuning::teams_per_processor;
   const index_t tiles = min<index_t>(ceil_div(all_tiles, wanted_teams), kernel::most_tiles);

@@ -11,14 +11,14 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-template <class T, class Matrix, int PerLane, bool HasRepeats>
+template <class T, class Matrix, bool HasRepeats>
 struct row_spmv {
   using problem = sparse_product<Matrix, T>;
   using value = typename Matrix::value;
   using index = typename Matrix::index;
   using saves_registers = void;
   static constexpr int threads = spmv_tuning::row_threads;
-  static constexpr int per_lane = PerLane;
+  static constexpr int per_lane = spmv_tuning::row_entries_per_lane<typename Matrix::value>;
   static constexpr int alignment = spmv_tuning::sector_entries;
   static constexpr int batch = spmv_tuning::row_loads_in_flight;
   static_assert(batch == 4, "read_turned moves four values");
@@ -154,10 +154,9 @@ struct row_spmv {
 LEAGUE_END_INLINE
 
 // A warp gets as many rows of the mean length as it can stage at once.
-template <bool HasRepeats, class Unit, class T, class Matrix,
-          int PerLane = spmv_tuning::row_entries_per_lane<typename Matrix::value>>
+template <bool HasRepeats, class Unit, class T, class Matrix>
 void spmv_by_rows(const site<Unit>& at, const sparse_product<Matrix, T>& p, const row_repeat* repeats) {
-  using kernel = row_spmv<T, Matrix, PerLane, HasRepeats>;
+  using kernel = row_spmv<T, Matrix, HasRepeats>;
   const index_t room = at.facts.lanes * kernel::per_lane - (kernel::alignment - 1);
   const index_t width = ceil_div(p.entries * at.facts.lanes, p.rows * room);
   const int width_bits = ceil_log2(min<index_t>(width, at.facts.lanes));
