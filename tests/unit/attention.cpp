@@ -324,6 +324,22 @@ TEMPLATE_LIST_TEST_CASE("attention is right for many keys, in tiles that are who
   }
 }
 
+// Hopper's kernel has blocks of 128 keys, and tiles of 128 queries, or of 64 above a dim of 64.
+TEMPLATE_LIST_TEST_CASE("the gradients are right, and repeat, where several blocks of keys add to dq",
+                        "[attention][hopper]", hopper_types) {
+  const setting cases[] = {
+      {{1, 1, 1, 64, 128, 128, 128}},                                // one block, which takes no turns
+      {{1, 2, 1, 130, 520, 64, 24}, {-0.1F}},                        // three blocks add between the first and the last
+      {{1, 3, 1, 70, 385, 72, 16}},                                  // the last block has one key
+      {{1, 2, 1, 300, 390, 8, 80}, {unset, causal_mask::top_left}},  // no query sees the last block
+      {{1, 2, 1, 410, 270, 16, 8}, {unset, causal_mask::bottom_right}},   // a whole tile sees no key
+      {{1, 2, 1, 450, 600, 72, 8}, {unset, causal_mask::none, 140, 30}},  // each block opens and closes tiles
+      {{1, 2, 1, 40, 700, 8, 8}, {unset, causal_mask::bottom_right, 200}},
+      {{5, 4, 2, 33, 400, 8, 72}, {unset, causal_mask::bottom_right}, {400, 0, 7, 257, 128}},  // bundles of 4 and 6
+  };
+  for (const setting& s : cases) check<TestType>(s);
+}
+
 // One head whose dim is 1.
 tensor<bfloat16, 4> rows(const std::vector<float>& column) {
   const auto narrowed = generate(static_cast<index_t>(column.size()), [&](index_t i) { return bfloat16(column[i]); });
@@ -414,6 +430,24 @@ TEST_CASE("NaNs and infinities reach only the rows that see them, over many tile
   run(setting{{1, 2, 1, 3, 1500, 8, 8}, {unset, causal_mask::bottom_right, 1100}})
       .check_reach({{in_v, 0, 398, nan}, {in_v, 900, 901, infinity}, {in_v, 1499, 1500, nan}}, plain_forward,
                    no_pass{});
+}
+
+TEST_CASE("NaNs and infinities reach only the gradients that see them, over many blocks of keys",
+          "[attention][hopper]") {
+  for (const int dim : {16, 72}) {
+    CAPTURE(dim);
+    experiment<main_type>(setting{{1, 2, 1, 420, 430, dim, 8}, {unset, causal_mask::top_left, 40}})
+        .check_reach({{in_q, 70, 71, nan},
+                      {in_d_out, 140, 141, infinity},
+                      {in_k, 200, 201, nan},
+                      {in_v, 300, 301, -infinity},
+                      {in_k, 420, 430, infinity},
+                      {in_v, 420, 430, nan}},
+                     plain_forward, plain_backward);
+  }
+  experiment<main_type>(setting{{1, 1, 1, 300, 260, 8, 8}, {unset, causal_mask::bottom_right}})
+      .check_reach({{in_q, 0, 40, infinity}, {in_d_out, 0, 40, nan}, {in_d_out, 290, 291, nan}}, plain_forward,
+                   plain_backward);
 }
 
 // Each weight is below the least normal half, which gfx90a's matrix instructions take as zero.

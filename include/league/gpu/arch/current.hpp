@@ -26,6 +26,10 @@
 //   fence_for_async                                  TMA and wgmma will see this thread's writes to shared memory
 //   init_mbarrier(mbarrier, arrivals), arrive, arrive_expecting(mbarrier, bytes), wait_for(mbarrier, parity)
 //   acquire_map(map), copy_box(to, map, four coordinates, mbarrier), tile_address(tile)
+//   copy_bytes(to, from, bytes, mbarrier)            by TMA, of whole aligned chunks that are adjacent
+//   store_matrices(row, matrices)                    the reverse of load_matrices
+//   add_in_memory(to, four floats)                   L2 adds them, and flushes subnormals. Only for sums whose order is
+//                                                    fixed (gpu/turns.hpp)
 //   begin_products, commit_products, wait_for_products<Pending>
 //   wgmma<T, TransposeA, TransposeB>(a, b, sums, adds)     64 rows by 16 deep; a is a descriptor or mma's registers
 //   settled(sums)                                    wgmma owns its sums until the wait, which the compiler does not

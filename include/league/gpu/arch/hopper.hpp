@@ -91,6 +91,25 @@ struct hopper : nvidia {
         : "memory");
   }
 
+  static void copy_bytes(void* to, const void* from, int bytes, std::uint64_t* mbarrier) {
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                     shared_address(to)),
+                 "l"(from), "r"(bytes), "r"(shared_address(mbarrier))
+                 : "memory");
+  }
+
+  static void store_matrices(void* row, const vec<std::uint32_t, 4>& m) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1,%2,%3,%4};" ::"r"(shared_address(row)),
+                 "r"(m.v[0]), "r"(m.v[1]), "r"(m.v[2]), "r"(m.v[3])
+                 : "memory");
+  }
+
+  static void add_in_memory(float* to, const vec<float, 4>& x) {
+    asm volatile("red.relaxed.gpu.global.add.v4.f32 [%0], {%1,%2,%3,%4};" ::"l"(to), "f"(x.v[0]), "f"(x.v[1]),
+                 "f"(x.v[2]), "f"(x.v[3])
+                 : "memory");
+  }
+
   static std::uint32_t tile_address(const void* tile) { return shared_address(tile); }
 
   static void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }

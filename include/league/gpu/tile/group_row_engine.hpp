@@ -48,6 +48,46 @@ struct group_row_engine {
     return scores;
   }
 
+  // Of the 64 rows of `x` from `first`.
+  template <class Team, int Held, int Rows, int Cols>
+  static group_sums<Rows> start_dots(Team t, const swizzled_tile<Held, Cols>& x, int first,
+                                     const swizzled_tile<Rows, Cols>& tile) {
+    local<group_sums<Rows>> scores{};
+    const auto& left = x.template strip_from<contiguous::depth>(t, first);
+    const auto& right = tile.template strip_from<contiguous::depth>(t, 0);
+    Team::arch::begin_products();
+    LEAGUE_UNROLL
+    for (int depth = 0; depth < Cols; depth += group_block_depth)
+      scores = Team::arch::template wgmma<T, false, false>(left.at(depth), right.at(depth), scores, depth > 0);
+    Team::arch::commit_products();
+    return scores;
+  }
+
+  // A block of 64 by 64 of the product of a's transpose and b: that of their columns from `a_col` and `b_col`.
+  template <class Team, int Rows, int ACols, int BCols>
+  static group_sums<box_cols> start_transposed(Team t, const swizzled_tile<Rows, ACols>& a, int a_col,
+                                               const swizzled_tile<Rows, BCols>& b, int b_col) {
+    local<group_sums<box_cols>> sums{};
+    const auto& left = a.template strip_from<contiguous::outer>(t, a_col);
+    const auto& right = b.template strip_from<contiguous::outer>(t, b_col);
+    Team::arch::begin_products();
+    LEAGUE_UNROLL
+    for (int depth = 0; depth < Rows; depth += group_block_depth)
+      sums = Team::arch::template wgmma<T, true, true>(left.at(depth), right.at(depth), sums, depth > 0);
+    Team::arch::commit_products();
+    return sums;
+  }
+
+  // Puts each warp's 16 rows in the tile, in the order of the warps. A barrier must come before a product reads them.
+  template <class Team, int Rows, int Cols>
+  static void store(Team t, const fragments<Cols>& x, swizzled_tile<Rows, Cols>& tile) {
+    const int row = t.warp() * 16 + t.lane() % 16;
+    LEAGUE_UNROLL
+    for (int i = 0; i < Cols / group_block_depth; ++i)
+      Team::arch::store_matrices(tile.chunk_at(row, i * group_block_depth + t.lane() / 16 * 8), x.v[i]);
+    Team::arch::fence_for_async();
+  }
+
   template <class Team, int Rows, int Cols>
   static group_sums<Cols> start_weighted(Team t, const fragments<Rows>& weights, const swizzled_tile<Rows, Cols>& tile,
                                          const group_sums<Cols>& before) {

@@ -43,20 +43,49 @@ class swizzled_tile {
   static constexpr int row_of_chunk(int number) { return number / (line_bytes / chunk_bytes) % Rows; }
   void* chunk(int number) { return bytes_ + number * chunk_bytes; }
 
+  // The chunk that starts at that column, for a thread that fills the tile itself.
+  void* chunk_at(int row, int col) {
+    return bytes_ + col / box_cols * panel_bytes + row * line_bytes + ((col % box_cols * 2) ^ (row % 8 * chunk_bytes));
+  }
+
   // The matrix descriptor of the operand that starts there. With the depth order its outer index is the row, and with
   // the other the column. The fields count 16 bytes: the start, the step between panels, and that between 8 rows.
   template <class Team>
-  std::uint64_t operand(Team /*t*/, contiguous order, int outer, int depth) const {
-    const int row = order == contiguous::depth ? outer : depth;
-    const int col = order == contiguous::depth ? depth : outer;
-    const auto offset =
-        static_cast<std::uint32_t>(col / box_cols * panel_bytes + row * line_bytes + col % box_cols * 2);
-    const std::uint32_t start = (Team::arch::tile_address(bytes_) & address_bits) / 16 + offset / 16;
-    constexpr std::uint64_t swizzle_128_bytes = std::uint64_t{1} << 62;
-    return swizzle_128_bytes | std::uint64_t{8 * line_bytes / 16} << 32 | (start + (panel_bytes / 16 << 16));
+  std::uint64_t operand(Team t, contiguous order, int outer, int depth) const {
+    return descriptor(start(t) + offset(order, outer, depth));
+  }
+
+  // The operands of one product, at each depth.
+  template <contiguous Order>
+  struct strip {
+    std::uint32_t first;
+
+    std::uint64_t at(int depth) const { return descriptor(first + offset(Order, 0, depth)); }
+  };
+
+  // Pinned, or a tile that stays for a whole loop would keep each of its descriptors in a register.
+  template <contiguous Order, class Team>
+  strip<Order> strip_from(Team t, int outer) const {
+    return {Team::arch::pinned(start(t) + offset(Order, outer, 0))};
   }
 
  private:
+  template <class Team>
+  std::uint32_t start(Team /*t*/) const {
+    return (Team::arch::tile_address(bytes_) & address_bits) / 16 + (panel_bytes / 16 << 16);
+  }
+
+  static constexpr std::uint32_t offset(contiguous order, int outer, int depth) {
+    const auto row = static_cast<std::uint32_t>(order == contiguous::depth ? outer : depth);
+    const auto col = static_cast<std::uint32_t>(order == contiguous::depth ? depth : outer);
+    return col / box_cols * (panel_bytes / 16) + row * (line_bytes / 16) + col % box_cols * 2 / 16;
+  }
+
+  static constexpr std::uint64_t descriptor(std::uint32_t low_word) {
+    constexpr std::uint64_t swizzle_128_bytes = std::uint64_t{1} << 62;
+    return swizzle_128_bytes | std::uint64_t{8 * line_bytes / 16} << 32 | low_word;
+  }
+
   static constexpr int panel_bytes = Rows * line_bytes;
   static constexpr std::uint32_t address_bits = (1 << 18) - 1;
 

@@ -4,13 +4,16 @@
 #include <league/kernels/attention/gpu/backward.hpp>
 #include <league/kernels/attention/gpu/forward.hpp>
 #include <league/kernels/attention/gpu/hopper.hpp>
+#include <league/kernels/attention/gpu/hopper_backward.hpp>
 
 namespace league::detail::gpu {
 
 template <unsigned Isa, int Dim, class Unit, template <class, class> class Problem, class T, class Adjust>
 void attend_up_to(const site<Unit>& at, const Problem<T, Adjust>& p) {
-  if constexpr (Isa == isa_mma && std::is_same_v<Problem<T, Adjust>, attention_problem<T, plain_scores>>) {
-    using tiling = typename hopper_attention_tuning<T, Dim>::type;
+  constexpr bool is_forward = std::is_same_v<Problem<T, Adjust>, attention_problem<T, Adjust>>;
+  if constexpr (Isa == isa_mma && !adjusts_scores<Adjust>) {
+    using tiling =
+        typename std::conditional_t<is_forward, hopper_attention_tuning<T, Dim>, hopper_gradient_tuning<T, Dim>>::type;
     if (gpu::uses_hopper(at) && gpu::suits_hopper<tiling>(p)) return gpu::attend_on_hopper<tiling>(at, p);
   }
   gpu::attend<Isa, Dim>(at, p);

@@ -203,12 +203,6 @@ struct gradient_kernel {
   // Minus zero, unlike the weight of a key that is seen and has underflowed.
   static sum hidden_weight() { return bit_cast<sum>(unsigned_of<sizeof(sum)>{1} << (8 * sizeof(sum) - 1)); }
 
-  // No weight is above 1, whatever the rounding of a very large log-sum-exp.
-  template <class Team>
-  static sum weight_of(Team t, sum excess) {
-    return gpu::power_of_two(t, min(excess, sum{0}) * static_cast<sum>(log2_e()));
-  }
-
   // From scores and the gradients of their weights, to the weights and the gradients of the scores.
   template <class Team>
   void weigh(Team t, scores& weights, scores& d_scores, const totals& known) const {

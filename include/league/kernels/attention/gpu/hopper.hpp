@@ -27,6 +27,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
   using factors = lane_sums<float, 2, 1>;
   static constexpr int threads = Tiling::threads;
   static constexpr unsigned runs_on = isa_wgmma;
+  static_assert(Tiling::groups >= 2 && Tiling::stages >= 3, "league: warpgroups take turns, and each holds two stages");
 
   struct shared {
     union {
@@ -217,13 +218,8 @@ LEAGUE_END_INLINE
 template <class Tiling, class T>
 tensor_maps::arrays map_keys(const attention_problem<T, plain_scores>& p) {
   const attention_shape& shape = p.shape;
-  const auto array_of = [&](const head_rows<const T>& x, int cols) {
-    return mapped_array{x.data,
-                        {cols, shape.keys, shape.key_heads, shape.batches},
-                        {x.row_stride, x.head_stride, x.batch_stride},
-                        Tiling::step};
-  };
-  return {array_of(p.k, shape.dim), array_of(p.v, shape.value_dim)};
+  return {gpu::map_rows<Tiling>(p.k, {shape.dim, shape.keys, shape.key_heads, shape.batches}),
+          gpu::map_rows<Tiling>(p.v, {shape.value_dim, shape.keys, shape.key_heads, shape.batches})};
 }
 
 template <class Tiling, class T>

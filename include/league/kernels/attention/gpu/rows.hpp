@@ -18,6 +18,13 @@ Sum power_of_two(Team /*t*/, Sum x) {
   }
 }
 
+// Of a score that is so far above its query's log-sum-exp. No weight is above 1, whatever the rounding of a very large
+// log-sum-exp.
+template <class Team, class Sum>
+Sum weight_of(Team t, Sum excess) {
+  return gpu::power_of_two(t, min(excess, Sum{0}) * static_cast<Sum>(log2_e()));
+}
+
 // Division by a number that the host knows, as a product and a shift (Granlund and Montgomery, PLDI 1994).
 class divisor {
  public:
@@ -195,12 +202,22 @@ head_blocks blocks_of(const site<Unit>& at, const attention_shape& shape, int he
           divisor(heads), heads * positions, last_first};
 }
 
+// For TMA. The extents are those of a row, a head, a batch item and the batch.
+template <class Tiling, class T>
+mapped_array map_rows(const head_rows<const T>& x, const std::array<index_t, 4>& extents) {
+  return {x.data, extents, {x.row_stride, x.head_stride, x.batch_stride}, Tiling::step};
+}
+
 template <class Unit>
-int count_teams(const site<Unit>& at, const attention_shape& shape, const head_blocks& blocks, int each) {
-  const index_t teams = index_t{shape.batches} * shape.key_heads * blocks.blocks.value() * each;
+int checked_teams(const site<Unit>& at, index_t teams) {
   if (teams > std::numeric_limits<int>::max())
     fail(at.operation, ": the call needs ", teams, " teams, but the limit is 2^31; split the batch");
   return static_cast<int>(teams);
+}
+
+template <class Unit>
+int count_teams(const site<Unit>& at, const attention_shape& shape, const head_blocks& blocks, int each) {
+  return gpu::checked_teams(at, index_t{shape.batches} * shape.key_heads * blocks.blocks.value() * each);
 }
 
 }  // namespace league::detail::gpu

@@ -75,7 +75,6 @@ struct group_attention_tiling {
   static constexpr int groups = Groups;
   static constexpr int stages = Stages;
   static constexpr int threads = Groups * warpgroup_threads;
-  static_assert(Groups >= 2 && Stages >= 3, "league: warpgroups take turns, and each holds two stages");
 
   using engine = typename group_row_engine<T>::layout;
   using tile = swizzled_tile<Keys, Dim>;
@@ -93,6 +92,21 @@ template <class T> struct hopper_attention_tuning<T, 64>  : type_tag<group_atten
 template <class T> struct hopper_attention_tuning<T, 128> : type_tag<group_attention_tiling<T, 128, 128, 2, 5>> {};
 // clang-format on
 
+// The backward pass on Hopper: two warpgroups of 64 keys, and a ring whose stages hold Queries rows of q and of d_out.
+template <class T, int Dim, int Queries, int Stages>
+struct group_gradient_tiling : group_attention_tiling<T, Dim, Queries, 2, Stages> {
+  static_assert(Queries * Dim == 2 * group_block_rows * box_cols, "league: each warpgroup has 64 by 64 of a step's dq");
+};
+
+template <class T, int Dim>
+struct hopper_gradient_tuning;
+
+// clang-format off
+//                                                                                         dim queries stages
+template <class T> struct hopper_gradient_tuning<T, 64>  : type_tag<group_gradient_tiling<T,  64, 128, 2>> {};
+template <class T> struct hopper_gradient_tuning<T, 128> : type_tag<group_gradient_tiling<T, 128,  64, 2>> {};
+// clang-format on
+
 struct attention_thresholds {
   // A row's running maximum may lag by this many powers of two, which makes rescaling its sums rare.
   static constexpr int lag = 4;
@@ -107,6 +121,10 @@ struct attention_thresholds {
 
   // Fewer keys than this would leave much of a Hopper tile empty.
   static constexpr int least_hopper_keys = 128;
+  static constexpr int least_hopper_queries = 32;  // of the backward pass
+
+  // In Hopper's backward pass a block of keys runs at most so many steps behind the one whose dq it adds to.
+  static constexpr int turn_steps = 2;
 };
 
 }  // namespace league::detail::gpu

@@ -1,0 +1,409 @@
+// FlashAttention-3's backward pass (Shah and others, arXiv 2407.08608), in five products. A team keeps 128 keys and
+// their values in shared memory, and their gradients in registers, while TMA streams q and d_out past them. So k, v, dk
+// and dv cross memory once, and q, d_out and a float term of dq cross L2 once for each team. ordered_dq.hpp adds those
+// terms in a fixed order.
+//
+// A lane's rows are keys and its columns are queries, so the weights and the scores' gradients are the left operands of
+// dv and dk where they lie. Only dq's product reads the scores' gradients from shared memory.
+#pragma once
+
+#include <league/gpu/counters.hpp>
+#include <league/gpu/task_queue.hpp>
+#include <league/kernels/attention/gpu/hidden.hpp>
+#include <league/kernels/attention/gpu/ordered_dq.hpp>
+#include <league/kernels/attention/gpu/query_terms.hpp>
+
+namespace league::detail::gpu {
+LEAGUE_BEGIN_INLINE
+
+template <class Tiling>
+struct hopper_gradients {
+  using engine = typename Tiling::engine;
+  using T = typename engine::element;
+  using products = group_row_engine<T>;
+  using tile = typename Tiling::tile;
+  using scores = group_sums<Tiling::step>;
+  using sums = group_sums<Tiling::dim>;
+  static constexpr int threads = Tiling::threads;
+  static constexpr int warps = threads / 32;
+  static constexpr int keys = Tiling::rows_of(32);
+  static constexpr unsigned runs_on = isa_wgmma;
+  static_assert(query_terms::padding % Tiling::step == 0, "league: TMA copies whole tiles of the queries' terms");
+
+  using key_tile = swizzled_tile<keys, Tiling::dim>;
+  using step_terms = float[Tiling::step];
+
+  struct stage {
+    tile q;
+    tile d_out;
+    step_terms log_sum_exp;
+    step_terms delta;
+  };
+
+  struct shared {
+    key_tile k;
+    key_tile v;
+    swizzled_tile<keys, Tiling::step> d_scores[2];  // a warpgroup may write one while the other still reads the last
+    union {
+      stage ring[Tiling::stages];
+      non_finite_notes<engine, sums, threads> notes;  // after the last product
+    };
+    ring_signals<Tiling::stages> signals;
+    index_t task;
+    int has_cleared;
+  };
+
+  attention_shape shape;
+  float scale;
+  head_rows<const T> k;
+  head_rows<const T> v;
+  head_rows<const T> d_out;
+  head_rows<T> dq;
+  head_rows<T> dk;
+  head_rows<T> dv;
+  query_terms terms;
+  const tensor_map* maps;  // of q and d_out
+  head_blocks blocks;
+  task_order order;
+  std::uint64_t* claimed;
+  ordered_dq dq_sums;
+  divisor group;
+  int line_steps;  // of one key head
+
+  void operator()(team t, shared& s) const {
+    const auto task = static_cast<int>(gpu::claim(t, claimed, s.task, order.lines * order.blocks));
+    differentiate(t.as(t.shuffle(order.block_of(task), 0)), s);
+  }
+
+  struct source {
+    const tensor_map* maps;
+    query_terms terms;
+    divisor group;
+    int line;
+    int batch;
+    int key_head;
+    int first;
+    int step;
+
+    bool has_next() const { return step >= first; }
+    static int next_bytes() { return 2 * (bytes_of<tile> + bytes_of<step_terms>); }
+
+    template <class Team>
+    void request(Team t, stage& to, std::uint64_t* signal) const {
+      const box_place from{0, group.quotient(step) * tile::rows, key_head * group.value() + group.remainder(step),
+                           batch};
+      const index_t at = index_t{line * group.value() + group.remainder(step)} * terms.pitch + from.row;
+      to.q.request(t, maps, from, signal);
+      to.d_out.request(t, maps + 1, from, signal);
+      Team::arch::copy_bytes(to.log_sum_exp, t.global(terms.log_sum_exp) + at, bytes_of<step_terms>, signal);
+      Team::arch::copy_bytes(to.delta, t.global(terms.delta) + at, bytes_of<step_terms>, signal);
+    }
+
+    template <class Team>
+    void advance(Team /*t*/) {
+      --step;
+    }
+  };
+
+  template <class Team>
+  head_place place_of(Team t) const {
+    return blocks.locate<Tiling>(t, Team::arch::pinned(static_cast<int>(t.index())));
+  }
+
+  // Keys past the sequence's length are not read.
+  template <class Team>
+  head_place readable_place(Team t, int length) const {
+    local<head_place> place = place_of(t);
+    place.count = length;
+    return place;
+  }
+
+  template <class Team>
+  void differentiate(Team t, shared& s) const {
+    const int length = t.shuffle(key_length(t, shape, place_of(t).batch), 0);
+    const block_steps& steps =
+        block_steps::of<Tiling>(shape, length, blocks.blocks.remainder(static_cast<int>(t.index())));
+    local<sums> key_sums{};
+    local<sums> value_sums{};
+    if (steps.first < steps.end) {
+      sum_gradients(t, s, length, steps, key_sums, value_sums);
+      if (s.has_cleared != 0) add_cleared(t.afresh(), s, length, value_sums);
+    }
+    finish(t.afresh(), length, key_sums, value_sums);
+  }
+
+  template <class Team>
+  void sum_gradients(Team t, shared& s, int length, const block_steps& steps, sums& key_sums, sums& value_sums) const {
+    using arch = typename Team::arch;
+    const head_place& place = readable_place(t, length);
+    const int line = blocks.blocks.quotient(static_cast<int>(t.index()));
+    local<tma_pipeline<Team, stage, Tiling::stages, threads, source>> ring{
+        t, s.ring, s.signals,
+        source{maps, terms, group, line, place.batch, place.key_head, steps.first, steps.end - 1}};
+    const unsigned silent = load_keys(t, s, place);
+    const col_range seen_by_all = seen_cols::of<Tiling>(t, place, shape.queries_seeing(length)).by_whole_team;
+    const col_range interior{t.shuffle(seen_by_all.first, 0), t.shuffle(seen_by_all.end - tile::rows, 0)};
+    const int warp = uniform_warp(t);
+    const int own_keys = warp / 4 * group_block_rows;
+
+    LEAGUE_NO_UNROLL
+    for (int step = steps.end - 1; step >= steps.first; --step) {
+      const int first = group.quotient(step) * tile::rows;
+      const bool may_hide = first < interior.first || first > interior.end;
+      stage& now = ring.acquire();
+      if (may_hide) clear_queries(t.afresh(), s, now);
+
+      local<scores> weights = products::start_dots(t, s.k, own_keys, now.q);
+      local<scores> d_scores = products::start_dots(t, s.v, own_keys, now.d_out);
+      arch::template wait_for_products<1>();
+      weights = arch::settled(weights);
+      to_weights(t.afresh(), weights, now.log_sum_exp);
+      if (silent != 0) silence(t.afresh(), weights, silent);
+      if (may_hide) hide(t.afresh(), weights, first, length);
+      value_sums = products::start_weighted(t, products::fragments_of(t, weights), now.d_out, value_sums);
+
+      arch::template wait_for_products<1>();
+      d_scores = arch::settled(d_scores);
+      to_d_scores(t.afresh(), d_scores, weights, now.delta);
+      if (may_hide) hide(t.afresh(), d_scores, first, length);
+      const auto& narrowed = products::fragments_of(t, d_scores);
+      products::store(t.afresh(), narrowed, s.d_scores[step & 1]);
+      t.barrier();
+      local<ordered_dq::term> term = products::start_transposed(t, s.d_scores[step & 1], splits_queries ? own_keys : 0,
+                                                                s.k, splits_queries ? 0 : own_keys);
+      key_sums = products::start_weighted(t, narrowed, now.q, key_sums);
+
+      // The last step's turn ends only here, where the warp would wait for its products anyway.
+      const index_t part = (index_t{line} * line_steps + step) * warps + warp;
+      if (step + 1 < steps.end && !steps.closes(step + 1)) dq_sums.counter(part + warps).pass_to(t, steps.block + 1);
+      if (!steps.opens(step)) dq_sums.counter(part).await(t, steps.block);
+      arch::template wait_for_products<1>();
+      term = arch::settled(term);
+      if (!steps.closes(step)) dq_sums.add(t.afresh(), part, term, steps.opens(step));
+      arch::template wait_for_products<0>();
+      key_sums = arch::settled(key_sums);
+      value_sums = arch::settled(value_sums);
+      ring.release(t);
+      if (steps.closes(step)) store_dq(t.afresh(), part, term, step, steps.opens(step));
+    }
+    if (!steps.closes(steps.first))
+      dq_sums.counter((index_t{line} * line_steps + steps.first) * warps + warp).pass_to(t, steps.block + 1);
+  }
+
+  // The warpgroups share a step's dq by its queries, or else by its columns.
+  static constexpr bool splits_queries = Tiling::step > group_block_rows;
+
+  // Each warp brings its own 16 keys and values. Returns a bit for each of them that is silent: past the length, or
+  // with a NaN or an infinity in k. The tile holds zeros for those, since dq's product takes every key for every query.
+  template <class Team>
+  unsigned load_keys(Team t, shared& s, const head_place& place) const {
+    using test = non_finite<T>;
+    constexpr int row_chunks = Tiling::dim / per_chunk<T>;
+    constexpr int together = Team::lanes / row_chunks;
+    constexpr int passes = engine::rows_of(Team::lanes) / together;
+    const int col = t.lane() % row_chunks * per_chunk<T>;
+    local<vec<typename test::chunk, passes>> of_k{};
+    local<vec<typename test::chunk, passes>> of_v{};
+    LEAGUE_UNROLL
+    for (int i = 0; i < passes; ++i) {
+      const int row = i * together + t.lane() / row_chunks;
+      of_k.v[i] = test::read(t.global(place.in(k, row)) + min(col, shape.dim - per_chunk<T>));
+      of_v.v[i] = test::read(t.global(place.in(v, row)) + min(col, shape.value_dim - per_chunk<T>));
+    }
+    unsigned silent = 0;
+    LEAGUE_UNROLL
+    for (int i = 0; i < passes; ++i) {
+      const int row = i * together + t.lane() / row_chunks;
+      const bool is_heard = place.has(row) && test::marks(of_k.v[i]) == 0;
+      silent |= is_heard ? 0U : 1U << row;
+      put(s.k.chunk_at(t.warp() * 16 + row, col), of_k.v[i], is_heard && col < shape.dim);
+      put(s.v.chunk_at(t.warp() * 16 + row, col), of_v.v[i], place.has(row) && col < shape.value_dim);
+    }
+    if (t.thread() == 0) s.has_cleared = 0;
+    Team::arch::fence_for_async();
+    t.barrier();
+    return t.shuffle(t.warp_reduce(silent, bitwise_or{}), 0);
+  }
+
+  static void put(void* to, const vec<std::uint32_t, 4>& x, bool is_kept) {
+    const std::uint32_t kept = is_kept ? ~0U : 0U;
+    store(static_cast<std::uint32_t*>(to),
+          vec<std::uint32_t, 4>{{x.v[0] & kept, x.v[1] & kept, x.v[2] & kept, x.v[3] & kept}});
+  }
+
+  // Keeps the NaNs and infinities of q and d_out from the keys that do not see them. One in q shows in the query's
+  // log-sum-exp and one in d_out in its delta, and through those they still reach dq and dk.
+  template <class Team>
+  static void clear_queries(Team t, shared& s, stage& now) {
+    std::uint32_t marks = 0;
+    LEAGUE_UNROLL
+    for (int i = 0; i < tile::rows; i += Team::lanes) {
+      marks |= non_finite<float>::marks(bit_cast<std::uint32_t>(now.log_sum_exp[i + t.lane()])) |
+               non_finite<float>::marks(bit_cast<std::uint32_t>(now.delta[i + t.lane()]));
+    }
+    if (t.ballot(marks != 0) == 0) return;
+    LEAGUE_NO_UNROLL
+    for (int i = t.thread(); i < tile::chunks; i += threads) {
+      non_finite<T>::clear(static_cast<T*>(now.q.chunk(i)));
+      if (non_finite<T>::clear(static_cast<T*>(now.d_out.chunk(i)))) atomic_ref(&s.has_cleared).fetch_or(1);
+    }
+    Team::arch::fence_for_async();
+    t.barrier();
+  }
+
+  // Gives what was cleared from d_out to the dv of the keys that see it.
+  template <class Team>
+  void add_cleared(Team t, shared& s, int length, sums& value_sums) const {
+    const head_place& place = readable_place(t, length);
+    const seen_cols& seen = seen_cols::of<Tiling>(t, place, shape.queries_seeing(length));
+    t.barrier();
+    s.notes.clear(t);
+    LEAGUE_NO_UNROLL
+    for (int head = place.key_head * shape.group; head < (place.key_head + 1) * shape.group; ++head) {
+      note_edges<Tiling>(t, place, shape.queries_seeing(length), seen.by_team, seen.by_whole_team,
+                         d_out.at(place.batch, head, 0), d_out.row_stride, shape.value_dim, s.notes);
+    }
+    s.notes.add_to(t, value_sums);
+  }
+
+  // A score is rounded by itself, as it was in the log-sum-exp.
+  template <class Team>
+  void to_weights(Team t, scores& x, const step_terms& log_sum_exp) const {
+    LEAGUE_UNROLL
+    for (int c = 0; c < scores::cols; c += 2) {
+      const auto& pair = load<2>(log_sum_exp + engine::score_col(t.lane(), 0) + engine::score_col(0, c));
+      LEAGUE_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const float score = x.v[i / 2][c + i % 2] * scale;
+        x.v[i / 2][c + i % 2] = gpu::weight_of(t, score - pair.v[i % 2]);
+      }
+    }
+  }
+
+  // From the gradients of the weights.
+  template <class Team>
+  static void to_d_scores(Team t, scores& x, const scores& weights, const step_terms& delta) {
+    LEAGUE_UNROLL
+    for (int c = 0; c < scores::cols; c += 2) {
+      const auto& pair = load<2>(delta + engine::score_col(t.lane(), 0) + engine::score_col(0, c));
+      LEAGUE_UNROLL
+      for (int i = 0; i < 4; ++i)
+        x.v[i / 2][c + i % 2] = weights.v[i / 2][c + i % 2] * (x.v[i / 2][c + i % 2] - pair.v[i % 2]);
+    }
+  }
+
+  // A silent key's true score was minus infinity, or else it made the query's log-sum-exp NaN. So its weight is zero,
+  // or stays NaN.
+  template <class Team>
+  static void silence(Team t, scores& weights, unsigned silent) {
+    LEAGUE_UNROLL
+    for (int r = 0; r < scores::rows; ++r) {
+      const float factor = (silent >> engine::row(t.lane(), r) & 1) != 0 ? 0 : 1;
+      LEAGUE_UNROLL
+      for (int c = 0; c < scores::cols; ++c) weights.v[r][c] *= factor;
+    }
+  }
+
+  // Zeros for the queries from `first` that do not see a key.
+  template <class Team>
+  void hide(Team t, scores& x, int first, int length) const {
+    const head_place& place = readable_place(t, length);
+    const band visible = shape.queries_seeing(length);
+    const int base = first + engine::score_col(t.lane(), 0);
+    LEAGUE_UNROLL
+    for (int r = 0; r < scores::rows; ++r) {
+      const int key = min(place.first + engine::row(t.lane(), r), length - 1);
+      const int low = visible.first(key) - base;
+      const int end = visible.end(key) - base;
+      LEAGUE_UNROLL
+      for (int c = 0; c < scores::cols; ++c) {
+        const int col = engine::score_col(0, c);
+        x.v[r][c] = col < low || col >= end ? 0 : +x.v[r][c];
+      }
+    }
+  }
+
+  // In a tile's last turn.
+  template <class Team>
+  void store_dq(Team t, index_t part, ordered_dq::term& term, int step, bool is_alone) const {
+    if (!is_alone) {
+      dq_sums.add_to(t, part, term);
+      dq_sums.counter(part).close(t);
+    }
+    const head_place& place = place_of(t);
+    const int head = place.key_head * group.value() + group.remainder(step);
+    const int col = splits_queries ? 0 : t.warp() / 4 * box_cols;
+    const int top = group.quotient(step) * tile::rows + t.warp() * 16 % tile::rows;
+    LEAGUE_UNROLL
+    for (int r = 0; r < engine::rows; ++r) {
+      const int query = top + engine::row(t.lane(), r);
+      store_row<engine>(t, dq.at(place.batch, head, min(query, shape.queries - 1)) + col,
+                        query < shape.queries ? shape.dim - col : 0, term, r, scale);
+    }
+  }
+
+  template <class Team>
+  void finish(Team t, int length, const sums& key_sums, const sums& value_sums) const {
+    const head_place& place = place_of(t);
+    LEAGUE_UNROLL
+    for (int r = 0; r < engine::rows; ++r) {
+      const int row = engine::row(t.lane(), r);
+      const float exists = place.position(row) < length ? 1 : 0;
+      store_row<engine>(t, place.in(dk, row), place.has(row) ? shape.dim : 0, key_sums, r, exists * scale);
+      store_row<engine>(t, place.in(dv, row), place.has(row) ? shape.value_dim : 0, value_sums, r, exists);
+    }
+  }
+};
+
+LEAGUE_END_INLINE
+
+template <class Tiling, class T>
+tensor_maps::arrays map_queries(const attention_backward_problem<T, plain_scores>& p) {
+  const attention_shape& shape = p.shape;
+  const int heads = shape.key_heads * shape.group;
+  return {gpu::map_rows<Tiling>(p.q, {shape.dim, shape.queries, heads, shape.batches}),
+          gpu::map_rows<Tiling>(p.d_out, {shape.value_dim, shape.queries, heads, shape.batches})};
+}
+
+template <class Tiling, class T>
+bool suits_hopper(const attention_backward_problem<T, plain_scores>& p) {
+  const tensor_maps::arrays arrays = gpu::map_queries<Tiling>(p);
+  return p.shape.keys >= attention_thresholds::least_hopper_keys &&
+         p.shape.queries >= attention_thresholds::least_hopper_queries && arrays[0].suits_tma() &&
+         arrays[1].suits_tma();
+}
+
+// A team ends about every steps / processors steps, and a key head can start one every turn_steps. More heads in a
+// bundle than that needs would only crowd L2.
+template <class Tiling, class Unit>
+task_order order_tasks(const site<Unit>& at, const attention_shape& shape, int blocks) {
+  const int lines = shape.batches * shape.key_heads;
+  const col_range typical = block_steps::range<Tiling>(shape, shape.keys, blocks / 2);
+  const int steps = max(typical.end - typical.first, 1);
+  return {lines, blocks, min(lines, ceil_div(attention_thresholds::turn_steps * at.facts.processors, steps))};
+}
+
+template <class Tiling, class Unit, class T>
+void attend_on_hopper(const site<Unit>& at, const attention_backward_problem<T, plain_scores>& p) {
+  using kernel = hopper_gradients<Tiling>;
+  const attention_shape& shape = p.shape;
+  const head_blocks blocks = gpu::blocks_of<Tiling>(at, shape, 1, shape.keys, false);
+  const int teams = gpu::count_teams(at, shape, blocks, 1);
+  const task_order order = gpu::order_tasks<Tiling>(at, shape, blocks.blocks.value());
+  const int pitch = round_up(shape.queries, query_terms::padding);
+  const index_t padded_queries = index_t{order.lines} * shape.group * pitch;
+  const int line_steps = ceil_div(shape.queries, Tiling::step) * shape.group;
+  const index_t parts = order.blocks > 1 ? index_t{order.lines} * line_steps * kernel::warps : 0;
+
+  const scratch<float> floats(at, 2 * padded_queries + parts * ordered_dq::part_size);
+  const zeroed_words counters(at, task_queue::line + parts);
+  const tensor_maps maps(at.operation, at.where, gpu::map_queries<Tiling>(p));
+  const query_terms terms{floats.data(), floats.data() + padded_queries, pitch};
+  const ordered_dq dq_sums{floats.data() + 2 * padded_queries, counters.data() + task_queue::line};
+  gpu::find_query_terms(at, p, terms);
+  gpu::launch(at, teams,
+              kernel{shape, p.scale, p.k, p.v, p.d_out, p.dq, p.dk, p.dv, terms, maps.data(), blocks, order,
+                     counters.data(), dq_sums, divisor(shape.group), line_steps});
+}
+
+}  // namespace league::detail::gpu
