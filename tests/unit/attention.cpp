@@ -304,7 +304,7 @@ using hopper_types = std::tuple<bfloat16>;
 using hopper_types = std::tuple<half, bfloat16>;
 #endif
 
-// Hopper's kernel has tiles of 128 queries and 128 keys, and a ring of 5 or 6.
+// Hopper's kernel has tiles of 128 queries and 128 keys, and a ring of 5 or 6; above a dim of 128, of 64 keys and 4.
 TEMPLATE_LIST_TEST_CASE("attention is right for many keys, in tiles that are whole or ragged", "[attention][hopper]",
                         hopper_types) {
   const setting cases[] = {
@@ -317,6 +317,9 @@ TEMPLATE_LIST_TEST_CASE("attention is right for many keys, in tiles that are who
       {{4, 6, 2, 11, 400, 16, 72}, {unset, causal_mask::bottom_right}, {400, 0, 7, 257}},
       {{1, 3, 1, 2, 1300, 64, 8}, {}, {1101}},  // split
       {{1, 1, 1, 4, 520, 8, 64}, {0.01F}},      // so even that any key shows if two splits count it
+      {{1, 2, 1, 70, 330, 256, 256}},
+      {{1, 1, 1, 200, 190, 136, 8}, {unset, causal_mask::bottom_right, 100}},
+      {{2, 2, 1, 3, 700, 8, 200}, {}, {700, 65}},  // split
   };
   for (const setting& s : cases) {
     CAPTURE(s.size.queries, s.size.keys);
@@ -426,6 +429,9 @@ TEST_CASE("NaNs and infinities reach only the rows that see them, over many tile
                    no_pass{});
   run(setting{{1, 1, 1, 140, 700, 8, 128}, {unset, causal_mask::bottom_right, 400}})
       .check_reach({{in_v, 0, 162, nan}, {in_v, 270, 271, -infinity}, {in_v, 601, 602, infinity}}, plain_forward,
+                   no_pass{});
+  run(setting{{1, 1, 1, 150, 330, 8, 136}, {unset, causal_mask::bottom_right, 140}})
+      .check_reach({{in_v, 0, 42, nan}, {in_v, 110, 111, -infinity}, {in_v, 250, 251, infinity}}, plain_forward,
                    no_pass{});
   run(setting{{1, 2, 1, 3, 1500, 8, 8}, {unset, causal_mask::bottom_right, 1100}})
       .check_reach({{in_v, 0, 398, nan}, {in_v, 900, 901, infinity}, {in_v, 1499, 1500, nan}}, plain_forward,

@@ -35,14 +35,51 @@ struct group_row_engine {
     return all;
   }
 
-  template <class Team, int Rows, int Cols>
-  static group_sums<Rows> start_dots(Team t, const fragments<Cols>& x, const swizzled_tile<Rows, Cols>& tile) {
+  // A team's rows of Cols columns, of which the first Held are in registers and the rest in a tile.
+  template <int Rows, int Cols, int Held>
+  struct held_rows {
+    struct nothing {};
+    using tile = std::conditional_t<(Held < Cols), swizzled_tile<Rows, Cols - Held>, nothing>;
+
+    fragments<Held> near;
+    const tile* rest;
+    int first;  // this warpgroup's row there
+
+    // The whole team calls it.
+    template <class Team>
+    static held_rows of(Team t, const fragments<Cols>& x, tile& room) {
+      local<held_rows> rows{{}, &room, 0};
+      LEAGUE_UNROLL
+      for (int i = 0; i < Held / group_block_depth; ++i) rows.near.v[i] = x.v[i];
+      if constexpr (Held < Cols) {
+        local<fragments<Cols - Held>> far{};
+        LEAGUE_UNROLL
+        for (int i = 0; i < (Cols - Held) / group_block_depth; ++i) far.v[i] = x.v[Held / group_block_depth + i];
+        store(t, far, room);
+        rows.first = uniform_warp(t) / 4 * group_block_rows;
+        t.barrier();
+      }
+      return rows;
+    }
+  };
+
+  template <class Team, int TeamRows, int Held, int Rows, int Cols>
+  static group_sums<Rows> start_dots(Team t, const held_rows<TeamRows, Cols, Held>& x,
+                                     const swizzled_tile<Rows, Cols>& tile) {
     local<group_sums<Rows>> scores{};
     Team::arch::begin_products();
     LEAGUE_UNROLL
-    for (int i = 0; i < Cols / group_block_depth; ++i) {
+    for (int i = 0; i < Held / group_block_depth; ++i) {
       scores = Team::arch::template wgmma<T, false>(
-          x.v[i], tile.operand(t, contiguous::depth, 0, i * group_block_depth), scores, i > 0);
+          x.near.v[i], tile.operand(t, contiguous::depth, 0, i * group_block_depth), scores, i > 0);
+    }
+    if constexpr (Held < Cols) {
+      const auto& left = x.rest->template strip_from<contiguous::depth>(t, x.first);
+      LEAGUE_UNROLL
+      for (int depth = Held; depth < Cols; depth += group_block_depth) {
+        scores = Team::arch::template wgmma<T, false, false>(
+            left.at(depth - Held), tile.operand(t, contiguous::depth, 0, depth), scores, true);
+      }
     }
     Team::arch::commit_products();
     return scores;

@@ -11,7 +11,7 @@ namespace league::detail::gpu {
 template <unsigned Isa, int Dim, class Unit, template <class, class> class Problem, class T, class Adjust>
 void attend_up_to(const site<Unit>& at, const Problem<T, Adjust>& p) {
   constexpr bool is_forward = std::is_same_v<Problem<T, Adjust>, attention_problem<T, Adjust>>;
-  if constexpr (Isa == isa_mma && !adjusts_scores<Adjust>) {
+  if constexpr (Isa == isa_mma && !adjusts_scores<Adjust> && (is_forward || Dim <= 128)) {
     using tiling =
         typename std::conditional_t<is_forward, hopper_attention_tuning<T, Dim>, hopper_gradient_tuning<T, Dim>>::type;
     if (gpu::uses_hopper(at) && gpu::suits_hopper<tiling>(p)) return gpu::attend_on_hopper<tiling>(at, p);
@@ -23,7 +23,7 @@ template <unsigned Isa, class Unit, class Problem>
 void attend_on(const site<Unit>& at, const Problem& p) {
   const int dim = max(p.shape.dim, p.shape.value_dim);
   if (dim <= 64) return gpu::attend_up_to<Isa, 64>(at, p);
-  dim <= 128 ? gpu::attend_up_to<Isa, 128>(at, p) : gpu::attend<Isa, 256>(at, p);
+  dim <= 128 ? gpu::attend_up_to<Isa, 128>(at, p) : gpu::attend_up_to<Isa, 256>(at, p);
 }
 
 // The forward or the backward problem.

@@ -21,6 +21,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
   using rows_type = forward_rows<Tiling, unadjusted>;
   using products = group_row_engine<typename Tiling::engine::element>;
   using tile = typename Tiling::tile;
+  using queries = typename products::template held_rows<Tiling::rows_of(32), Tiling::dim, Tiling::held_cols>;
   using scores = typename rows_type::scores;
   using sums = typename rows_type::sums;
   using states = typename rows_type::states;
@@ -34,6 +35,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
       tile ring[Tiling::stages];
       non_finite_notes<typename Tiling::engine, sums, threads> notes;  // after the last product
     };
+    typename queries::tile rest_of_q;
     ring_signals<Tiling::stages> signals;
     int has_cleared;  // a NaN or an infinity from a value that some row sees
     int is_last;
@@ -93,8 +95,8 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
     local<sums> out{};
     local<states> rows = this->first_states();
     if (tiles > 0) {
-      const auto& q = products::fragments_of(
-          t, load_rows<typename Tiling::engine, Tiling::dim>(t, this->p.q, place, this->p.shape.dim));
+      const auto& loaded = load_rows<typename Tiling::engine, Tiling::dim>(t, this->p.q, place, this->p.shape.dim);
+      const queries& q = queries::of(t, products::fragments_of(t, loaded), s.rest_of_q);
       const ping_pong order{uniform_warp(t) / 4};
       local<scores> x = products::start_dots(t, q, ring.acquire());
       Team::arch::template wait_for_products<0>();

@@ -76,6 +76,9 @@ struct group_attention_tiling {
   static constexpr int stages = Stages;
   static constexpr int threads = Groups * warpgroup_threads;
 
+  // The columns of q that stay in registers. Beside 256 columns of sums there is no room for all.
+  static constexpr int held_cols = min(Dim, 128);
+
   using engine = typename group_row_engine<T>::layout;
   using tile = swizzled_tile<Keys, Dim>;
   using math = hopper_math;
@@ -90,6 +93,7 @@ struct hopper_attention_tuning;
 //                                                                                           dim keys groups stages
 template <class T> struct hopper_attention_tuning<T, 64>  : type_tag<group_attention_tiling<T,  64, 128, 2, 6>> {};
 template <class T> struct hopper_attention_tuning<T, 128> : type_tag<group_attention_tiling<T, 128, 128, 2, 5>> {};
+template <class T> struct hopper_attention_tuning<T, 256> : type_tag<group_attention_tiling<T, 256,  64, 2, 4>> {};
 // clang-format on
 
 // The backward pass on Hopper: two warpgroups of 64 keys, and a ring whose stages hold Queries rows of q and of d_out.
