@@ -153,7 +153,7 @@ void add_workloads(const settings& run) {
   const int batches = is_gpu && !run.tiny ? 4 : 1;
   const int heads = run.tiny ? 1 : (is_gpu ? 16 : 8);
   for (const int n : run.sizes.empty() ? std::vector{run.tiny ? 40 : (is_gpu ? 4096 : 2048)} : run.sizes) {
-    for (const int dim : is_gpu ? std::vector{64, 128} : std::vector{64}) {
+    for (const int dim : is_gpu ? std::vector{64, 128, 256} : std::vector{64}) {
       for (const variant kind : {variant::forward, variant::causal, variant::backward})
         (is_gpu ? add_attention<bfloat16> : add_attention<float>)(on, kind, {batches, heads, heads, n, n, dim});
     }

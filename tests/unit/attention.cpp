@@ -456,6 +456,32 @@ TEST_CASE("NaNs and infinities reach only the gradients that see them, over many
                    plain_backward);
 }
 
+TEST_CASE("a key whose scores are minus infinity has no weight in dk and dv", "[attention][hopper]") {
+  const auto draw = [](index_t n) { return generate(n, [](index_t) { return random_number<float>(); }); };
+  const auto q = rows(std::vector<float>(40, 1));
+  const auto v = rows(draw(130));
+  const auto d_out = rows(draw(40));
+  std::vector<float> keys = draw(130);
+  const auto gradients = [&](float low_key) {
+    keys[5] = low_key;
+    const auto k = rows(keys);
+    auto out = rows(draw(40));
+    auto dq = rows(draw(40));
+    auto dk = rows(draw(130));
+    auto dv = rows(draw(130));
+    tensor<float, 3> log_sum_exp(q.where(), 1, 1, 40);
+    attention_options options;
+    options.log_sum_exp = log_sum_exp;
+    attention(q, k, v, out, options);
+    attention_backward(q, k, v, out, d_out, dq, dk, dv, options);
+    return std::pair{widened(to_vector(dk)), widened(to_vector(dv))};
+  };
+  const auto got = gradients(-infinity);
+  REQUIRE(got.second[5] == 0);
+  const bool is_as_with_a_finite_key = got == gradients(-1e6F);
+  REQUIRE(is_as_with_a_finite_key);
+}
+
 // Each weight is below the least normal half, which gfx90a's matrix instructions take as zero.
 #ifndef LEAGUE_TEST_FEW_KERNELS
 TEST_CASE("half keeps its accuracy where weights and operands are subnormal", "[attention]") {

@@ -89,7 +89,8 @@ struct group_row_engine {
   template <class Team, int Held, int Rows, int Cols>
   static group_sums<Rows> start_dots(Team t, const swizzled_tile<Held, Cols>& x, int first,
                                      const swizzled_tile<Rows, Cols>& tile) {
-    local<group_sums<Rows>> scores{};
+    // Settled, or under clang 22 two products in a row share their zeros, and ptxas puts a wait between them.
+    local<group_sums<Rows>> scores = Team::arch::settled(group_sums<Rows>{});
     const auto& left = x.template strip_from<contiguous::depth>(t, first);
     const auto& right = tile.template strip_from<contiguous::depth>(t, 0);
     Team::arch::begin_products();

@@ -13,7 +13,7 @@
 //   add_weighted(team, scores, tile, sums) sums += scores times those rows, for as many columns as `sums` has
 #pragma once
 
-#include <league/gpu/tile/engine.hpp>
+#include <league/gpu/tile/row_ops.hpp>
 #include <league/gpu/tile/row_ring.hpp>
 
 namespace league::detail::gpu {
@@ -37,14 +37,6 @@ using row_scores = lane_sums<typename Engine::sum, Engine::rows, Step / 4>;
 
 template <class Engine, int Cols>
 using row_sums = lane_sums<typename Engine::sum, Engine::rows, Cols / Engine::spread>;
-
-// Over the first `Lanes` lanes of a row's, all of which get the result.
-template <class Engine, int Lanes, class Team, class Sum, class Op>
-Sum across_row(Team t, Sum value, Op op) {
-  LEAGUE_UNROLL
-  for (int step = 1; step < Lanes; step *= 2) value = op(value, t.shuffle(value, Engine::peer(t.lane(), step)));
-  return value;
-}
 
 LEAGUE_END_INLINE
 }  // namespace league::detail::gpu

@@ -25,7 +25,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
   using scores = typename rows_type::scores;
   using sums = typename rows_type::sums;
   using states = typename rows_type::states;
-  using factors = lane_sums<float, 2, 1>;
+  using factors = typename rows_type::per_row;
   static constexpr int threads = Tiling::threads;
   static constexpr unsigned runs_on = isa_wgmma;
   static_assert(Tiling::groups >= 2 && Tiling::stages >= 3, "league: warpgroups take turns, and each holds two stages");
@@ -185,9 +185,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
 
   template <class Team>
   static void rescale(Team t, sums& out, const factors& by) {
-    if (t.ballot(by.v[0][0] != 1 || by.v[1][0] != 1) == 0) return;
-    LEAGUE_UNROLL
-    for (int i = 0; i < 2 * sums::cols; ++i) out.v[i % 2][i / 2] *= by.v[i % 2][0];
+    if (t.ballot(by.v[0][0] != 1 || by.v[1][0] != 1) != 0) out *= by;
   }
 
   // Barrier 1 + g is where warpgroup g waits for the one before it.

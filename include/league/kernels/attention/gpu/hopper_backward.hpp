@@ -157,14 +157,14 @@ struct hopper_gradients {
       local<scores> d_scores = products::start_dots(t, s.v, own_keys, now.d_out);
       arch::template wait_for_products<1>();
       weights = arch::settled(weights);
-      to_weights(t.afresh(), weights, now.log_sum_exp);
-      if (silent != 0) silence(t.afresh(), weights, silent);
+      weights = gpu::weight_of(t, weights * scale - of_queries(t.afresh(), now.log_sum_exp));
+      if (silent != 0) weights *= audible(t.afresh(), silent);
       if (may_hide) hide(t.afresh(), weights, first, length);
       value_sums = products::start_weighted(t, products::fragments_of(t, weights), now.d_out, value_sums);
 
       arch::template wait_for_products<1>();
       d_scores = arch::settled(d_scores);
-      to_d_scores(t.afresh(), d_scores, weights, now.delta);
+      d_scores = weights * (d_scores - of_queries(t.afresh(), now.delta));
       if (may_hide) hide(t.afresh(), d_scores, first, length);
       const auto& narrowed = products::fragments_of(t, d_scores);
       products::store(t.afresh(), narrowed, s.d_scores[step & 1]);
@@ -266,42 +266,27 @@ struct hopper_gradients {
     s.notes.add_to(t, value_sums);
   }
 
-  // A score is rounded by itself, as it was in the log-sum-exp.
+  // This lane's columns of the terms.
   template <class Team>
-  void to_weights(Team t, scores& x, const step_terms& log_sum_exp) const {
+  static lane_sums<float, 1, scores::cols> of_queries(Team t, const step_terms& all) {
+    local<lane_sums<float, 1, scores::cols>> mine{};
     LEAGUE_UNROLL
     for (int c = 0; c < scores::cols; c += 2) {
-      const auto& pair = load<2>(log_sum_exp + engine::score_col(t.lane(), 0) + engine::score_col(0, c));
-      LEAGUE_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        const float score = x.v[i / 2][c + i % 2] * scale;
-        x.v[i / 2][c + i % 2] = gpu::weight_of(t, score - pair.v[i % 2]);
-      }
+      const auto& pair = load<2>(all + engine::score_col(t.lane(), 0) + engine::score_col(0, c));
+      mine.v[0][c] = pair.v[0];
+      mine.v[0][c + 1] = pair.v[1];
     }
+    return mine;
   }
 
-  // From the gradients of the weights.
+  // 0 for a silent key, and 1 for another. A silent key's true score was minus infinity, or else it made the query's
+  // log-sum-exp NaN. So its weight becomes zero, or stays NaN.
   template <class Team>
-  static void to_d_scores(Team t, scores& x, const scores& weights, const step_terms& delta) {
+  static row_values<float, scores::rows> audible(Team t, unsigned silent) {
+    local<row_values<float, scores::rows>> factors{};
     LEAGUE_UNROLL
-    for (int c = 0; c < scores::cols; c += 2) {
-      const auto& pair = load<2>(delta + engine::score_col(t.lane(), 0) + engine::score_col(0, c));
-      LEAGUE_UNROLL
-      for (int i = 0; i < 4; ++i)
-        x.v[i / 2][c + i % 2] = weights.v[i / 2][c + i % 2] * (x.v[i / 2][c + i % 2] - pair.v[i % 2]);
-    }
-  }
-
-  // A silent key's true score was minus infinity, or else it made the query's log-sum-exp NaN. So its weight is zero,
-  // or stays NaN.
-  template <class Team>
-  static void silence(Team t, scores& weights, unsigned silent) {
-    LEAGUE_UNROLL
-    for (int r = 0; r < scores::rows; ++r) {
-      const float factor = (silent >> engine::row(t.lane(), r) & 1) != 0 ? 0 : 1;
-      LEAGUE_UNROLL
-      for (int c = 0; c < scores::cols; ++c) weights.v[r][c] *= factor;
-    }
+    for (int r = 0; r < scores::rows; ++r) factors.v[r][0] = (silent >> engine::row(t.lane(), r) & 1) != 0 ? 0 : 1;
+    return factors;
   }
 
   // Zeros for the queries from `first` that do not see a key.

@@ -1,7 +1,6 @@
 // What attention's GPU kernels share: the rows that a lane holds, and their way to and from device memory.
 #pragma once
 
-#include <league/core/series.hpp>
 #include <league/gpu/access.hpp>
 #include <league/kernels/attention/gpu/tuning.hpp>
 #include <league/kernels/attention/problem.hpp>
@@ -9,20 +8,19 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-template <class Team, class Sum>
-Sum power_of_two(Team /*t*/, Sum x) {
-  if constexpr (std::is_same_v<Sum, float>) {
-    return Team::arch::power_of_two(x);
-  } else {
-    return detail::power_of_two(x);
-  }
-}
-
 // Of a score that is so far above its query's log-sum-exp. No weight is above 1, whatever the rounding of a very large
 // log-sum-exp.
 template <class Team, class Sum>
 Sum weight_of(Team t, Sum excess) {
   return gpu::power_of_two(t, min(excess, Sum{0}) * static_cast<Sum>(log2_e()));
+}
+
+template <class Team, class Sum, int Rows, int Cols>
+lane_sums<Sum, Rows, Cols> weight_of(Team t, const lane_sums<Sum, Rows, Cols>& excess) {
+  local<lane_sums<Sum, Rows, Cols>> x{};
+  LEAGUE_UNROLL
+  for (int i = 0; i < Rows * Cols; ++i) x.v[i % Rows][i / Rows] = gpu::weight_of(t, +excess.v[i % Rows][i / Rows]);
+  return x;
 }
 
 // Division by a number that the host knows, as a product and a shift (Granlund and Montgomery, PLDI 1994).

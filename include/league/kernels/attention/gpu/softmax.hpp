@@ -7,11 +7,11 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-// Of one row's keys so far: the weights are 2^((score - maximum) slope), and `total` is their sum.
-template <class Sum>
+// Of each row's keys so far: the weights are 2^((score - maximum) slope), and `total` is the sum of this lane's.
+template <class Sum, int Rows>
 struct softmax_state {
-  Sum maximum;
-  Sum total;
+  row_values<Sum, Rows> maximum;
+  row_values<Sum, Rows> total;
 };
 
 // Scores stay as the product gives them, and the slope holds the scale. A scale that is not well above zero, and scores
@@ -35,7 +35,8 @@ struct forward_rows {
   using sum = typename engine::sum;
   using scores = row_scores<engine, Tiling::step>;
   using sums = row_sums<engine, Tiling::dim>;
-  using states = vec<softmax_state<sum>, engine::rows>;
+  using per_row = row_values<sum, engine::rows>;
+  using states = softmax_state<sum, engine::rows>;
   static constexpr int width = per_chunk<sum>;
   static constexpr int part_cols = sums::cols + width;  // a row's sums, and then its state
   static constexpr int part_size = Tiling::threads * engine::rows * part_cols;
@@ -77,7 +78,7 @@ struct forward_rows {
   states first_states() const {
     local<states> rows{};
     LEAGUE_UNROLL
-    for (int r = 0; r < engine::rows; ++r) rows.v[r].maximum = units.initial_max();
+    for (int r = 0; r < engine::rows; ++r) rows.maximum.v[r][0] = units.initial_max();
     return rows;
   }
 
@@ -111,42 +112,16 @@ struct forward_rows {
   // large that is.
   template <class Team, class Sums>
   void softmax(Team t, scores& x, states& rows, Sums& out) const {
-    local<vec<sum, engine::rows>> maxima{};
-    bool needs_rescale = false;
-    LEAGUE_UNROLL
-    for (int r = 0; r < engine::rows; ++r) {
-      maxima.v[r] = x.v[r][0];
-      LEAGUE_UNROLL
-      for (int c = 1; c < scores::cols; ++c) maxima.v[r] = larger{}(maxima.v[r], x.v[r][c]);
-      needs_rescale |= (maxima.v[r] - rows.v[r].maximum) * units.slope > attention_thresholds::lag;
+    const per_row& highest = row_max(x);
+    if (any_above(t, (highest - rows.maximum) * units.slope, sum{attention_thresholds::lag})) {
+      const per_row& maximum = row_max(rows.maximum, across_row<engine, 4>(t, highest, greatest_of{}));
+      const per_row& shrink = gpu::power_of_two(t, (rows.maximum - maximum) * units.slope);
+      rows = {maximum, rows.total * shrink};
+      out *= shrink;
     }
-    if (t.ballot(needs_rescale) != 0) {
-      LEAGUE_UNROLL
-      for (int r = 0; r < engine::rows; ++r) {
-        const sum maximum = larger{}(rows.v[r].maximum, across_row<engine, 4>(t, maxima.v[r], larger{}));
-        const sum factor = gpu::power_of_two(t, (rows.v[r].maximum - maximum) * units.slope);
-        rows.v[r] = {maximum, rows.v[r].total * factor};
-        LEAGUE_UNROLL
-        for (int c = 0; c < Sums::cols; ++c) out.v[r][c] *= factor;
-      }
-    }
-    LEAGUE_UNROLL
-    for (int i = 0; i < engine::rows * scores::cols; ++i) {
-      sum& score = x.v[i % engine::rows][i / engine::rows];
-      score = gpu::power_of_two(t, (score - rows.v[i % engine::rows].maximum) * units.slope);
-      rows.v[i % engine::rows].total += score;
-    }
+    x = gpu::power_of_two(t, (x - rows.maximum) * units.slope);
+    rows.total = row_sum(rows.total, x);
   }
-
-  struct larger {
-    sum operator()(sum a, sum b) const {
-      if constexpr (std::is_same_v<sum, float>) {
-        return __builtin_fmaxf(a, b);
-      } else {
-        return __builtin_fmax(a, b);
-      }
-    }
-  };
 
   template <class Team>
   void finish(Team t, states& rows, sums& out, int& is_last) const {
@@ -163,11 +138,11 @@ struct forward_rows {
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       const int row = engine::row(t.lane(), r);
-      const sum total = across_row<engine, 4>(t, rows.v[r].total, plus{});
+      const sum total = across_row<engine, 4>(t, rows.total.v[r][0], plus{});
       store_row<engine>(t, place.in(p.out, row), place.has(row) ? p.shape.value_dim : 0, out, r,
                         total == 0 ? 0 : math::reciprocal(t, total));
       if (place.has(row) && leads_rows<engine>(t) && p.log_sum_exp.data != nullptr)
-        store_log_sum_exp(t, t.global(place.in(p.log_sum_exp, row)), rows.v[r].maximum, total);
+        store_log_sum_exp(t, t.global(place.in(p.log_sum_exp, row)), rows.maximum.v[r][0], total);
     }
   }
 
@@ -189,7 +164,7 @@ struct forward_rows {
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       if (!place.has(engine::row(t.lane(), r))) continue;
-      store(in_part(t, part, r, sums::cols), vec<sum, 2>{{rows.v[r].maximum, rows.v[r].total}});
+      store(in_part(t, part, r, sums::cols), vec<sum, 2>{{rows.maximum.v[r][0], rows.total.v[r][0]}});
       LEAGUE_UNROLL
       for (int c = 0; c < sums::cols; c += width) {
         local<vec<sum, width>> chunk{};
@@ -207,10 +182,11 @@ struct forward_rows {
     for (int r = 0; r < engine::rows; ++r) {
       if (!place.has(engine::row(t.lane(), r))) continue;
       const auto& state = load<2>(in_part(t, part, r, sums::cols));
-      const sum maximum = larger{}(rows.v[r].maximum, state.v[0]);
-      const sum factor = gpu::power_of_two(t, (rows.v[r].maximum - maximum) * units.slope);
+      const sum maximum = greatest(rows.maximum.v[r][0], state.v[0]);
+      const sum factor = gpu::power_of_two(t, (rows.maximum.v[r][0] - maximum) * units.slope);
       const sum weight = gpu::power_of_two(t, (state.v[0] - maximum) * units.slope);
-      rows.v[r] = {maximum, rows.v[r].total * factor + state.v[1] * weight};
+      rows.maximum.v[r][0] = maximum;
+      rows.total.v[r][0] = rows.total.v[r][0] * factor + state.v[1] * weight;
       LEAGUE_UNROLL
       for (int c = 0; c < sums::cols; c += width) {
         const auto& chunk = load<width>(in_part(t, part, r, c));

@@ -15,7 +15,6 @@ struct group_score_layout {
   using col_lanes = mma_lanes::col_lanes;
   static constexpr int rows = 2 * Tiling::row_blocks;
   static constexpr int cols = Tiling::cols / 4;
-  static_assert(cols <= 32, "league: a lane's columns are numbered in five bits");
 
   using scores = lane_sums<float, rows, cols>;
 
@@ -81,7 +80,7 @@ struct hopper_assign : assign_rules<typename Tiling::element, Tiling::rows, grou
     local<typename products::template pipeline<Team, source>> ring{
         t, s.ring, s.signals, source{maps, shares_points ? 0 : item, item, first, cols, steps}};
     const score_terms<float>* const terms = t.global(this->centroids.terms) + index_t{item} * cols;
-    local<typename rules::lane_scores> found = rules::none_yet();
+    local<typename rules::lane_scores> found = rules::lane_scores::below(no_score<float>());
     LEAGUE_NO_UNROLL
     for (int top = 0; top < cols; top += Tiling::cols) {
       // Loaded first, to arrive during the products.
@@ -98,7 +97,7 @@ struct hopper_assign : assign_rules<typename Tiling::element, Tiling::rows, grou
         scores.v[r][c] =
             multiply_add(+sums.v[r / 2].v[r % 2][c], +mine.v[c / 2].v[c % 2].factor, +mine.v[c / 2].v[c % 2].bias);
       }
-      rules::keep_best(found, scores, top);
+      found.take(scores, top);
     }
     return found;
   }

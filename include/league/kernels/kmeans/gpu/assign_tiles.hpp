@@ -16,14 +16,8 @@ LEAGUE_BEGIN_INLINE
 template <class T, int Rows, class Layout, class Math = rounded_math>
 struct assign_rules {
   using sum = accumulator_t<T>;
-  using word = unsigned_of<sizeof(sum)>;
   using layout = Layout;
-
-  struct lane_scores {
-    sum best[layout::rows];
-    sum second[layout::rows];
-    int top[layout::rows];  // the first label of the best one's tile
-  };
+  using lane_scores = two_least<sum, layout::rows>;  // a tile is known by its first label
 
   // Only the best of a lane has a known label, so the runner-up is the best of another lane.
   struct top_two {
@@ -45,62 +39,31 @@ struct assign_rules {
   unsigned tiles;  // of each item's points
   bool is_euclidean;
 
-  // A score carries its column in its lowest bits, so that choosing the least needs no comparison.
-  static constexpr word column_bits = 31;
-
-  static lane_scores none_yet() {
-    local<lane_scores> found{};
-    LEAGUE_UNROLL
-    for (int r = 0; r < layout::rows; ++r) found.best[r] = found.second[r] = no_score<sum>();
-    return found;
-  }
-
-  // `top` is the label of the tile's first column.
-  static void keep_best(lane_scores& found, const typename layout::scores& scores, int top) {
-    LEAGUE_UNROLL
-    for (int r = 0; r < layout::rows; ++r) {
-      const sum before = found.best[r];
-      LEAGUE_UNROLL
-      for (int c = 0; c < layout::cols; ++c) {
-        const sum score = bit_cast<sum>((bit_cast<word>(+scores.v[r][c]) & ~column_bits) | static_cast<word>(c));
-        found.second[r] = least(found.second[r], greatest(found.best[r], score));
-        found.best[r] = least(found.best[r], score);
-      }
-      found.top[r] = found.best[r] < before ? top : +found.top[r];
-    }
-  }
-
   // `s` may share its memory with the tiles.
   void conclude(team t, top_two& s, const lane_scores& found) const {
     const item_part mine{t, tiles};
     t.barrier();
     LEAGUE_UNROLL
-    for (int r = 0; r < layout::rows; ++r) join_lanes(t.afresh(), s, r, found.best[r], found.second[r], found.top[r]);
+    for (int r = 0; r < layout::rows; ++r) join_lanes(t.afresh(), s, found, r);
     t.barrier();
     if (t.thread() < Rows) decide(t.afresh(), s, mine.item, mine.part * Rows + t.thread());
   }
 
-  void join_lanes(team t, top_two& s, int r, sum best, sum second, int top) const {
+  void join_lanes(team t, top_two& s, const lane_scores& found, int r) const {
     constexpr int width = layout::col_lanes::count;
-    const int label = top + layout::col(t.thread(), static_cast<int>(bit_cast<word>(best) & (layout::cols - 1)));
+    const sum best = found.best[r];
+    const int label = found.tile[r] + layout::col(t.thread(), found.template column<layout::cols>(r));
     const int row = layout::row(t.thread(), r);
-    // Of lanes with equal scores the first places. The others count among the rest.
+    // Of lanes with equal scores the first places. The others count among the rest. A row past the last may have NaNs,
+    // and no winner.
     const bool wins = is_first_least<width>(t, best);
     const bool is_runner_up = is_first_least<width>(t, wins ? std::numeric_limits<sum>::max() : best);
-    const sum rest = t.template warp_reduce<width>(wins || is_runner_up ? second : best, lesser_of{});
+    const sum rest = t.template warp_reduce<width>(wins || is_runner_up ? +found.second[r] : best, least_of{});
     if (wins || is_runner_up) {
       (wins ? s.best : s.runner_up)[row] = best;
       (wins ? s.best_label : s.runner_up_label)[row] = label;
     }
     if (wins) s.rest[row] = rest;
-  }
-
-  // In exactly one of each group of Width lanes, unless its scores are NaN, as those of a row past the last may be.
-  template <int Width, class Team>
-  static bool is_first_least(Team t, sum score) {
-    const std::uint64_t votes = t.ballot(score == t.template warp_reduce<Width>(score, lesser_of{}));
-    const int place = t.lane() % Width;
-    return (static_cast<unsigned>(votes >> (t.lane() - place)) & ((2U << place) - 1)) == 1U << place;
   }
 
   void decide(team t, const top_two& s, index_t item, index_t row) const {
@@ -195,11 +158,11 @@ struct assign_tiles : assign_rules<typename Tiling::engine::element, Tiling::row
                                                centroids.rows,
                                                points.cols},
                                               centroids.terms + item * centroids.rows};
-    local<typename rules::lane_scores> found = rules::none_yet();
+    local<typename rules::lane_scores> found = rules::lane_scores::below(no_score<typename rules::sum>());
     LEAGUE_NO_UNROLL
     for (int top = 0; top < centroids.rows; top += Tiling::cols) {
       local<typename layout::scores> scores = tiles_of.next(t, top);
-      rules::keep_best(found, scores, top);
+      found.take(scores, top);
     }
     return found;
   }

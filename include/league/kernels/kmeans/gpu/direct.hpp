@@ -212,12 +212,10 @@ struct assign_doubtful {
     }
     LEAGUE_UNROLL
     for (int j = 0; j < few; ++j) {
-      const sum nearest = t.warp_reduce(+best.v[j], lesser_of{});
-      const int label =
-          t.warp_reduce(best.v[j] == nearest ? +labels.v[j] : std::numeric_limits<int>::max(), lesser_of{});
+      const indexed<sum>& nearest = warp_arg_min(t, +best.v[j], +labels.v[j]);
       if (t.lane() != 0) continue;
-      s.distances[t.warp()][j] = nearest;
-      s.labels[t.warp()][j] = label;
+      s.distances[t.warp()][j] = nearest.value;
+      s.labels[t.warp()][j] = nearest.index;
     }
   }
 

@@ -1,17 +1,12 @@
 // Direct distances on a GPU: each thread streams one point past a few that its team holds in shared memory.
 #pragma once
 
+#include <league/gpu/tile/row_ops.hpp>
 #include <league/kernels/knn/gpu/tuning.hpp>
 #include <league/kernels/knn/rows.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
-
-// These are one instruction, where a comparison and a choice are two.
-inline float least(float a, float b) { return __builtin_fminf(a, b); }
-inline float greatest(float a, float b) { return __builtin_fmaxf(a, b); }
-inline double least(double a, double b) { return min(a, b); }
-inline double greatest(double a, double b) { return max(a, b); }
 
 // Coordinates first to first + Count - 1 with no scale, and zeros from `cols` on. `first` is a multiple of Count.
 template <int Count, class Team, class T>

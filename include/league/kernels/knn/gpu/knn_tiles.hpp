@@ -113,14 +113,10 @@ struct knn_tiles {
 
   // One instruction for each score.
   static bool any_passes(team t, const shared& s, const typename layout::scores& scores) {
+    const auto& best = row_min(scores);
     bool found = false;
     LEAGUE_UNROLL
-    for (int r = 0; r < layout::rows; ++r) {
-      sum best = scores.v[r][0];
-      LEAGUE_UNROLL
-      for (int c = 1; c < layout::cols; ++c) best = least(best, scores.v[r][c]);
-      found |= !(best > s.limits[layout::row(t.thread(), r)]);
-    }
+    for (int r = 0; r < layout::rows; ++r) found |= !(best.v[r][0] > s.limits[layout::row(t.thread(), r)]);
     return found;
   }
 

@@ -18,11 +18,8 @@ struct score_layout {
 
   static constexpr int rows = Tiling::row_blocks * block::rows;
   static constexpr int cols = Tiling::col_blocks * block::cols;
-  static_assert(cols <= 32, "league: a lane's columns are numbered in five bits");
 
-  struct scores {
-    sum v[rows][cols];
-  };
+  using scores = lane_sums<sum, rows, cols>;
 
   static constexpr int row(int thread, int r) {
     return Tiling::first_row(thread) + r / block::rows * engine::a_reader::outer +
