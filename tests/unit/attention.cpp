@@ -327,16 +327,17 @@ TEMPLATE_LIST_TEST_CASE("attention is right for many keys, in tiles that are who
   }
 }
 
-// Hopper's kernel has blocks of 128 keys, and tiles of 128 queries, or of 64 above a dim of 64.
+// Hopper's kernel has blocks of 128 keys, and tiles of 128 queries, or of 64 above a dim of 64. With the few
+// processors of a simulated GPU, the first of two key heads takes its blocks in reverse.
 TEMPLATE_LIST_TEST_CASE("the gradients are right, and repeat, where several blocks of keys add to dq",
                         "[attention][hopper]", hopper_types) {
   const setting cases[] = {
       {{1, 1, 1, 64, 128, 128, 128}},                                // one block, which takes no turns
       {{1, 2, 1, 130, 520, 64, 24}, {-0.1F}},                        // three blocks add between the first and the last
       {{1, 3, 1, 70, 385, 72, 16}},                                  // the last block has one key
-      {{1, 2, 1, 300, 390, 8, 80}, {unset, causal_mask::top_left}},  // no query sees the last block
-      {{1, 2, 1, 410, 270, 16, 8}, {unset, causal_mask::bottom_right}},   // a whole tile sees no key
-      {{1, 2, 1, 450, 600, 72, 8}, {unset, causal_mask::none, 140, 30}},  // each block opens and closes tiles
+      {{1, 4, 2, 300, 390, 8, 72}, {unset, causal_mask::top_left}},  // no query sees the last block
+      {{1, 4, 2, 410, 270, 16, 8}, {unset, causal_mask::bottom_right}},   // a whole tile sees no key
+      {{1, 4, 2, 400, 520, 72, 8}, {unset, causal_mask::none, 140, 30}},  // each block opens and closes tiles
       {{1, 2, 1, 40, 700, 8, 8}, {unset, causal_mask::bottom_right, 200}},
       {{5, 4, 2, 33, 400, 8, 72}, {unset, causal_mask::bottom_right}, {400, 0, 7, 257, 128}},  // bundles of 4 and 6
   };

@@ -1,5 +1,6 @@
 // The two chained products of a row engine (row_engine.hpp) on wgmma. A warp's rows lie as they do for mma, but four
-// warps multiply together, and a product only starts: the caller waits for it.
+// warps multiply together, and a product only starts: the caller waits for it. Rows that registers have no room
+// for are read from a tile.
 #pragma once
 
 #include <league/gpu/tile/group_product.hpp>

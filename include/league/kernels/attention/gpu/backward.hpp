@@ -1,6 +1,6 @@
 // Attention's gradients, from scores that are computed again. One kernel holds queries and sums dq; the same, with the
 // roles exchanged, holds keys and sums dk and dv. That is seven products where atomic sums of dq would need five, and
-// in return every sum has one owner and a fixed order.
+// in return every sum has one owner and a fixed order. hopper_backward.hpp makes five.
 #pragma once
 
 #include <league/kernels/attention/gpu/hidden.hpp>

@@ -30,6 +30,9 @@ struct hopper_gradients {
   static constexpr unsigned runs_on = isa_wgmma;
   static_assert(query_terms::padding % Tiling::step == 0, "league: TMA copies whole tiles of the queries' terms");
 
+  // The warpgroups share a step's dq by its queries, or else by its columns.
+  static constexpr bool splits_queries = Tiling::step > group_block_rows;
+
   using key_tile = swizzled_tile<keys, Tiling::dim>;
   using step_terms = float[Tiling::step];
 
@@ -68,7 +71,7 @@ struct hopper_gradients {
   std::uint64_t* claimed;
   ordered_dq dq_sums;
   divisor group;
-  int line_steps;  // of one key head
+  int line_steps;  // the most that a block has
 
   void operator()(team t, shared& s) const {
     const auto task = static_cast<int>(gpu::claim(t, claimed, s.task, order.lines * order.blocks));
@@ -82,17 +85,18 @@ struct hopper_gradients {
     int line;
     int batch;
     int key_head;
-    int first;
-    int step;
+    block_steps steps;
+    int step = steps.end - 1;
 
-    bool has_next() const { return step >= first; }
+    bool has_next() const { return step >= steps.first; }
     static int next_bytes() { return 2 * (bytes_of<tile> + bytes_of<step_terms>); }
 
     template <class Team>
     void request(Team t, stage& to, std::uint64_t* signal) const {
-      const box_place from{0, group.quotient(step) * tile::rows, key_head * group.value() + group.remainder(step),
+      const int item = steps.item(step);
+      const box_place from{0, group.quotient(item) * tile::rows, key_head * group.value() + group.remainder(item),
                            batch};
-      const index_t at = index_t{line * group.value() + group.remainder(step)} * terms.pitch + from.row;
+      const index_t at = index_t{line * group.value() + group.remainder(item)} * terms.pitch + from.row;
       to.q.request(t, maps, from, signal);
       to.d_out.request(t, maps + 1, from, signal);
       Team::arch::copy_bytes(to.log_sum_exp, t.global(terms.log_sum_exp) + at, bytes_of<step_terms>, signal);
@@ -121,8 +125,9 @@ struct hopper_gradients {
   template <class Team>
   void differentiate(Team t, shared& s) const {
     const int length = t.shuffle(key_length(t, shape, place_of(t).batch), 0);
+    const auto number = static_cast<int>(t.index());
     const block_steps& steps =
-        block_steps::of<Tiling>(shape, length, blocks.blocks.remainder(static_cast<int>(t.index())));
+        block_steps::of<Tiling>(shape, length, order, blocks.blocks.quotient(number), blocks.blocks.remainder(number));
     local<sums> key_sums{};
     local<sums> value_sums{};
     if (steps.first < steps.end) {
@@ -138,8 +143,7 @@ struct hopper_gradients {
     const head_place& place = readable_place(t, length);
     const int line = blocks.blocks.quotient(static_cast<int>(t.index()));
     local<tma_pipeline<Team, stage, Tiling::stages, threads, source>> ring{
-        t, s.ring, s.signals,
-        source{maps, terms, group, line, place.batch, place.key_head, steps.first, steps.end - 1}};
+        t, s.ring, s.signals, source{maps, terms, group, line, place.batch, place.key_head, steps}};
     const unsigned silent = load_keys(t, s, place);
     const col_range seen_by_all = seen_cols::of<Tiling>(t, place, shape.queries_seeing(length)).by_whole_team;
     const col_range interior{t.shuffle(seen_by_all.first, 0), t.shuffle(seen_by_all.end - tile::rows, 0)};
@@ -148,7 +152,7 @@ struct hopper_gradients {
 
     LEAGUE_NO_UNROLL
     for (int step = steps.end - 1; step >= steps.first; --step) {
-      const int first = group.quotient(step) * tile::rows;
+      const int first = group.quotient(steps.item(step)) * tile::rows;
       const bool may_hide = first < interior.first || first > interior.end;
       stage& now = ring.acquire();
       if (may_hide) clear_queries(t.afresh(), s, now);
@@ -157,6 +161,7 @@ struct hopper_gradients {
       local<scores> d_scores = products::start_dots(t, s.v, own_keys, now.d_out);
       arch::template wait_for_products<1>();
       weights = arch::settled(weights);
+      // A score is rounded by itself, as it was in the log-sum-exp.
       weights = gpu::weight_of(t, weights * scale - of_queries(t.afresh(), now.log_sum_exp));
       if (silent != 0) weights *= audible(t.afresh(), silent);
       if (may_hide) hide(t.afresh(), weights, first, length);
@@ -173,25 +178,26 @@ struct hopper_gradients {
                                                                 s.k, splits_queries ? 0 : own_keys);
       key_sums = products::start_weighted(t, narrowed, now.q, key_sums);
 
-      // The last step's turn ends only here, where the warp would wait for its products anyway.
+      // The previous step's turn ends only here, where the warp would wait for its products anyway.
       const index_t part = (index_t{line} * line_steps + step) * warps + warp;
-      if (step + 1 < steps.end && !steps.closes(step + 1)) dq_sums.counter(part + warps).pass_to(t, steps.block + 1);
-      if (!steps.opens(step)) dq_sums.counter(part).await(t, steps.block);
+      if (step + 1 < steps.end && !steps.closes(step + 1)) dq_sums.counter(part + warps).pass_to(t, steps.turn + 1);
+      if (!steps.opens(step)) dq_sums.counter(part).await(t, steps.turn);
       arch::template wait_for_products<1>();
       term = arch::settled(term);
-      if (!steps.closes(step)) dq_sums.add(t.afresh(), part, term, steps.opens(step));
+      if (!steps.closes(step)) {
+        dq_sums.add(t.afresh(), part, term, steps.opens(step));
+      } else if (!steps.opens(step)) {
+        dq_sums.close(t.afresh(), part, term);
+      }
       arch::template wait_for_products<0>();
       key_sums = arch::settled(key_sums);
       value_sums = arch::settled(value_sums);
       ring.release(t);
-      if (steps.closes(step)) store_dq(t.afresh(), part, term, step, steps.opens(step));
+      if (steps.closes(step)) store_dq(t.afresh(), term, steps.item(step));
     }
     if (!steps.closes(steps.first))
-      dq_sums.counter((index_t{line} * line_steps + steps.first) * warps + warp).pass_to(t, steps.block + 1);
+      dq_sums.counter((index_t{line} * line_steps + steps.first) * warps + warp).pass_to(t, steps.turn + 1);
   }
-
-  // The warpgroups share a step's dq by its queries, or else by its columns.
-  static constexpr bool splits_queries = Tiling::step > group_block_rows;
 
   // Each warp brings its own 16 keys and values. Returns a bit for each of them that is silent: past the length, or
   // with a NaN or an infinity in k. The tile holds zeros for those, since dq's product takes every key for every query.
@@ -308,17 +314,12 @@ struct hopper_gradients {
     }
   }
 
-  // In a tile's last turn.
   template <class Team>
-  void store_dq(Team t, index_t part, ordered_dq::term& term, int step, bool is_alone) const {
-    if (!is_alone) {
-      dq_sums.add_to(t, part, term);
-      dq_sums.counter(part).close(t);
-    }
+  void store_dq(Team t, const ordered_dq::term& term, int item) const {
     const head_place& place = place_of(t);
-    const int head = place.key_head * group.value() + group.remainder(step);
+    const int head = place.key_head * group.value() + group.remainder(item);
     const int col = splits_queries ? 0 : t.warp() / 4 * box_cols;
-    const int top = group.quotient(step) * tile::rows + t.warp() * 16 % tile::rows;
+    const int top = group.quotient(item) * tile::rows + t.warp() * 16 % tile::rows;
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       const int query = top + engine::row(t.lane(), r);
@@ -358,13 +359,16 @@ bool suits_hopper(const attention_backward_problem<T, plain_scores>& p) {
          arrays[1].suits_tma();
 }
 
-// A team ends about every steps / processors steps, and a key head can start one every turn_steps. More heads in a
+// A team ends about every steps / processors steps, and a line can start one every turn_steps. More lines in a
 // bundle than that needs would only crowd L2.
 template <class Tiling, class Unit>
 task_order order_tasks(const site<Unit>& at, const attention_shape& shape, int blocks) {
   const int lines = shape.batches * shape.key_heads;
-  const col_range typical = block_steps::range<Tiling>(shape, shape.keys, blocks / 2);
-  const int steps = max(typical.end - typical.first, 1);
+  int steps = 1;
+  for (const int block : {0, blocks / 2, blocks - 1}) {
+    const col_range items = block_steps::items<Tiling>(shape, shape.keys, block);
+    steps = max(steps, items.end - items.first);
+  }
   return {lines, blocks, min(lines, ceil_div(attention_thresholds::turn_steps * at.facts.processors, steps))};
 }
 

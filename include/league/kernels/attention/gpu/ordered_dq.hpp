@@ -1,8 +1,8 @@
 // The sum of dq over the blocks of keys, in Hopper's backward pass: which team adds to which tile, and when.
 //
-// A tile's terms are added in the order of the keys, so a block waits only for the one before it, which is an earlier
-// task. The first stores its term as floats, the next ones add theirs in L2, and the last reads the sum and writes dq.
-// So nothing is cleared before, or converted after.
+// A tile's terms are added in the order of their blocks' tasks, so a block waits only for an earlier task. The first
+// stores its term as floats, the next ones add theirs in L2, and the last reads the sum and writes dq. So nothing is
+// cleared before, or converted after.
 #pragma once
 
 #include <league/gpu/turns.hpp>
@@ -11,52 +11,72 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-// The order of the tasks. A block starts a few steps after the one before it, so teams that took one head's blocks in
-// quick succession would queue. Several key heads therefore take turns, and the last bundle of them has the remainder.
+// The order of the tasks. A line is one key head of one batch item. A block starts a few steps after the one before it,
+// so teams that took one line's blocks in quick succession would queue. The lines of a bundle therefore alternate.
+//
+// Most lines take their blocks from the last key down and their tiles from the first query up: under a causal mask a
+// block then starts on the diagonal, where the one before it never goes. The last bundle, which also has the remainder
+// of the lines, goes the other way, so that the launch ends with its shortest tasks.
 struct task_order {
-  int lines;  // batch items times key heads
-  int blocks;
+  int lines;
+  int blocks;  // of one line
   int bundled;
+
+  int last_bundle() const { return (lines / bundled - 1) * bundled; }
+  bool descends(int line) const { return line < last_bundle(); }
+
+  // A block's place among its line's tasks, and the reverse.
+  int turn_of(int line, int block) const { return descends(line) ? blocks - 1 - block : block; }
 
   // As head_blocks numbers them.
   int block_of(int task) const {
-    const int first = min(task / (bundled * blocks), lines / bundled - 1) * bundled;
-    const int count = lines - first < 2 * bundled ? lines - first : bundled;
+    const int first = min(task / (bundled * blocks) * bundled, last_bundle());
+    const int count = descends(first) ? bundled : lines - first;
     const int within = task - first * blocks;
-    return (first + within % count) * blocks + within / count;
+    return (first + within % count) * blocks + turn_of(first, within / count);
   }
 };
 
-// A step is one tile of one query head, and is numbered by the tile and then by the head in its group. A block takes
-// its steps from the last down to the first. Under a causal mask all blocks then start at the same end, and the longest
-// comes first; within a window, a block starts where the one before it never goes.
+// A step is one tile of one query head. Its item says which: the tile times the group, plus the head in its group.
+// Steps are numbered so that every block counts down, whichever way its line goes.
 struct block_steps {
-  int block;
+  int turn;
   int first;
   int end;
   int end_before;   // of the block before, or 0
-  int first_after;  // of the block after, or past every step
+  int first_after;  // of the block after, or `end`
+  int mirror;       // the line's last item if it descends, and else 0
 
+  int item(int step) const { return step < mirror ? mirror - step : step - mirror; }
   bool opens(int step) const { return step >= end_before; }
   bool closes(int step) const { return step < first_after; }
 
   template <class Tiling>
-  static block_steps of(const attention_shape& shape, int length, int block) {
-    const col_range before = range<Tiling>(shape, length, block - 1);
-    const col_range mine = range<Tiling>(shape, length, block);
-    const col_range after = range<Tiling>(shape, length, block + 1);
-    return {block, mine.first, mine.end, before.end, after.end > 0 ? after.first : mine.end};
+  static block_steps of(const attention_shape& shape, int length, const task_order& order, int line, int block) {
+    const int mirror = order.descends(line) ? ceil_div(shape.queries, Tiling::step) * shape.group - 1 : 0;
+    const int next = order.descends(line) ? -1 : 1;
+    const col_range before = mirrored(items<Tiling>(shape, length, block - next), mirror);
+    const col_range mine = mirrored(items<Tiling>(shape, length, block), mirror);
+    const col_range after = mirrored(items<Tiling>(shape, length, block + next), mirror);
+    const int first_after = after.end > 0 ? after.first : mine.end;
+    return {order.turn_of(line, block), mine.first, mine.end, before.end, first_after, mirror};
   }
 
   // Both are 0 for a block that no query sees.
   template <class Tiling>
-  static col_range range(const attention_shape& shape, int length, int block) {
+  static col_range items(const attention_shape& shape, int length, int block) {
     const int top = block * Tiling::rows_of(32);
     const band visible = shape.queries_seeing(length);
     const int first = visible.first(top);
     const int end = visible.end(min(top + Tiling::rows_of(32), length) - 1);
     const int heads = block >= 0 && top < length && first < end ? shape.group : 0;
     return {first / Tiling::step * heads, ceil_div(max(end, 0), Tiling::step) * heads};
+  }
+
+ private:
+  static col_range mirrored(col_range range, int mirror) {
+    const bool flips = mirror > 0 && range.end > 0;
+    return {flips ? mirror + 1 - range.end : range.first, flips ? mirror + 1 - range.first : range.end};
   }
 };
 
@@ -83,14 +103,16 @@ struct ordered_dq {
     }
   }
 
+  // In the last of several turns: x becomes the whole sum.
   template <class Team>
-  void add_to(Team t, index_t part, term& x) const {
+  void close(Team t, index_t part, term& x) const {
     LEAGUE_UNROLL
     for (int i = 0; i < chunks; ++i) {
       const auto& so_far = load<width>(chunk_in(t, part, i));
       LEAGUE_UNROLL
       for (int e = 0; e < width; ++e) x.v[e / 2][2 * i + e % 2] += so_far.v[e];
     }
+    counter(part).close(t);
   }
 
  private:

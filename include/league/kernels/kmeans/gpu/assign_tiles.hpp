@@ -54,8 +54,7 @@ struct assign_rules {
     const sum best = found.best[r];
     const int label = found.tile[r] + layout::col(t.thread(), found.template column<layout::cols>(r));
     const int row = layout::row(t.thread(), r);
-    // Of lanes with equal scores the first places. The others count among the rest. A row past the last may have NaNs,
-    // and no winner.
+    // Of lanes with equal scores the first places. The others count among the rest.
     const bool wins = is_first_least<width>(t, best);
     const bool is_runner_up = is_first_least<width>(t, wins ? std::numeric_limits<sum>::max() : best);
     const sum rest = t.template warp_reduce<width>(wins || is_runner_up ? +found.second[r] : best, least_of{});
