@@ -163,9 +163,14 @@ struct hopper_gradients {
       weights = arch::settled(weights);
       // A score is rounded by itself, as it was in the log-sum-exp.
       weights = gpu::weight_of(t, weights * scale - of_queries(t.afresh(), now.log_sum_exp));
-      if (silent != 0) weights *= audible(t.afresh(), silent);
-      if (may_hide) hide(t.afresh(), weights, first, length);
-      value_sums = products::start_weighted(t, products::fragments_of(t, weights), now.d_out, value_sums);
+      // Narrowed before the branch, or CUDA 13's ptxas mixes that with the product, and splits it by a second fence.
+      auto&& left = products::fragments_of(t, weights);
+      if (may_hide || silent != 0) {
+        weights *= audible(t.afresh(), silent);
+        hide(t.afresh(), weights, first, length);
+        left = products::fragments_of(t, weights);
+      }
+      value_sums = products::start_weighted(t, left, now.d_out, value_sums);
 
       arch::template wait_for_products<1>();
       d_scores = arch::settled(d_scores);
