@@ -7,9 +7,13 @@ foreach(arch IN LISTS league_simulated_archs)
   league_add_test(pass-counters/ptxsim-${arch} PTXSIM ${arch}
                   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_passes.py"
                           $<TARGET_FILE:league_bench_sort> $<TARGET_FILE:league_bench_algorithm>)
+  set(attention_kernels "")
+  if(arch EQUAL 90 AND "sm_90a" IN_LIST league_archs)
+    set(attention_kernels hopper)
+  endif()
   league_add_test(attention-counters/ptxsim-${arch} PTXSIM ${arch}
                   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_attention.py"
-                          $<TARGET_FILE:league_bench_attention>)
+                          $<TARGET_FILE:league_bench_attention> ${attention_kernels})
   league_add_test(nearest-counters/ptxsim-${arch} PTXSIM ${arch}
                   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_nearest.py"
                           $<TARGET_FILE:league_bench_kmeans> $<TARGET_FILE:league_bench_knn>)
@@ -29,6 +33,6 @@ function(hopper_test family kernel launches)
 endfunction()
 if("sm_90a" IN_LIST league_archs)
   hopper_test(gemm hopper_gemm 18)
-  hopper_test(attention hopper_attention 9)
+  hopper_test(attention hopper_ 51)  # forward and backward
   hopper_test(kmeans hopper_assign 6)
 endif()

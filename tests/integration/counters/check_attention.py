@@ -1,4 +1,7 @@
-"""Holds ptxsim's counters to their limits, on one head of 1024 in the attention benchmark."""
+"""Holds ptxsim's counters to their limits, on one head of 1024 in the attention benchmark.
+
+Usage: check_attention.py PROGRAM [hopper], where the second argument says that Hopper's kernels must run.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ from typing import NamedTuple
 from counters import count
 
 LENGTH = 1024
+KEY_BLOCKS = LENGTH // 128  # of Hopper's backward kernel
 MOST_BANK_FACTOR = 1.1
 LEAST_STORED_SHARE = 0.95  # of the sectors that are written
 MOST_FMA_SHARE = 0.02  # of the products' operations; the softmax and the backward pass's row sums use some
@@ -18,15 +22,22 @@ class Variant(NamedTuple):
     """The products of length^2 by dim that a workload's kernels must make on tensor cores."""
 
     name: str
+    dims: tuple[int, ...]
     kernels: str
     least_products: float
     most_products: float
+    added_terms: int = 0  # of dq, in L2: one for each block of keys but the first and the last
 
 
-VARIANTS = (
-    Variant("attention", "attention_kernel|hopper_attention", 2, 2),
-    Variant("attention causal", "attention_kernel|hopper_attention", 1, 2 * 0.6),
-    Variant("attention backward", "gradient_kernel", 7, 7),
+MMA_VARIANTS = (
+    Variant("attention", (64, 128), "attention_kernel", 2, 2),
+    Variant("attention causal", (64, 128), "attention_kernel", 1, 2 * 0.6),
+    Variant("attention backward", (64, 128), "gradient_kernel", 7, 7),
+)
+HOPPER_VARIANTS = (
+    Variant("attention", (64, 128, 256), "hopper_attention", 2, 2),
+    Variant("attention causal", (64, 128, 256), "hopper_attention", 1, 2 * 0.6),
+    Variant("attention backward", (64, 128), "hopper_gradients|query_terms_kernel", 5, 5, KEY_BLOCKS - 2),
 )
 
 
@@ -34,12 +45,13 @@ def check(program: str, variant: Variant, dim: int) -> bool:
     workload = f"{variant.name} bfloat16 d{dim}"
     totals = count(program, workload, LENGTH, lambda name: re.search(variant.kernels, name), SMS=4)
     products = totals["tensor_flops"] / (2 * LENGTH**2 * dim)
-    banks = totals["shared_wavefronts"] / totals["shared_ideal"]
+    banks = totals["shared_wavefronts"] / max(totals["shared_ideal"], 1)
     limits = {
         "products": variant.least_products <= products <= variant.most_products,
         "FMA": totals["fma_flops"] <= MOST_FMA_SHARE * totals["tensor_flops"],
         "banks": banks <= MOST_BANK_FACTOR,
         "stores": totals["store_bytes"] >= LEAST_STORED_SHARE * 32 * totals["store_sectors"],
+        "terms of dq": totals["atomic_bytes"] // (4 * LENGTH * dim) == variant.added_terms,
         "local": totals["local_accesses"] == 0,
     }
     missed = [name for name, is_met in limits.items() if not is_met]
@@ -52,7 +64,8 @@ def check(program: str, variant: Variant, dim: int) -> bool:
 
 def main() -> int:
     print(f"{'workload':34} products  banks  local")
-    results = [check(sys.argv[1], variant, dim) for variant in VARIANTS for dim in (64, 128)]
+    variants = HOPPER_VARIANTS if sys.argv[2:] == ["hopper"] else MMA_VARIANTS
+    results = [check(sys.argv[1], variant, dim) for variant in variants for dim in variant.dims]
     return 0 if all(results) else 1
 
 
