@@ -304,7 +304,7 @@ using hopper_types = std::tuple<bfloat16>;
 using hopper_types = std::tuple<half, bfloat16>;
 #endif
 
-// Hopper's kernel has tiles of 128 queries and 128 keys, and a ring of 5 or 6; above a dim of 128, of 64 keys and 4.
+// Hopper's kernel has tiles of 128 queries and 128 keys, and a ring of 5 or 6.
 TEMPLATE_LIST_TEST_CASE("attention is right for many keys, in tiles that are whole or ragged", "[attention][hopper]",
                         hopper_types) {
   const setting cases[] = {
@@ -317,31 +317,11 @@ TEMPLATE_LIST_TEST_CASE("attention is right for many keys, in tiles that are who
       {{4, 6, 2, 11, 400, 16, 72}, {unset, causal_mask::bottom_right}, {400, 0, 7, 257}},
       {{1, 3, 1, 2, 1300, 64, 8}, {}, {1101}},  // split
       {{1, 1, 1, 4, 520, 8, 64}, {0.01F}},      // so even that any key shows if two splits count it
-      {{1, 2, 1, 70, 330, 256, 256}},
-      {{1, 1, 1, 200, 190, 136, 8}, {unset, causal_mask::bottom_right, 100}},
-      {{2, 2, 1, 3, 700, 8, 200}, {}, {700, 65}},  // split
   };
   for (const setting& s : cases) {
     CAPTURE(s.size.queries, s.size.keys);
     experiment<TestType>(s).forward();
   }
-}
-
-// Hopper's kernel has blocks of 128 keys, and tiles of 128 queries, or of 64 above a dim of 64. With the few
-// processors of a simulated GPU, the first of two key heads takes its blocks in reverse.
-TEMPLATE_LIST_TEST_CASE("the gradients are right, and repeat, where several blocks of keys add to dq",
-                        "[attention][hopper]", hopper_types) {
-  const setting cases[] = {
-      {{1, 1, 1, 64, 128, 128, 128}},                                // one block, which takes no turns
-      {{1, 2, 1, 130, 520, 64, 24}, {-0.1F}},                        // three blocks add between the first and the last
-      {{1, 3, 1, 70, 385, 72, 16}},                                  // the last block has one key
-      {{1, 4, 2, 300, 390, 8, 72}, {unset, causal_mask::top_left}},  // no query sees the last block
-      {{1, 4, 2, 410, 270, 16, 8}, {unset, causal_mask::bottom_right}},   // a whole tile sees no key
-      {{1, 4, 2, 400, 520, 72, 8}, {unset, causal_mask::none, 140, 30}},  // each block opens and closes tiles
-      {{1, 2, 1, 40, 700, 8, 8}, {unset, causal_mask::bottom_right, 200}},
-      {{5, 4, 2, 33, 400, 8, 72}, {unset, causal_mask::bottom_right}, {400, 0, 7, 257, 128}},  // bundles of 4 and 6
-  };
-  for (const setting& s : cases) check<TestType>(s);
 }
 
 // One head whose dim is 1.
@@ -439,6 +419,39 @@ TEST_CASE("NaNs and infinities reach only the rows that see them, over many tile
                    no_pass{});
 }
 
+// The emulator has no Hopper kernels, and would take minutes over these sizes.
+#ifndef LEAGUE_GPU_EMULATOR
+
+// There Hopper's kernel has tiles of 64 keys, a ring of 4, and half of q in shared memory.
+TEMPLATE_LIST_TEST_CASE("attention is right for many keys above a dim of 128", "[attention][hopper]", hopper_types) {
+  const setting cases[] = {
+      {{1, 1, 1, 70, 330, 256, 256}},
+      {{1, 1, 1, 200, 190, 136, 8}, {unset, causal_mask::bottom_right, 100}},
+      {{2, 2, 1, 3, 700, 8, 200}, {}, {700, 65}},  // split
+  };
+  for (const setting& s : cases) {
+    CAPTURE(s.size.queries, s.size.keys);
+    experiment<TestType>(s).forward();
+  }
+}
+
+// Hopper's kernel has blocks of 128 keys, and tiles of 128 queries, or of 64 above a dim of 64. With the few
+// processors of a simulated GPU, the first of two key heads takes its blocks in reverse.
+TEMPLATE_LIST_TEST_CASE("the gradients are right, and repeat, where several blocks of keys add to dq",
+                        "[attention][hopper]", hopper_types) {
+  const setting cases[] = {
+      {{1, 1, 1, 64, 128, 128, 128}},                                // one block, which takes no turns
+      {{1, 2, 1, 130, 520, 64, 24}, {-0.1F}},                        // three blocks add between the first and the last
+      {{1, 3, 1, 70, 385, 72, 16}},                                  // the last block has one key
+      {{1, 4, 2, 300, 390, 8, 72}, {unset, causal_mask::top_left}},  // no query sees the last block
+      {{1, 4, 2, 410, 270, 16, 8}, {unset, causal_mask::bottom_right}},   // a whole tile sees no key
+      {{1, 4, 2, 400, 520, 72, 8}, {unset, causal_mask::none, 140, 30}},  // each block opens and closes tiles
+      {{1, 2, 1, 40, 700, 8, 8}, {unset, causal_mask::bottom_right, 200}},
+      {{5, 4, 2, 33, 400, 8, 72}, {unset, causal_mask::bottom_right}, {400, 0, 7, 257, 128}},  // bundles of 4 and 6
+  };
+  for (const setting& s : cases) check<TestType>(s);
+}
+
 TEST_CASE("NaNs and infinities reach only the gradients that see them, over many blocks of keys",
           "[attention][hopper]") {
   for (const int dim : {16, 72}) {
@@ -456,6 +469,8 @@ TEST_CASE("NaNs and infinities reach only the gradients that see them, over many
       .check_reach({{in_q, 0, 40, infinity}, {in_d_out, 0, 40, nan}, {in_d_out, 290, 291, nan}}, plain_forward,
                    plain_backward);
 }
+
+#endif
 
 TEST_CASE("a key whose scores are minus infinity has no weight in dk and dv", "[attention][hopper]") {
   const auto draw = [](index_t n) { return generate(n, [](index_t) { return random_number<float>(); }); };
