@@ -129,7 +129,7 @@ TEST_CASE("gemm splits the depth of a large tile") {
   check_product<types<bfloat16>>({1, 120, 128, 6200}, rows_aligned, cols_aligned, rows_aligned);
 }
 
-// Hopper's kernel has tiles of 128 by 256 and a ring of 3 steps of 64. Four teams take the tiles in turn.
+// Hopper's kernel has tiles of 128 by 256 and a ring of 3 or 4 steps of 64. Four teams take the tiles in turn.
 using hopper_types = std::tuple<half_to_float, types<bfloat16>>;
 
 TEMPLATE_LIST_TEST_CASE("gemm of 16-bit floats is right when teams take several wide tiles", "[hopper]", hopper_types) {
@@ -145,6 +145,27 @@ TEMPLATE_LIST_TEST_CASE("gemm of 16-bit floats is right when teams take several 
 
 TEST_CASE("gemm of 16-bit floats gives a team whole tiles and then several short splits", "[hopper]") {
   check_exact_product<half, float>({1, 896, 250, 5000}, rows_aligned, cols_aligned);
+}
+
+// Its tiles are 256 by 128, and a warp stores 32 rows by 16 columns at a time.
+TEST_CASE("gemm with TF32 is right in tall tiles, for each order of b", "[hopper]") {
+  const layout b = GENERATE(rows_aligned, cols_aligned);
+  for (const product_shape shape : {product_shape{1, 501, 371, 37}, product_shape{4, 225, 113, 8}}) {
+    product_case<float, float> p(shape, rows_aligned, b, shape.count == 1 ? rows_aligned : rows_odd);
+    gemm(0.5, p.a.there(), p.b.there(), -2, p.c.there(), gemm_options{true});
+    p.check({0.5, -2, false, false, 0x1p-11L});
+  }
+  check_exact_product<float, float>({1, 250, 384, 2300}, rows_aligned, b, {true});  // the depth is split
+}
+
+TEST_CASE("TF32 rounds both operands to the nearest", "[hopper]") {
+  tensor<float, 2> a(device::preferred(), 512, 4);
+  tensor<float, 2> c(device::preferred(), 512, 512);
+  fill(a, 2 - 0x1p-20F);
+  gemm(a, transposed(a), c, gemm_options{true});
+  const bool has_tf32 = site_of(device::preferred()).facts.instructions == detail::isa_mma;
+  const std::vector<float> got = to_vector(c);
+  CHECK(std::count(got.begin(), got.end(), 16.0F) == (has_tf32 ? c.size() : 0));
 }
 
 // A warp stores 8 rows by 64 columns at a time: whole, by elements, or not at all.
@@ -265,7 +286,7 @@ TEMPLATE_LIST_TEST_CASE("gemm's real alpha and beta scale each part of a complex
 }
 
 TEST_CASE("a NaN that has only low bits survives TF32") {
-  const index_t side = GENERATE(1, 136);
+  const index_t side = GENERATE(1, 136, 256);
   tensor<float, 2> a(device::preferred(), side, side);
   tensor<float, 2> ones(device::preferred(), side, side);
   tensor<float, 2> c(device::preferred(), side, side);

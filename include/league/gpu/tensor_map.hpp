@@ -13,31 +13,34 @@
 
 namespace league::detail::gpu {
 
-// The columns of a box: one line of the 128-byte swizzle.
+// The 16-bit columns of a box: one line of the 128-byte swizzle.
 inline constexpr int box_cols = 64;
 
-// An array of 16-bit elements as (column, row, inner, outer), with adjacent columns. What a box covers outside it
+// An array as (column, row, inner, outer), with adjacent columns. What a box covers outside it
 // arrives as zeros, and is not read.
 struct mapped_array {
   const void* data;
   std::array<index_t, 4> extents;
   std::array<index_t, 3> strides;  // in elements; that of an extent of 1 means nothing
   int box_rows;
+  int element_bytes = 2;  // or 4, for floats that arrive rounded to TF32, in boxes of half the columns
 
   bool suits_tma() const {
     constexpr index_t most_extent = (index_t{1} << 31) - 1024;  // a box's coordinates are ints
-    constexpr index_t most_stride = index_t{1} << 39;
+    constexpr index_t most_stride = index_t{1} << 38;
     bool suits = reinterpret_cast<std::uintptr_t>(data) % chunk_bytes == 0;
     for (std::size_t d = 0; d < 4; ++d) {
       suits = suits && extents[d] >= 1 && extents[d] <= most_extent;
       if (d == 0 || extents[d] == 1) continue;
-      suits = suits && strides[d - 1] > 0 && strides[d - 1] < most_stride && strides[d - 1] * 2 % chunk_bytes == 0;
+      suits = suits && strides[d - 1] > 0 && strides[d - 1] < most_stride &&
+              strides[d - 1] * element_bytes % chunk_bytes == 0;
     }
     return suits;
   }
 
   friend bool operator==(const mapped_array& x, const mapped_array& y) {
-    return x.data == y.data && x.extents == y.extents && x.strides == y.strides && x.box_rows == y.box_rows;
+    return x.data == y.data && x.extents == y.extents && x.strides == y.strides && x.box_rows == y.box_rows &&
+           x.element_bytes == y.element_bytes;
   }
 };
 
@@ -55,6 +58,7 @@ inline int encode(const char* operation, const mapped_array& array, tensor_map& 
                        ": libcuda.so.1 has no cuTensorMapEncodeTiled; update the driver, or set LEAGUE_HOPPER=0");
   }
   constexpr int as_uint16 = 1;
+  constexpr int as_tf32 = 11;
   constexpr int not_interleaved = 0;
   constexpr int swizzle_128_bytes = 3;
   constexpr int fetch_128_bytes = 2;
@@ -63,12 +67,13 @@ inline int encode(const char* operation, const mapped_array& array, tensor_map& 
   std::uint64_t strides[3];
   std::copy(array.extents.begin(), array.extents.end(), extents);
   for (std::size_t d = 0; d < 3; ++d) {
-    strides[d] = extents[d + 1] == 1 ? chunk_bytes : 2 * static_cast<std::uint64_t>(array.strides[d]);
+    strides[d] = extents[d + 1] == 1 ? chunk_bytes : static_cast<std::uint64_t>(array.strides[d] * array.element_bytes);
   }
-  const unsigned box[4] = {box_cols, static_cast<unsigned>(array.box_rows), 1, 1};
+  const unsigned box[4] = {static_cast<unsigned>(2 * box_cols / array.element_bytes),
+                           static_cast<unsigned>(array.box_rows), 1, 1};
   const unsigned steps[4] = {1, 1, 1, 1};
-  return call(&map, as_uint16, 4, array.data, extents, strides, box, steps, not_interleaved, swizzle_128_bytes,
-              fetch_128_bytes, fill_with_zeros);
+  return call(&map, array.element_bytes == 2 ? as_uint16 : as_tf32, 4, array.data, extents, strides, box, steps,
+              not_interleaved, swizzle_128_bytes, fetch_128_bytes, fill_with_zeros);
 }
 
 // The maps of a kernel's two operands, on loan to one call.

@@ -32,7 +32,7 @@ function(hopper_test family kernel launches)
                           $<TARGET_FILE:league_tests_${family}> ${kernel} ${launches})
 endfunction()
 if("sm_90a" IN_LIST league_archs)
-  hopper_test(gemm hopper_gemm 18)
+  hopper_test(gemm hopper_gemm 26)
   hopper_test(attention hopper_ 51)  # forward and backward
   hopper_test(kmeans hopper_assign 6)
 endif()

@@ -39,6 +39,8 @@ RULES = (
     Rule(TILES + r"\bfma_engine", ("FFMA|DFMA|v_(pk_)?fma.*",), (MATRIX,)),
     Rule(TILES + r"::mma_engine<double", (r"DMMA\.16x8x(8|16)",), arch="sm_90"),
     Rule(r"hopper_(gemm|attention|assign)<", ("HGMMA", "UTMALDG", "SYNCS"), ("HMMA", "LDGSTS", "CALL")),
+    # dq's terms are added in L2, and the scores' gradients reach shared memory by stmatrix.
+    Rule(r"hopper_gradients<", ("HGMMA", "UTMALDG", "SYNCS", "REDG", "STSM"), ("HMMA", "LDGSTS", "CALL")),
     Rule(r"block_spmm<", ("HMMA|v_mfma.*",)),
     Rule(r"attention_tiling<1u", ("HMMA", "LDSM", "LDGSTS", "MUFU")),
     Rule(r"attention_tiling<2u", ("v_mfma.*", "v_exp_f32.*")),

@@ -10,13 +10,14 @@
 //   match_byte(word)                likewise: a ballot of the lanes whose lowest byte is this lane's
 //   last_lane(ballot)               of one that is not empty
 //   shared_memory, global(pointer)   the team's memory; a pointer known to be in device memory
+//   aligned_shared_memory<Alignment>    the first place in the team's memory that is so aligned
 //   static_shared_bytes             the team memory that the OpenMP runtime took in this kernel
 //   power_of_two(x)                 of a float, within 2 ulps, and zero in place of a subnormal
 //   fence, and the members of atomic_ref                                  see gpu/atomic.hpp
 //
 // With isa_mma, in the layouts of the PTX manual:
 //   copy_async<Bytes>(to, from, wanted)     writes zeros, and does not read, unless wanted
-//   commit_copies, wait_for_copies<Pending>, load_matrices(row, transposed), mma_16x8x16<T>, mma_16x8x8,
+//   commit_copies, wait_for_copies<Pending>, load_matrices(row, transposed), mma_16x8x16, mma_16x8x8,
 //   round_to_tf32, narrow_pair<T>(low, high)
 //
 // With isa_wgmma:
@@ -32,12 +33,15 @@
 //                                                    fixed (gpu/turns.hpp)
 //   begin_products, commit_products, wait_for_products<Pending>
 //   wgmma<T, TransposeA, TransposeB>(a, b, sums, adds)     64 rows by 16 deep; a is a descriptor or mma's registers
+//   wgmma_tf32(a, b, sums)                           64 rows by 256 columns by 8 deep
 //   settled(sums)                                    wgmma owns its sums until the wait, which the compiler does not
 //                                                    know: no use of these moves above this call, nor any write below
 //   near_reciprocal, near_root, near_log2            see gpu/math.hpp
 //
 // With isa_mfma, in the layouts of the CDNA manuals:
 //   mfma_16x16(a, b, d)                     of depth 16 for 16-bit floats, else 4
+//   in_accumulators(sums)                   the same vector, in accumulation registers
+//   halves(low, high, which)                the lower or the upper halves of two words, as one word
 //   mfma_flushes_half                       whether that takes a subnormal half as zero
 #pragma once
 

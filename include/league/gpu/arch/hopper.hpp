@@ -170,6 +170,12 @@ struct hopper : nvidia {
   }
 
   template <class Sums>
+  static Sums wgmma_tf32(const vec<std::uint32_t, 4>& a, std::uint64_t b, const Sums& d) {
+    return __builtin_bit_cast(Sums,
+                              tf32_from_registers<Sums::cols>(a, b, __builtin_bit_cast(registers<Sums::cols>, d)));
+  }
+
+  template <class Sums>
   static Sums settled(const Sums& d) {
     return __builtin_bit_cast(Sums, held<Sums::cols>(__builtin_bit_cast(registers<Sums::cols>, d)));
   }
@@ -196,6 +202,16 @@ struct hopper : nvidia {
   static registers<Cols> from_registers(const vec<std::uint32_t, 4>& a, std::uint64_t b, registers<Cols> d, bool adds) {
     LEAGUE_WGMMA_OF_WIDTH("{%[a0],%[a1],%[a2],%[a3]}",
                           "%[trans_b]", [a0] "r"(a.v[0]), [a1] "r"(a.v[1]), [a2] "r"(a.v[2]), [a3] "r"(a.v[3]))
+    return d;
+  }
+
+  template <int Cols>
+  static registers<Cols> tf32_from_registers(const vec<std::uint32_t, 4>& a, std::uint64_t b, registers<Cols> d) {
+    static_assert(4 * Cols == 256, "league: a wgmma of TF32 is 256 wide");
+    asm volatile("wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32 {" LEAGUE_NAMES_256
+                 "}, {%[a0],%[a1],%[a2],%[a3]}, %[b], 1, 1, 1;"
+                 : LEAGUE_SUMS_256(0)
+                 : [b] "l"(b), [a0] "r"(a.v[0]), [a1] "r"(a.v[1]), [a2] "r"(a.v[2]), [a3] "r"(a.v[3]));
     return d;
   }
 

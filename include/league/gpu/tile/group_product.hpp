@@ -42,8 +42,6 @@ union group_operand {
   swizzled_tile<Outer, box_cols> by_depth;
   swizzled_tile<box_cols, Outer> by_outer;
 
-  static constexpr int box_rows(contiguous order) { return order == contiguous::depth ? Outer : box_cols; }
-
   template <class Team>
   void request(Team t, const tensor_map* map, contiguous order, int outer, int depth, int item, std::uint64_t* signal) {
     if (order == contiguous::depth) {

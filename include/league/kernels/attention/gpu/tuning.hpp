@@ -2,6 +2,7 @@
 // spilling, since a warp reads all of a shared tile for however many rows it has.
 #pragma once
 
+#include <league/core/tuned.hpp>
 #include <league/gpu/launch.hpp>
 #include <league/gpu/math.hpp>
 #include <league/gpu/tile/fma_row_engine.hpp>
@@ -18,21 +19,33 @@ enum class attention_pass { forward, queries, keys };
 template <int Dim>
 struct forward_shape;
 
-template <int Blocks, int Step>
+template <const std::array<int, 2>& Row>
 struct warp_shape {
-  static constexpr int blocks = Blocks;
-  static constexpr int step = Step;
+  static constexpr int blocks = Row[0];
+  static constexpr int step = Row[1];
 };
 
+namespace forward_rows {
+inline constexpr std::array<int, 2> warps_64 = tuned<2>("attention.warps.d64", {2, 64});
+inline constexpr std::array<int, 2> warps_128 = tuned<2>("attention.warps.d128", {2, 16});
+inline constexpr std::array<int, 2> warps_256{1, 16};
+
+// On Hopper: keys, warpgroups and stages.
+inline constexpr std::array<int, 3> groups_64 = tuned<3>("attention.wgmma.d64", {128, 2, 6});
+inline constexpr std::array<int, 3> groups_128 =
+    tuned<3>("attention.wgmma.d128", {128, 2, runtime_lifts_limit ? 6 : 5});
+inline constexpr std::array<int, 3> groups_256{64, 2, runtime_lifts_limit ? 5 : 4};
+}  // namespace forward_rows
+
 // clang-format off
-template <> struct forward_shape<64>  : warp_shape<2, 64> {};
-template <> struct forward_shape<128> : warp_shape<2, 16> {};
-template <> struct forward_shape<256> : warp_shape<1, 16> {};
+template <> struct forward_shape<64>  : warp_shape<forward_rows::warps_64> {};
+template <> struct forward_shape<128> : warp_shape<forward_rows::warps_128> {};
+template <> struct forward_shape<256> : warp_shape<forward_rows::warps_256> {};
 // clang-format on
 
 // Dim is 64, 128 or 256. Isa is isa_mma or isa_mfma for matrix instructions, and any other set for FMA. A mask or a
 // score function takes registers of its own.
-template <unsigned Isa, class T, int Dim, attention_pass Pass, bool Adjusts, class Forward = forward_shape<Dim>>
+template <unsigned Isa, class T, int Dim, attention_pass Pass, bool Adjusts>
 struct attention_tiling {
   static constexpr bool is_forward = Pass == attention_pass::forward;
   static constexpr bool is_plain_forward = is_forward && !Adjusts;
@@ -42,12 +55,12 @@ struct attention_tiling {
   static constexpr int threads = Isa == isa_mma ? 128 : 256;
   using math = rounded_math;
 
-  // Two pairs of 8 KiB tiles are the most that NVIDIA's 48 KiB hold.
+  // Two pairs of 8 KiB tiles fit every GPU, and leave room for two teams on a processor of 100 KiB.
   using tile = row_tile<T, 8192 / (Dim * bytes_of<T>), Dim>;
 
   static constexpr int other_blocks =
       Dim == 64 && (is_forward || (Pass == attention_pass::queries && !Adjusts)) ? 2 : 1;
-  static constexpr int blocks = is_plain_forward ? Forward::blocks : other_blocks;
+  static constexpr int blocks = is_plain_forward ? forward_shape<Dim>::blocks : other_blocks;
   static constexpr int fma_rows = is_forward ? 4 : (Pass == attention_pass::keys && sizeof(T) == 8 ? 1 : 2);
   using engine =
       std::conditional_t<uses_fma, fma_row_engine<T, Dim, fma_rows>,
@@ -55,7 +68,7 @@ struct attention_tiling {
 
   // The tile rows of one round of product, softmax and product.
   static constexpr int other_step = Dim == 64 || (Dim == 128 && Pass == attention_pass::queries) ? 32 : 16;
-  static constexpr int step = uses_fma ? 4 : (is_plain_forward ? Forward::step : other_step);
+  static constexpr int step = uses_fma ? 4 : (is_plain_forward ? forward_shape<Dim>::step : other_step);
 
   // The columns of the gradients that one team sums. Each part computes the scores again.
   static constexpr int part = uses_fma || is_forward || Dim < 256 ? Dim : 64;
@@ -89,11 +102,13 @@ struct group_attention_tiling {
 template <class T, int Dim>
 struct hopper_attention_tuning;
 
+template <class T, int Dim, const std::array<int, 3>& Row>
+using group_attention_row = type_tag<group_attention_tiling<T, Dim, Row[0], Row[1], Row[2]>>;
+
 // clang-format off
-//                                                                                           dim keys groups stages
-template <class T> struct hopper_attention_tuning<T, 64>  : type_tag<group_attention_tiling<T,  64, 128, 2, 6>> {};
-template <class T> struct hopper_attention_tuning<T, 128> : type_tag<group_attention_tiling<T, 128, 128, 2, 5>> {};
-template <class T> struct hopper_attention_tuning<T, 256> : type_tag<group_attention_tiling<T, 256,  64, 2, 4>> {};
+template <class T> struct hopper_attention_tuning<T, 64>  : group_attention_row<T,  64, forward_rows::groups_64> {};
+template <class T> struct hopper_attention_tuning<T, 128> : group_attention_row<T, 128, forward_rows::groups_128> {};
+template <class T> struct hopper_attention_tuning<T, 256> : group_attention_row<T, 256, forward_rows::groups_256> {};
 // clang-format on
 
 // The backward pass on Hopper: two warpgroups of 64 keys, and a ring whose stages hold Queries rows of q and of d_out.
@@ -102,13 +117,15 @@ struct group_gradient_tiling : group_attention_tiling<T, Dim, Queries, 2, Stages
   static_assert(Queries * Dim == 2 * group_block_rows * box_cols, "league: each warpgroup has 64 by 64 of a step's dq");
 };
 
+inline constexpr int gradient_stages = runtime_lifts_limit ? 3 : 2;
+
 template <class T, int Dim>
 struct hopper_gradient_tuning;
 
 // clang-format off
 //                                                                                         dim queries stages
-template <class T> struct hopper_gradient_tuning<T, 64>  : type_tag<group_gradient_tiling<T,  64, 128, 2>> {};
-template <class T> struct hopper_gradient_tuning<T, 128> : type_tag<group_gradient_tiling<T, 128,  64, 2>> {};
+template <class T> struct hopper_gradient_tuning<T, 64>  : type_tag<group_gradient_tiling<T,  64, 128, gradient_stages>> {};
+template <class T> struct hopper_gradient_tuning<T, 128> : type_tag<group_gradient_tiling<T, 128,  64, gradient_stages>> {};
 // clang-format on
 
 struct attention_thresholds {

@@ -109,6 +109,7 @@ template <class Tuning, class Unit, class T, class C, class Epilogue>
 void gemm_with(const site<Unit>& at, const uniform_batch<T, C>& batch, const Epilogue& epilogue) {
   using large = typename Tuning::large;
   using small = typename Tuning::small;
+  using hopper = typename Tuning::hopper;
   const product<T, C>& p = batch.shape;
   // The parts of a split go through memory, so a split counts only when they are much deeper than a tile is wide.
   const index_t splits = max<index_t>(1, p.k / (gemm_thresholds::least_split_steps * large::rows));
@@ -116,8 +117,7 @@ void gemm_with(const site<Unit>& at, const uniform_batch<T, C>& batch, const Epi
   const index_t large_tiles = size_of<large>().count(p.m, p.n) * batch.count;
   const index_t small_tiles = size_of<small>().count(p.m, p.n) * batch.count;
   const int processors = at.facts.processors;
-  if constexpr (Tuning::instructions == isa_mma && is_16_bit_float<T>) {
-    using hopper = hopper_gemm_tiling<T>;
+  if constexpr (!std::is_void_v<hopper>) {
     const double on_mma = min(cost_of<large>(large_tiles, splits, processors),
                               cost_of<small>(small_tiles, splits, processors) / gemm_thresholds::small_efficiency);
     const double on_wgmma = cost_of<hopper>(size_of<hopper>().count(p.m, p.n) * batch.count, splits, processors);

@@ -1,5 +1,5 @@
-// GEMM of 16-bit floats on Hopper. A team stays on its processor and takes every `teams`-th tile, so the copies for
-// its next tile run while it stores the last. A tile reads (rows + cols) depth elements, and is written once.
+// GEMM of 16-bit floats or TF32 on Hopper. A team stays on its processor and takes every `teams`-th tile, so the copies
+// for its next tile run while it stores the last. A tile reads (rows + cols) depth elements, and is written once.
 #pragma once
 
 #include <league/gpu/launch.hpp>
@@ -19,9 +19,10 @@ struct operand_form {
 template <class Tiling, class C, class Epilogue>
 struct hopper_gemm {
   using T = typename Tiling::element;
-  using products = group_product<Tiling>;
+  static constexpr bool is_tf32 = std::is_same_v<T, float>;
+  using products = std::conditional_t<is_tf32, tf32_product<Tiling>, group_product<Tiling>>;
   using stage = typename products::stage;
-  using staging = group_staging<Tiling>;
+  using staging = std::conditional_t<is_tf32, tf32_staging<Tiling>, group_staging<Tiling>>;
   using result = tile_store<Tiling, staging, T, C, Epilogue>;
   static constexpr unsigned runs_on = isa_wgmma;
   static constexpr int threads = Tiling::threads;
@@ -60,7 +61,8 @@ struct hopper_gemm {
 
     template <class Team>
     void request(Team t, stage& to, std::uint64_t* signal) const {
-      to.a.request(t, maps, kernel->a.order, row, depth, kernel->a.is_shared ? 0 : item, signal);
+      to.a.request(t, maps, is_tf32 ? contiguous::depth : kernel->a.order, row, depth, kernel->a.is_shared ? 0 : item,
+                   signal);
       to.b.request(t, maps + 1, kernel->b.order, col, depth, kernel->b.is_shared ? 0 : item, signal);
     }
 
@@ -115,9 +117,18 @@ struct hopper_gemm {
 
   int depth_of(const tile_task<T, C>& task) const { return static_cast<int>(tasks.depth_of(task.leaf, batch.shape.k)); }
 
-  // The orders are part of the instruction.
   template <class Team, class Pipeline>
   typename products::sums multiply(Team t, Pipeline& ring, int steps) const {
+    if constexpr (is_tf32) {
+      return products::multiply(t, ring, steps, b.order);
+    } else {
+      return multiply_in_order(t, ring, steps);
+    }
+  }
+
+  // The orders are part of the instruction.
+  template <class Team, class Pipeline>
+  auto multiply_in_order(Team t, Pipeline& ring, int steps) const {
     constexpr contiguous depth = contiguous::depth;
     constexpr contiguous outer = contiguous::outer;
     if (a.order == depth) {
@@ -162,7 +173,8 @@ struct mapped_operand {
     const mapped_array array{m.data,
                              {by_depth ? depth : outer, by_depth ? outer : depth, form.is_shared ? 1 : count, 1},
                              {by_depth ? m.row_stride : m.col_stride, items.stride, 0},
-                             group_operand<Outer>::box_rows(form.order)};
+                             by_depth ? Outer : line_bytes / bytes_of<T>,
+                             bytes_of<T>};
     return {array, form, (by_depth || m.row_stride == 1) && items.pointers == nullptr && array.suits_tma()};
   }
 };
@@ -177,6 +189,7 @@ std::array<mapped_operand, 2> map_operands(const uniform_batch<T, C>& batch) {
 template <class Tiling, class T, class C>
 bool suits_hopper(const uniform_batch<T, C>& batch) {
   const std::array<mapped_operand, 2> operands = gpu::map_operands<Tiling>(batch);
+  if (std::is_same_v<T, float> && operands[0].form.order != contiguous::depth) return false;
   return operands[0].suits_tma && operands[1].suits_tma && batch.c.pointers == nullptr;
 }
 

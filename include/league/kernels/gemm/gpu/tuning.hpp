@@ -12,17 +12,19 @@
 #include <league/gpu/tile/mfma_engine.hpp>
 #include <league/gpu/tile/mma_engine.hpp>
 #include <league/gpu/tile/product.hpp>
+#include <league/gpu/tile/tf32_product.hpp>
 
 namespace league::detail::gpu {
 
 // In place of float, for products that may round their inputs.
 struct tf32;
 
-template <isa Isa, class Large, class Small>
+template <isa Isa, class Large, class Small, class Hopper = void>
 struct tilings {
   static constexpr isa instructions = Isa;
   using large = Large;
   using small = Small;
+  using hopper = Hopper;  // void if wgmma has no such type
 };
 
 template <isa Isa, class T>
@@ -52,12 +54,22 @@ inline constexpr tiling_row mfma_complex_double = tuned<6>("gemm.mfma.complex_do
 inline constexpr std::array<int, 4> wgmma_half = tuned<4>("gemm.wgmma.half", {128, 256, 2, 4});
 }  // namespace large_gemm
 
+// A stage has a line for each row and column. Each warpgroup also has 8 KiB for its stores.
+constexpr int hopper_stages(int wanted, int rows, int cols, int groups) {
+  return stages_within_limit(wanted, (rows + cols) * line_bytes, (8 * groups + 1) * 1024);
+}
+
+template <class T, const std::array<int, 4>& Row = large_gemm::wgmma_half>
+using hopper_gemm_tiling = group_tiling<T, Row[0], Row[1], Row[2], hopper_stages(Row[3], Row[0], Row[1], Row[2])>;
+
 template <class T> struct gemm_tuning<isa_mma, T> : tilings<isa_mma,  // half and bfloat16
     tiling_of<ldmatrix_mma_engine<T>, large_gemm::mma_half>,
-    tiling<ldmatrix_mma_engine<T>, 64, 64, 32, 2, 2, 4>> {};
+    tiling<ldmatrix_mma_engine<T>, 64, 64, 32, 2, 2, 4>,
+    hopper_gemm_tiling<T>> {};
 template <> struct gemm_tuning<isa_mma, tf32> : tilings<isa_mma,
     tiling_of<mma_engine<float>, large_gemm::mma_tf32>,
-    tiling<mma_engine<float>, 64, 64, 16, 2, 2, 4>> {};
+    tiling<mma_engine<float>, 64, 64, 16, 2, 2, 4>,
+    tf32_tiling<hopper_stages(4, 256, 128, 2)>> {};
 template <> struct gemm_tuning<isa_mma, float> : tilings<isa_mma,
     tiling_of<fma_engine<float>, large_gemm::mma_float>,
     tiling<fma_engine<float>, 64, 64, 8, 2, 2, 4>> {};
@@ -87,12 +99,6 @@ template <> struct gemm_tuning<isa_mfma, complex<double>> : tilings<isa_mfma,
     tiling_of<mfma_engine<complex<double>, 1>, large_gemm::mfma_complex_double>,
     tiling<mfma_engine<complex<double>, 1>, 32, 32, 8, 2, 2, 2>> {};
 // clang-format on
-
-// A stage has a line for each row and column. Each warpgroup also has 8 KiB for its stores.
-template <class T, const std::array<int, 4>& Row = large_gemm::wgmma_half>
-using hopper_gemm_tiling =
-    group_tiling<T, Row[0], Row[1], Row[2],
-                 stages_within_limit(Row[3], (Row[0] + Row[1]) * line_bytes, (8 * Row[2] + 1) * 1024)>;
 
 // One tiling, which fits the registers of any GPU: 32 to 64 words of accumulators a thread.
 template <class T>

@@ -129,10 +129,9 @@ struct assign_tiles : assign_rules<typename Tiling::engine::element, Tiling::row
   using rules::points;
   static constexpr unsigned runs_on = Isa;
   static constexpr int threads = Tiling::threads;
-  static constexpr int most_stages = Tiling::stages;
 
   union shared {
-    stage ring[most_stages];
+    stage ring[Tiling::stages];
     typename rules::top_two found;
   };
 
@@ -149,7 +148,7 @@ struct assign_tiles : assign_rules<typename Tiling::engine::element, Tiling::row
     const auto rows = static_cast<int>(min<index_t>(points.rows - first, Tiling::rows));
     local<score_sweep<Team, Tiling>> tiles_of{t,
                                               s.ring,
-                                              sizeof(shared) > sure_shared_bytes ? stages : most_stages,
+                                              is_measured<assign_tiles> ? stages : Tiling::stages,
                                               {{points.row(item, first), points.row_stride, points.col_stride, rows},
                                                centroids.operand + item * centroids.rows * centroids.pitch,
                                                centroids.pitch,

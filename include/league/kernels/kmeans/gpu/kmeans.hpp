@@ -90,7 +90,7 @@ void assign(const site<Unit>& at, const lloyd_problem<T>& p, const member_lists&
       return gpu::assign_by_scores<hopper_assign<tiling>, tiling>(at, p, lists);
   }
   gpu::with_isa(at, [&](auto set) {
-    using tiling = nearest_tiling<set(), T>;
+    using tiling = assign_tiling<set(), T>;
     gpu::assign_by_scores<assign_tiles<set(), tiling>, tiling>(at, p, lists);
   });
 }

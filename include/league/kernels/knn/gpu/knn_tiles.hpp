@@ -29,13 +29,12 @@ struct knn_tiles {
   using stage = typename tile_product<Tiling>::stage;
   static constexpr unsigned runs_on = Isa;
   static constexpr int threads = Tiling::threads;
-  static constexpr int most_stages = min(Tiling::stages, (most_shared_bytes - 4096) / bytes_of<stage>);
 
   struct shared {
     sum limits[Tiling::rows];
     int counts[Tiling::rows];
     digit_bins bins[threads / fewest_lanes];
-    stage ring[most_stages];
+    stage ring[Tiling::stages];
   };
 
   point_set<T> points;
@@ -88,7 +87,7 @@ struct knn_tiles {
     local<score_sweep<team, Tiling, true>> sweep{
         t,
         s.ring,
-        sizeof(shared) > sure_shared_bytes ? stages : most_stages,
+        is_measured<knn_tiles> ? stages : Tiling::stages,
         {{query_side.operand + mine.first_query * query_side.pitch, query_side.pitch, 1, rows},
          points.row(0, mine.first),
          points.row_stride,

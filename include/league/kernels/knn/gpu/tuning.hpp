@@ -4,6 +4,7 @@
 #pragma once
 
 #include <league/core/device.hpp>
+#include <league/core/tuned.hpp>
 #include <league/gpu/tile/fma_engine.hpp>
 #include <league/gpu/tile/group_product.hpp>
 #include <league/gpu/tile/mfma_engine.hpp>
@@ -17,7 +18,7 @@ struct nearest_tuning;
 
 // clang-format off
 //                                                                                          rows cols depth groups stages
-template <class T> struct nearest_tuning<isa_mma, T>   : type_tag<tiling<ldmatrix_mma_engine<T>, 128, 128, 32, 4, 1, 3>> {};
+template <class T> struct nearest_tuning<isa_mma, T>   : type_tag<tiling<ldmatrix_mma_engine<T>, 128, 128, 32, 4, 1, 4>> {};
 template <> struct nearest_tuning<isa_mma, float>      : type_tag<tiling<fma_engine<float>,      128, 128,  8, 4, 1, 4>> {};
 template <> struct nearest_tuning<isa_mma, double>     : type_tag<tiling<mma_engine<double>,      64,  64,  8, 4, 1, 4>> {};
 template <class T> struct nearest_tuning<isa_mfma, T>  : type_tag<tiling<mfma_engine<T, 2>,      128,  64, 32, 4, 1, 2>> {};
@@ -41,7 +42,7 @@ struct nearest_thresholds {
   // The rows that the origin is chosen from.
   static constexpr index_t origin_samples = 1024;
 
-  static constexpr int teams_per_processor = 2;
+  static constexpr int teams_per_processor = tuned("knn.teams_per_processor", 2);
 
   // A query's points are split among teams while each part keeps this many, and this many for each neighbour.
   static constexpr index_t least_split = 1024;
