@@ -1,19 +1,23 @@
 // The host's caches, for block sizes that leave every sum's order alone.
 #pragma once
 
-#include <unistd.h>
+#include <cstdio>
+#include <cstdlib>
 
 #include <league/core/config.hpp>
 
 namespace league::detail::cpu {
 
-// Of one core. Where the system does not say, it is Zen 3's, on which the blocks were measured.
+// Of one core. Where Linux does not say, it is Zen 3's, on which the blocks were measured.
 inline index_t second_level_bytes() {
   static const index_t bytes = [] {
-    index_t found = 0;
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    found = sysconf(_SC_LEVEL2_CACHE_SIZE);
-#endif
+    // Not sysconf, whose header would take names such as `link` and `pipe` from the user.
+    char kib[16] = "";
+    if (std::FILE* const file = std::fopen("/sys/devices/system/cpu/cpu0/cache/index2/size", "r")) {
+      static_cast<void>(std::fgets(kib, sizeof kib, file) == nullptr);
+      static_cast<void>(std::fclose(file));
+    }
+    const index_t found = std::strtol(kib, nullptr, 10) * 1024;
     // A larger one is shared among cores.
     return found > 0 ? min<index_t>(max<index_t>(found, 256 * 1024), 2048 * 1024) : 512 * 1024;
   }();

@@ -60,10 +60,10 @@ struct argument_reader<Sequence, F, Number, Count,
 };
 
 template <class Sequence, class F>
-struct element_reader : argument_reader<Sequence, F> {};
+struct call_reader : argument_reader<Sequence, F> {};
 
 template <std::size_t... N, class... In, class F>
-struct element_reader<zipped_sequence<std::index_sequence<N...>, In...>, F> {
+struct call_reader<zipped_sequence<std::index_sequence<N...>, In...>, F> {
   using sequence = zipped_sequence<std::index_sequence<N...>, In...>;
   using loaded = parts<part<N, typename argument_reader<In, F, N, sizeof...(N)>::loaded>...>;
 
@@ -85,7 +85,7 @@ struct element_reader<zipped_sequence<std::index_sequence<N...>, In...>, F> {
 template <class Named>
 struct for_each_kernel {
   using calls = problem_of<Named>;  // a call_output
-  using reader = element_reader<decltype(calls::in), decltype(calls::function)>;
+  using reader = call_reader<decltype(calls::in), decltype(calls::function)>;
   using shared = no_shared;
   static constexpr int threads = algorithm_tuning::threads;
   static constexpr int items = loads_in_flight<typename reader::loaded>;
