@@ -345,5 +345,15 @@ TEST_CASE("more than 2^31 keys are sorted", "[sort][.large][huge]") {
 
 #endif
 
+// With OMP_NUM_TEAMS=1, one team counts them all.
+TEST_CASE("a sort counts more keys of one digit than 16 bits hold", "[.one_team]") {
+  auto keys =
+      generate(600'001, [](index_t i) { return static_cast<std::uint64_t>(i % 1000 == 7 ? 1 + i % 3 : 0) << 8; });
+  line<std::uint64_t> sorted(keys);
+  sort(sorted.there());
+  std::sort(keys.begin(), keys.end());
+  CHECK(first_difference(sorted.result(), keys) == -1);
+}
+
 }  // namespace
 }  // namespace league::test

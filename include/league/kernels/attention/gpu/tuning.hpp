@@ -25,7 +25,7 @@ struct warp_shape {
   static constexpr int step = Row[1];
 };
 
-namespace forward_rows {
+namespace forward_table {
 inline constexpr std::array<int, 2> warps_64 = tuned<2>("attention.warps.d64", {2, 64});
 inline constexpr std::array<int, 2> warps_128 = tuned<2>("attention.warps.d128", {2, 16});
 inline constexpr std::array<int, 2> warps_256{1, 16};
@@ -35,12 +35,12 @@ inline constexpr std::array<int, 3> groups_64 = tuned<3>("attention.wgmma.d64", 
 inline constexpr std::array<int, 3> groups_128 =
     tuned<3>("attention.wgmma.d128", {128, 2, runtime_lifts_limit ? 6 : 5});
 inline constexpr std::array<int, 3> groups_256{64, 2, runtime_lifts_limit ? 5 : 4};
-}  // namespace forward_rows
+}  // namespace forward_table
 
 // clang-format off
-template <> struct forward_shape<64>  : warp_shape<forward_rows::warps_64> {};
-template <> struct forward_shape<128> : warp_shape<forward_rows::warps_128> {};
-template <> struct forward_shape<256> : warp_shape<forward_rows::warps_256> {};
+template <> struct forward_shape<64>  : warp_shape<forward_table::warps_64> {};
+template <> struct forward_shape<128> : warp_shape<forward_table::warps_128> {};
+template <> struct forward_shape<256> : warp_shape<forward_table::warps_256> {};
 // clang-format on
 
 // Dim is 64, 128 or 256. Isa is isa_mma or isa_mfma for matrix instructions, and any other set for FMA. A mask or a
@@ -106,9 +106,9 @@ template <class T, int Dim, const std::array<int, 3>& Row>
 using group_attention_row = type_tag<group_attention_tiling<T, Dim, Row[0], Row[1], Row[2]>>;
 
 // clang-format off
-template <class T> struct hopper_attention_tuning<T, 64>  : group_attention_row<T,  64, forward_rows::groups_64> {};
-template <class T> struct hopper_attention_tuning<T, 128> : group_attention_row<T, 128, forward_rows::groups_128> {};
-template <class T> struct hopper_attention_tuning<T, 256> : group_attention_row<T, 256, forward_rows::groups_256> {};
+template <class T> struct hopper_attention_tuning<T, 64>  : group_attention_row<T,  64, forward_table::groups_64> {};
+template <class T> struct hopper_attention_tuning<T, 128> : group_attention_row<T, 128, forward_table::groups_128> {};
+template <class T> struct hopper_attention_tuning<T, 256> : group_attention_row<T, 256, forward_table::groups_256> {};
 // clang-format on
 
 // The backward pass on Hopper: two warpgroups of 64 keys, and a ring whose stages hold Queries rows of q and of d_out.
