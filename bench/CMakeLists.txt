@@ -36,7 +36,6 @@ if(LEAGUE_TEST_SIMULATED)  # NVIDIA's libraries hold no code that ptxsim can run
   list(APPEND tiny --no-peers)
 endif()
 
-# Under ptxsim the candidates are checked in another build than the benchmarks.
 if(league_nvidia_archs OR league_amd_archs)
   include(candidates.cmake)
 endif()

@@ -30,7 +30,7 @@ foreach(benchmark IN LISTS benchmarks)
     target_compile_definitions(${program} PRIVATE ${definitions})
     target_link_libraries(${program} PRIVATE league_bench_support)
     add_dependencies(league_sweeps ${program})
-    if(LEAGUE_TEST_SIMULATED AND LEAGUE_TEST_ADOPTION)
+    if(LEAGUE_TEST_SIMULATED AND (LEAGUE_TEST_ADOPTION OR NOT "sm_90a" IN_LIST league_archs))
       set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL OFF)
       league_add_test(${program} ${league_runner} COMMAND $<TARGET_FILE:${program}> ${tiny})
     elseif(LEAGUE_TEST_SIMULATED AND benchmark STREQUAL "random")  # the quickest to build, for the test of the report

@@ -70,6 +70,9 @@ endforeach()
 if(LEAGUE_TEST_SIMULATED)
   league_add_test(league_tests_sort/one-team ${league_runner} COMMAND $<TARGET_FILE:league_tests_sort> [one_team]
                   ENVIRONMENT OMP_NUM_TEAMS=1)
+  league_add_test(league_tests_gemm/main-loops
+                  COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check_loops.py"
+                          ${league_disassemblers} $<TARGET_FILE:league_tests_gemm> ${league_archs})
   league_add_test(league_tests_algorithm/loads-in-flight
                   COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check_loads.py"
                           ${league_disassemblers} $<TARGET_FILE:league_tests_algorithm> ${league_archs})

@@ -285,8 +285,7 @@ TEMPLATE_LIST_TEST_CASE("gemm's real alpha and beta scale each part of a complex
   CHECK(to_vector(c) == std::vector<T>(static_cast<std::size_t>(c.size()), T(start.real(), 4)));
 }
 
-TEST_CASE("a NaN that has only low bits survives TF32") {
-  const index_t side = GENERATE(1, 136, 256);
+void check_nan_survives_tf32(index_t side) {
   tensor<float, 2> a(device::preferred(), side, side);
   tensor<float, 2> ones(device::preferred(), side, side);
   tensor<float, 2> c(device::preferred(), side, side);
@@ -299,6 +298,11 @@ TEST_CASE("a NaN that has only low bits survives TF32") {
     CHECK(std::count_if(got.begin(), got.end(), [](float x) { return std::isnan(x); }) == side);
   }
 }
+
+TEST_CASE("a NaN that has only low bits survives TF32") { check_nan_survives_tf32(GENERATE(1, 136, 256)); }
+
+// On Hopper it is then TMA that rounds.
+TEST_CASE("such a NaN survives a TF32 product that fills a GPU", "[.large]") { check_nan_survives_tf32(2048); }
 
 TEMPLATE_LIST_TEST_CASE("gemm is right when it fills a GPU", "[.large]", all_types) {
   const layout b = GENERATE(rows_aligned, cols_aligned);

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from images import Kernel, Tools, read_kernels
-from loops import main_turn
 
 MATRIX = r"[HDI]G?MMA|v_mfma.*|v_wmma.*"
 GLOBAL_WRITE = r"STG?|ATOMG?|REDG?|UTMASTG|(global|flat|buffer)_(store|atomic).*"
@@ -56,24 +55,6 @@ RULES = (
 )
 
 
-class LoopRule(NamedTuple):
-    """In kernels whose name and GPU match, a turn of the main loop issues at most `most` instructions for each one of
-    `arithmetic`, that one and the compiler's NOPs included."""
-
-    name: str
-    arch: str
-    arithmetic: str
-    most: float
-
-
-LOOP_RULES = (
-    LoopRule(r"gemm_tiles<.*\bfma_engine<(float|.*complex<float>)>, 128, ", "sm_90", "FFMA", 1 / 0.88),
-    LoopRule(r"gemm_tiles<.*\bmma_engine<double, 8>, 128, 128, ", "sm_90", "DMMA.*", 6),
-    LoopRule(r"gemm_tiles<.*\bmma_engine<.*complex<double>, 8>, 64, 64, ", "sm_90", "DMMA.*", 7),
-    LoopRule(r"gemm_tiles<.*ldmatrix_mma_engine<[\w:]+>, 128, 128, ", "sm_", "HMMA.*", 3),
-    LoopRule(r"gemm_tiles<.*\bmfma_engine<[^,]+, \d>, (128|64, 64, 8, .*complex<double>)", "gfx942", "v_mfma.*", 4),
-)
-
 GPU_REGION = re.compile(r"\bleague::detail::gpu::region<.*?unit<\d+ul>, (\d+)u, (.*?)(?:, unsigned long)*>\(int, ")
 CPU_REGION = re.compile(r"\bleague::detail::cpu::region<")
 
@@ -111,13 +92,6 @@ def faults_of(arch: str, kernel: Kernel, is_meant_to_run: bool) -> Iterator[str]
         if is_meant_to_run and arch.startswith(rule.arch) and re.search(rule.name, kernel.name):
             yield from (f"lacks {pattern}" for pattern in rule.required if not holds(kernel, pattern))
             yield from (f"holds {pattern}" for pattern in rule.forbidden if holds(kernel, pattern))
-    for loop in LOOP_RULES:
-        if is_meant_to_run and arch.startswith(loop.arch) and re.search(loop.name, kernel.name):
-            turn = main_turn(kernel.code, loop.arithmetic)
-            if turn is None:
-                yield f"has no loop of {loop.arithmetic}"
-            elif turn.instructions > loop.most * turn.arithmetic:
-                yield f"has a main loop of {turn.instructions} instructions for {turn.arithmetic} of {loop.arithmetic}"
 
 
 def check_image(arch: str, kernels: list[Kernel], verbose: bool) -> list[str]:

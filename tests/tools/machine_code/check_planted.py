@@ -3,6 +3,7 @@
 import sys
 
 from check import find_faults, parse_arguments
+from check_loops import loop_faults
 
 PLANTED = (
     "planted::empty: is empty",
@@ -21,8 +22,9 @@ def main() -> int:
     if "sm_90a" in arguments.archs:
         expected += (
             "sm_90a: planted::serialised: runs one wgmma at a time",
-            "sm_90a: planted::gemm_tiles<planted::tiling<planted::fma_engine<float>, 128, 128>>: has a main loop of",
+            "sm_90a: fma_engine<float>, 128, 128, has too long a main loop",
         )
+        faults += [fault for fault in loop_faults(arguments) if not fault.endswith("is not in the program")]
     errors = [f"not reported: {start}" for start in expected if not any(f.startswith(start) for f in faults)]
     errors += [f"not planted: {fault}" for fault in faults if not fault.startswith(expected)]
     print("\n".join(errors or faults))

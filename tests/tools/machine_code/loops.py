@@ -74,8 +74,8 @@ def back_edges(code: Code) -> tuple[set[tuple[int, int]], list[int]]:
     return edges, finished[::-1]
 
 
-def main_turn(code: Code, arithmetic: str) -> Turn | None:
-    """Of the loops that hold the most arithmetic, that with the fewest other instructions. An inner loop counts once."""
+def main_turns(code: Code, arithmetic: str) -> list[Turn]:
+    """A turn of each loop that holds the most arithmetic, the leanest first. An inner loop counts once."""
     is_arithmetic = cache(lambda opcode: re.fullmatch(arithmetic, opcode) is not None)
     edges, order = back_edges(code)
     turns = []
@@ -95,4 +95,5 @@ def main_turn(code: Code, arithmetic: str) -> Turn | None:
         turns.append(max(closed))
     most = max((turn.arithmetic for turn in turns), default=0)
     # An outer loop may pass through two inner ones.
-    return min((turn for turn in turns if 2 * turn.arithmetic >= most > 0), key=lambda t: t[0] / t[1], default=None)
+    main = [turn for turn in turns if 2 * turn.arithmetic >= most > 0]
+    return sorted(main, key=lambda turn: turn.instructions / turn.arithmetic)

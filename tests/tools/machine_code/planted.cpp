@@ -95,11 +95,11 @@ struct gemm_tiles : sound {};
 template <class T>
 struct fma_engine;
 
-template <class Engine, int Rows, int Cols>
+template <class Engine, int Rows, int Cols, int Depth>
 struct tiling;
 
 template <>
-struct gemm_tiles<tiling<fma_engine<float>, 128, 128>> : arguments<128> {
+struct gemm_tiles<tiling<fma_engine<float>, 128, 128, 8>> : arguments<128> {
   template <class Team, class Shared>
   void operator()(Team t, Shared& /*s*/) const {
     float sum = 0;
@@ -138,5 +138,5 @@ void launch_each() {
 int main() {
   using namespace planted;
   launch_each<sound, amd_only, empty, spills, calls_runtime, stale<true>, stale<false>, gemm_tiles<mma_engine>,
-              gemm_tiles<tiling<fma_engine<float>, 128, 128>>, serialised>();
+              gemm_tiles<tiling<fma_engine<float>, 128, 128, 8>>, serialised>();
 }

@@ -1,15 +1,15 @@
 // What the tile layer asks of a way to multiply.
 //
 // An engine multiplies one block of a by one block of b, for a group of `lanes` threads. It has:
-//   element, sum                          the operands' and the accumulators' types
-//   a_reader, b_reader                    outer, depth, fragment, either_order, pattern, locate, read, set_signs
-//   has_matrix_unit                       whether its products are matrix instructions
-//   sums                                  v[rows][cols], one lane's part of the result
-//   multiply(team, a, b, sums)            adds the product to sums
-//   running_sums, resumed, finished       optional: another form that sums have in a loop, and what enters and leaves
-//   it row_lanes, col_lanes                  the lane_axis of the result's rows and columns row(place, r), col(place,
-//   c)          where v[r][c] of the lanes at those places is in the block run                                   how
-//   many of a lane's columns are adjacent
+//   element, sum                     the operands' and the accumulators' types
+//   a_reader, b_reader               outer, depth, fragment, either_order, pattern, locate, read, set_signs
+//   has_matrix_unit                  whether its products are matrix instructions
+//   sums                             v[rows][cols], one lane's part of the result
+//   multiply(team, a, b, sums)       adds the product to sums
+//   running_sums, resumed, finished  optional: the form that sums have in a loop, and the ways into and out of it
+//   row_lanes, col_lanes             the lane_axis of the result's rows and columns
+//   row(place, r), col(place, c)     where v[r][c] of the lanes at those places is in the block
+//   run                              how many of a lane's columns are adjacent
 #pragma once
 
 #include <league/core/number.hpp>

@@ -44,7 +44,7 @@ union tf32_operand {
   static constexpr int offset(contiguous order, int outer, int depth) {
     const int row = order == contiguous::depth ? outer : outer / line * line + depth;
     const int col = order == contiguous::depth ? depth : outer % line;
-    return row * line_bytes + ((col * bytes_of<float>) ^ (row % 8 * chunk_bytes));
+    return row * line_bytes + ((col * bytes_of<float>)^(row % 8 * chunk_bytes));
   }
 
   std::uint32_t word_at(int offset) const {
@@ -71,7 +71,8 @@ struct tf32_product {
     using arch = typename Team::arch;
     // Across lines, odd lanes read their two depths the other way round, so that the warp's reads take every bank.
     const bool swaps = b_order == contiguous::outer && t.thread() % 2 == 1;
-    const int mine = b_tile::offset(b_order, t.warp() * Tiling::warp_cols + t.lane() / 4, t.lane() % 4 + (swaps ? 4 : 0));
+    const int mine =
+        b_tile::offset(b_order, t.warp() * Tiling::warp_cols + t.lane() / 4, t.lane() % 4 + (swaps ? 4 : 0));
     const stage* now = &ring.acquire();
     local<fragments> read = read_b(now->b, b_order, mine);
     local<sums> result{};
@@ -84,7 +85,8 @@ struct tf32_product {
       arch::begin_products();
       LEAGUE_UNROLL
       for (int i = 0; i < blocks; ++i)
-        result = arch::wgmma_tf32(b.v[i], now->a.by_depth.operand(t, contiguous::depth, 0, i * group_block_depth), result);
+        result =
+            arch::wgmma_tf32(b.v[i], now->a.by_depth.operand(t, contiguous::depth, 0, i * group_block_depth), result);
       arch::commit_products();
       if (steps > 1) {
         now = &ring.acquire();
@@ -106,7 +108,8 @@ struct tf32_product {
   static fragments read_b(const b_tile& tile, contiguous order, int mine) {
     local<fragments> b{};
     LEAGUE_UNROLL
-    for (int e = 0; e < 4 * blocks; ++e) b.v[e / 4].v[e % 4] = tile.word_at(mine ^ b_tile::offset(order, e % 2 * 8, e / 2 * 4));
+    for (int e = 0; e < 4 * blocks; ++e)
+      b.v[e / 4].v[e % 4] = tile.word_at(mine ^ b_tile::offset(order, e % 2 * 8, e / 2 * 4));
     return b;
   }
 };

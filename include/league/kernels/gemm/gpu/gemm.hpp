@@ -18,10 +18,11 @@ double cost_of(index_t tiles, index_t possible_splits, int processors) {
   return places * Tiling::rows * Tiling::cols;
 }
 
-// Whether the device has memory for two stages.
+// Whether the device has memory for two stages, and for the stores.
 template <class Tiling>
 bool can_hold(const device_facts& facts) {
-  return 2 * bytes_of<typename tile_product<Tiling>::stage> <= sure_shared_bytes_of(facts);
+  return max(2 * bytes_of<typename tile_product<Tiling>::stage>, bytes_of<row_staging<Tiling>>) <=
+         sure_shared_bytes_of(facts);
 }
 
 // Large tiles are better unless they leave processors idle or are much emptier.

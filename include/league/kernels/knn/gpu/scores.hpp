@@ -107,7 +107,9 @@ template <class Tiling, class Unit, class Kernel>
 void launch_sweeps(const site<Unit>& at, index_t teams, Kernel kernel) {
   constexpr int stage_bytes = bytes_of<typename tile_product<Tiling>::stage>;
   constexpr int other_bytes = bytes_of<typename Kernel::shared> - Tiling::stages * stage_bytes;
-  static_assert(other_bytes + 2 * stage_bytes <= sure_shared_bytes, "league: two stages must always fit");
+  static_assert(other_bytes + 2 * stage_bytes <=
+                    (isa_of<Kernel> == isa_mfma ? 64 * 1024 - most_runtime_bytes : sure_shared_bytes),
+                "league: two stages must always fit");
   kernel.stages = gpu::stages_that_fit<typename tile_product<Tiling>::stage>(at, kernel, Tiling::stages, Tiling::teams);
   gpu::launch(at, teams, kernel, other_bytes + kernel.stages * stage_bytes);
 }
