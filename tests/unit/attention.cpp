@@ -444,10 +444,10 @@ TEMPLATE_LIST_TEST_CASE("the gradients are right, and repeat, where several bloc
       {{1, 2, 1, 130, 520, 64, 24}, {-0.1F}},                        // three blocks add between the first and the last
       {{1, 3, 1, 70, 385, 72, 16}},                                  // the last block has one key
       {{1, 4, 2, 300, 390, 8, 72}, {unset, causal_mask::top_left}},  // no query sees the last block
-      {{1, 4, 2, 410, 270, 16, 8}, {unset, causal_mask::bottom_right}},   // a whole tile sees no key
+      {{1, 6, 2, 410, 270, 16, 8}, {unset, causal_mask::bottom_right}},   // a whole tile sees no key
       {{1, 4, 2, 400, 520, 72, 8}, {unset, causal_mask::none, 140, 30}},  // each block opens and closes tiles
       {{1, 2, 1, 40, 700, 8, 8}, {unset, causal_mask::bottom_right, 200}},
-      {{5, 4, 2, 33, 400, 8, 72}, {unset, causal_mask::bottom_right}, {400, 0, 7, 257, 128}},  // bundles of 4 and 6
+      {{5, 4, 2, 33, 400, 8, 72}, {unset, causal_mask::bottom_right}, {257, 0, 7, 400, 128}},  // bundles of 4 and 6
   };
   for (const setting& s : cases) check<TestType>(s);
 }
@@ -725,6 +725,11 @@ TEST_CASE("a bad key length is named, and no item's result is written", "[attent
 
 TEST_CASE("attention fills a GPU", "[attention][.large]") {
   check<main_type>({{2, 8, 2, 700, 900, 128, 128}, {unset, causal_mask::bottom_right}});
+}
+
+// With a step for each of an H100's processors, two of the key heads take their blocks in reverse.
+TEST_CASE("the gradients are right, and repeat, for many query heads in a group", "[attention][.large]") {
+  check<main_type>({{1, 264, 4, 130, 260, 8, 8}, {unset, causal_mask::bottom_right}});
 }
 
 }  // namespace
