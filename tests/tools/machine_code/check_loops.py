@@ -44,7 +44,11 @@ def loop_faults(arguments: argparse.Namespace) -> Iterator[str]:
         kernels = read_kernels(Tools(arguments.llvm, arguments.cuda), arguments.program, arch)
         names = [re.sub(r"\w+::", "", kernel.name) for kernel in kernels]
         for rule in (rule for rule in LOOP_RULES if arch.startswith(rule.arch)):
-            found = [kernel for kernel, name in zip(kernels, names) if f"tiling<{rule.tiling}" in name]
+            found = [
+                kernel
+                for kernel, name in zip(kernels, names)
+                if f"tiling<{rule.tiling}" in name and not kernel.reports_missing
+            ]
             if not found:
                 yield f"{arch}: {rule.tiling} is not in the program"
             for kernel in found:

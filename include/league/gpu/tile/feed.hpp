@@ -60,8 +60,8 @@ class operand_streams {
     if constexpr (!std::is_same_v<More, no_more>) {
       if (unfetched_ <= 0 && more_.has_next()) {
         local<operands> in = more_.next();
-        a_ = {t, in.a};
-        b_ = {t, in.b};
+        a_ = {t, pinned(in.a)};
+        b_ = {t, pinned(in.b)};
         unfetched_ = tiles_in<depth>(in.depth);
       }
     }
@@ -71,6 +71,14 @@ class operand_streams {
       b_.clip(t, last_depth_);
     }
     return true;
+  }
+
+  // Otherwise all that a stream derives from it is computed before the series, and kept in registers.
+  template <class T>
+  static operand_strip<T> pinned(const operand_strip<T>& strip) {
+    using arch = typename Team::arch;
+    if constexpr (!copies_asynchronously<arch>) return strip;  // AMD has scalar registers for it
+    return {strip.data, arch::pinned(strip.outer_stride), arch::pinned(strip.depth_stride), arch::pinned(strip.outer)};
   }
 
   bool is_whole() const { return a_.is_whole() && b_.is_whole(); }

@@ -223,7 +223,7 @@ class tile_stream {
 
   // By elements, into a padded tile. Unrolled, its conditions would be kept through the main loop.
   void copy_edge(Tile& tile) const {
-    auto* to = reinterpret_cast<char*>(target<1>(tile, true, offset_, 0));
+    auto* to = reinterpret_cast<char*>(target<1>(tile, true, arch::pinned(offset_), 0));
     const auto step = static_cast<int>(target<1>(tile, by_depth(), 0, 1) - target<1>(tile, true, 0, 0)) * size;
     const char* from = from_;
     LEAGUE_NO_UNROLL
