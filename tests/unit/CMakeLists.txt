@@ -19,6 +19,9 @@ if(league_nvidia_archs OR league_amd_archs)
   league_test_sources(families *.cpp)
   list(FILTER families EXCLUDE REGEX "/matrix_market[a-z_]*\\.cpp$")  # they launch no kernel, so they join the core's
   league_test_sources(core core/*.cpp gpu/*.cpp matrix_market*.cpp)
+  if(LEAGUE_TEST_SIMULATED AND NOT "gfx90a" IN_LIST league_archs)  # elsewhere it only compiles gemm's kernels again
+    list(FILTER core EXCLUDE REGEX "/subnormal_half\\.cpp$")
+  endif()
   league_add_suite(league_tests_core ${core})
   set(programs league_tests_core)
   foreach(source IN LISTS families)
