@@ -11,9 +11,9 @@ set(clang_19 -DCMAKE_CXX_COMPILER=clang++-19 "-DCMAKE_CXX_FLAGS=-Xcuda-ptxas -li
 
 # ptxsim refuses a launch with more team memory than its architecture has.
 set(quick -DLEAGUE_CPU_ARCH= -DCMAKE_BUILD_TYPE=)  # the host's code is left unoptimised
-builds(ampere-ada ${clang_19} ${quick} -DLEAGUE_GPU_ARCHS=sm_89,sm_86)
+builds(ampere-ada ${clang_19} ${quick} -DLEAGUE_GPU_ARCHS=sm_86)  # an sm_89 GPU runs this image too
 builds(blackwell-cdna4 ${quick} -DLEAGUE_GPU_ARCHS=sm_100,sm_120,gfx950)
-has_clean_code(ampere-ada sm_86 sm_89)
+has_clean_code(ampere-ada sm_86)
 has_clean_code(blackwell-cdna4 sm_100 sm_120 gfx950)
 runs(ampere-ada ON 86)
 runs(ampere-ada ON 89)

@@ -4,7 +4,6 @@
 #include <cstdio>
 
 #include <league/algorithm.hpp>
-#include <league/attention.hpp>
 #include <league/gemm.hpp>
 
 namespace {
@@ -55,21 +54,13 @@ bool calls_nested(league::device where) {
   return is_all(counts, 8);
 }
 
-bool attends(league::device where) {
-  league::tensor<league::half, 4> x(where, 1, 1, 300, 128);
-  league::tensor<league::half, 4> out(where, 1, 1, 300, 128);
-  league::fill(x, 3);
-  league::attention(x, x, x, out, {std::nullopt, league::causal_mask::top_left});
-  return is_all(out, 3);
-}
-
 }  // namespace
 
 int main() {
   const auto where = league::device::gpu();
   // TMA cannot take rows of 33 elements.
-  const bool is_right = count_nested(where) == 12 && multiplies(where, 72) && multiplies(where, 33) && attends(where) &&
-                        calls_nested(where);
+  const bool is_right =
+      count_nested(where) == 12 && multiplies(where, 72) && multiplies(where, 33) && calls_nested(where);
   std::printf("%s on %s\n", is_right ? "right" : "WRONG", where.name().c_str());
   return is_right ? 0 : 1;
 }

@@ -175,7 +175,7 @@ struct emulated {
 
   template <class Sums>
   static const Sums& in_accumulators(const Sums& sums) {
-    return sums;
+    return sums;  // NOLINT(bugprone-return-const-ref-from-parameter): without AVX a vector is no return type
   }
 
   // As gfx90a, whose instruction for half takes subnormal operands as zero, and flushes subnormal sums.

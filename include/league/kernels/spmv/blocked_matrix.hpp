@@ -2,8 +2,7 @@
 #pragma once
 
 #include <league/kernels/algorithm/run.hpp>
-#include <league/kernels/spmv/cpu/pack_blocks.hpp>
-#include <league/kernels/spmv/gpu/pack_blocks.hpp>
+#include <league/kernels/spmv/run.hpp>
 #include <league/kernels/spmv/transpose.hpp>
 #include <league/kernels/spmv/tuning.hpp>
 
@@ -48,16 +47,17 @@ class blocked_matrix {
     const scratch<index_t> blocks(at, count + 1);
     pieces_ = {at.where, count};
     later_pieces_ = {at.where, count - block_rows};
-    walk_pieces<measure_pieces>(at, count, walk, sorted, first_pieces.data(), block_rows, pieces_.data(), units.data(),
-                                blocks.data(), later_pieces_.data());
+    detail::walk_pieces<measure_pieces, Value>(at, count, walk, sorted, first_pieces.data(), block_rows, pieces_.data(),
+                                               units.data(), blocks.data(), later_pieces_.data());
 
     headers_ = {at.where, place(at, blocks.data(), count)};
     words_ = {at.where, place(at, units.data(), count) * layout::unit / 4};
     sources_ = {at.where, words_.size() * 4 / index_t{sizeof(Value)}};
     detail::set_all(at, words_.data(), words_.size(), std::uint32_t{0});
     detail::set_all(at, sources_.data(), sources_.size(), ~std::uint32_t{0});
-    walk_pieces<write_pieces>(at, count, walk, sorted, numbers.data(), units.data(), blocks.data(), pieces_.data(),
-                              headers_.data(), reinterpret_cast<unsigned char*>(words_.data()), sources_.data());
+    detail::walk_pieces<write_pieces, Value>(at, count, walk, sorted, numbers.data(), units.data(), blocks.data(),
+                                             pieces_.data(), headers_.data(),
+                                             reinterpret_cast<unsigned char*>(words_.data()), sources_.data());
   }
 
   template <class Unit>
@@ -76,12 +76,6 @@ class blocked_matrix {
   index_t bytes() const { return detail::bytes_held(pieces_, later_pieces_, headers_, words_, sources_); }
 
  private:
-  template <template <class, class> class Pass, class Unit, class... Members>
-  static void walk_pieces(const site<Unit>& at, index_t count, index_t length, Members... members) {
-    at.is_gpu() ? gpu::launch(at, gpu::each_row_by_warp(at, count, Pass<Value, gpu::warp_walk>{members...}))
-                : cpu::run_pass(at, row_pass{1, count, length, Pass<Value, thread_walk>{members...}});
-  }
-
   // Turns `count` sizes into places, and returns their total. There is room for one more.
   template <class Unit>
   static index_t place(const site<Unit>& at, index_t* sizes, index_t count) {

@@ -1,11 +1,14 @@
 // Sends a product with one vector to its device's kernel.
 #pragma once
 
+#include <league/kernels/rows/run.hpp>
 #include <league/kernels/spmv/checks.hpp>
 #include <league/kernels/spmv/cpu/blocked.hpp>
+#include <league/kernels/spmv/cpu/pack_blocks.hpp>
 #include <league/kernels/spmv/cpu/path.hpp>
 #include <league/kernels/spmv/cpu/rows.hpp>
 #include <league/kernels/spmv/gpu/blocked.hpp>
+#include <league/kernels/spmv/gpu/pack_blocks.hpp>
 #include <league/kernels/spmv/gpu/path.hpp>
 #include <league/kernels/spmv/gpu/rows.hpp>
 #include <league/kernels/spmv/options.hpp>
@@ -60,6 +63,13 @@ spmv_kernel choose_kernel(const site<Unit>& at, bool is_regular, double repeated
     return spmv_kernel::patterns;
   if (fill >= (at.is_gpu() ? tuning::least_fill_on_gpu : tuning::least_fill_on_cpu)) return spmv_kernel::blocked;
   return is_regular ? spmv_kernel::rows : spmv_kernel::merge_path;
+}
+
+// A pass over the pieces of a blocked matrix that is being built.
+template <template <class, class> class Pass, class Value, class Unit, class... Members>
+void walk_pieces(const site<Unit>& at, index_t count, index_t length, Members... members) {
+  at.is_gpu() ? gpu::launch(at, gpu::each_row_by_warp(at, count, Pass<Value, gpu::warp_walk>{members...}))
+              : cpu::run_pass(at, row_pass{1, count, length, Pass<Value, thread_walk>{members...}});
 }
 
 }  // namespace league::detail
