@@ -232,7 +232,8 @@ bool suits_hopper(const attention_problem<T, plain_scores>& p) {
 template <class Tiling, class Unit, class T>
 void attend_on_hopper(const site<Unit>& at, const attention_problem<T, plain_scores>& p) {
   const tensor_maps maps(at.operation, at.where, gpu::map_keys<Tiling>(p));
-  gpu::launch_forward<hopper_attention<Tiling>, Tiling>(at, p, unadjusted{}, 1, 0, maps.data());
+  using kernel = hopper_attention<Tiling>;
+  gpu::launch_forward<kernel, Tiling>(at, p, unadjusted{}, 1, whole_shared_bytes<kernel>, maps.data());
 }
 
 }  // namespace league::detail::gpu
