@@ -234,7 +234,8 @@ class tile_stream {
     }
   }
 
-  // Several sweeps at a time, so that their loads overlap.
+  // Several sweeps at a time, so that their loads overlap. Past the edge a thread reads its last element again: with a
+  // branch for each load, AMD's compiler stops inlining the OpenMP runtime.
   void copy_narrow(Tile& to) const {
     constexpr int together = 8;
     const int offset = arch::pinned(offset_);
@@ -243,12 +244,19 @@ class tile_stream {
     LEAGUE_NO_UNROLL
     for (int first = 0; first < elements; first += together) {
       local<vec<T, together>> values{};
-      LEAGUE_UNROLL
-      for (int i = 0; i < together; ++i, from += stride) {
-        if (first + i < sweeps_inside_) values.v[i] = *arch::global(reinterpret_cast<const T*>(from));
+      if (first < sweeps_inside_) {
+        LEAGUE_UNROLL
+        for (int i = 0; i < together; ++i) {
+          values.v[i] = *arch::global(reinterpret_cast<const T*>(from));
+          from += first + i + 1 < sweeps_inside_ ? stride : 0;
+        }
       }
       LEAGUE_UNROLL
-      for (int i = 0; i < together; ++i) *target<1>(to, by_depth(), offset, first + i) = values.v[i];
+      for (int i = 0; i < together; ++i) {
+        const auto bits = bit_cast<std::uint16_t>(values.v[i]);
+        *target<1>(to, by_depth(), offset, first + i) =
+            bit_cast<T>(first + i < sweeps_inside_ ? bits : std::uint16_t{0});
+      }
     }
   }
 
