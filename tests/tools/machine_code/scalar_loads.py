@@ -34,15 +34,19 @@ def written(instruction: Instruction) -> set[str]:
 
 
 def argument_pointers(code: list[Instruction]) -> frozenset[str]:
-    """The registers that are a load's base, or are moved as a pair, before anything writes them."""
+    """The registers that are a load's base, or are moved or spilled as a pair, before anything writes them."""
     found: set[str] = set()
     changed: set[str] = set()
+    spilled: set[str] = set()
     for instruction in code:
         is_moved_pair = instruction.opcode == "s_mov_b64" and instruction.operands[1].startswith("s[")
         if SCALAR_LOAD.match(instruction.opcode) or is_moved_pair:
             found |= set(registers(instruction.operands[1])) - changed
+        if instruction.opcode == "v_writelane_b32":
+            spilled |= {instruction.operands[1]} - changed
         changed |= written(instruction)
-    return frozenset(found)
+    pairs = ({"s0", "s1"}, {"s2", "s3"}, {"s4", "s5"})
+    return frozenset(found.union(*(pair for pair in pairs if pair <= spilled)))
 
 
 def after(instruction: Instruction, constant: frozenset[str]) -> frozenset[str]:
