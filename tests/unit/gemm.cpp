@@ -143,7 +143,11 @@ TEMPLATE_LIST_TEST_CASE("gemm of 16-bit floats is right when teams take several 
   check_product<TestType>({1, 72, 250, 8300}, rows_aligned, rows_aligned, rows_aligned);  // the depth is split
 }
 
+// The deepest cases are for that kernel's schedule alone, and would take an emulator minutes.
+bool has_wgmma() { return site_of(device::preferred()).facts.has_wgmma; }
+
 TEST_CASE("gemm of 16-bit floats gives a team whole tiles and then several short splits", "[hopper]") {
+  if (!has_wgmma()) return;
   check_exact_product<half, float>({1, 896, 250, 5000}, rows_aligned, cols_aligned);
 }
 
@@ -155,6 +159,7 @@ TEST_CASE("gemm with TF32 is right in tall tiles, for each order of b", "[hopper
     gemm(0.5, p.a.there(), p.b.there(), -2, p.c.there(), gemm_options{true});
     p.check({0.5, -2, false, false, 0x1p-11L});
   }
+  if (!has_wgmma()) return;
   check_exact_product<float, float>({1, 250, 384, 2300}, rows_aligned, b, {true});  // the depth is split
 }
 
