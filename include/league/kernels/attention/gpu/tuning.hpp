@@ -117,15 +117,15 @@ struct group_gradient_tiling : group_attention_tiling<T, Dim, Queries, 2, Stages
   static_assert(Queries * Dim == 2 * group_block_rows * box_cols, "league: each warpgroup has 64 by 64 of a step's dq");
 };
 
-inline constexpr int dq_stages = runtime_lifts_limit ? 3 : 2;
+inline constexpr int gradient_stages = runtime_lifts_limit ? 3 : 2;
 
 template <class T, int Dim>
 struct hopper_gradient_tuning;
 
 // clang-format off
 //                                                                                         dim queries stages
-template <class T> struct hopper_gradient_tuning<T, 64>  : type_tag<group_gradient_tiling<T,  64, 128, dq_stages>> {};
-template <class T> struct hopper_gradient_tuning<T, 128> : type_tag<group_gradient_tiling<T, 128,  64, dq_stages>> {};
+template <class T> struct hopper_gradient_tuning<T, 64>  : type_tag<group_gradient_tiling<T,  64, 128, gradient_stages>> {};
+template <class T> struct hopper_gradient_tuning<T, 128> : type_tag<group_gradient_tiling<T, 128,  64, gradient_stages>> {};
 // clang-format on
 
 struct attention_thresholds {
