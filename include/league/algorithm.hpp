@@ -1,10 +1,12 @@
-// The element-wise algorithms and the binary searches. This header also brings the reductions, scans and histograms.
+// The element-wise algorithms and the binary searches. This header also brings the reductions, scans, merge and
+// histograms.
 //
 // An input is a view or a lazy input (lazy.hpp), and elements convert to the output's type. Callables run on the data's
 // device, in any order.
 #pragma once
 
 #include <league/histogram.hpp>
+#include <league/merge.hpp>
 #include <league/scan.hpp>
 
 namespace league {
@@ -114,6 +116,40 @@ struct bound_function {
   }
 };
 
+// `wanted` is a sequence of bool, or nullptr for all.
+template <class Unit, class From, class Indices, class Wanted, class To>
+void scatter_where(const char* operation, From& from, Indices& indices, [[maybe_unused]] const Wanted& wanted, To& to,
+                   const index_options& options) {
+  static_assert(std::is_integral_v<input_element_t<Indices>>,
+                "league: indices are integers; the order is scatter(from, indices, to)");
+  const auto source = detail::input(operation, "from", from);
+  const auto places = detail::input(operation, "indices", indices);
+  const auto target = detail::output(operation, "to", to);
+  detail::check_same_size(operation, source, places);
+  detail::check_moves(operation, source, target);
+  detail::check_aliasing(operation, target, places, aliasing::none);
+  detail::check_aliasing(operation, target, source, aliasing::none);
+  if constexpr (is_sequence<Wanted>) {
+    detail::check_same_size(operation, source, argument<Wanted>{"stencil", wanted});
+    detail::check_aliasing(operation, target, argument<Wanted>{"stencil", wanted}, aliasing::none);
+  }
+  if (places.size() == 0) return;
+  const site<Unit> at(operation, places.where());
+  const auto in_range = detail::index_check(places.items, target.size(), options.check_indices);
+  const auto arrived = detail::arrival_check(places.items, source.items, target.items, options.check_indices);
+  first_faults faults{};
+  if constexpr (is_sequence<Wanted>) {
+    faults = detail::run_checked_map(
+        at, detail::check_if(wanted, in_range), detail::zip(places.items, source.items, wanted),
+        scattered_if_output<decltype(target.items)>{target.items}, detail::check_if(wanted, arrived));
+  } else {
+    faults = detail::run_checked_map(at, in_range, detail::zip(places.items, source.items),
+                                     scattered_output<decltype(target.items)>{target.items}, arrived);
+  }
+  detail::report_element(at, places, faults.before, " is outside the ", target.size(), " elements of to");
+  detail::report_element(at, places, faults.after, " occurs again with another element");
+}
+
 }  // namespace detail
 
 // for_each(in, f) calls f once on each element. Stored elements, zipped or not, are passed by reference. Calls
@@ -158,23 +194,25 @@ void gather(Indices&& indices, From&& from, To&& to, const index_options& option
 template <class From, class Indices, class To, class Unit = detail::this_unit,
           detail::if_any_operand<From, Indices, To> = 0>
 void scatter(From&& from, Indices&& indices, To&& to, const index_options& options = {}) {
-  static_assert(std::is_integral_v<detail::input_element_t<Indices>>,
-                "league: indices are integers; the order is scatter(from, indices, to)");
-  const auto source = detail::input("scatter", "from", from);
-  const auto places = detail::input("scatter", "indices", indices);
-  const auto target = detail::output("scatter", "to", to);
-  detail::check_same_size("scatter", source, places);
-  detail::check_moves("scatter", source, target);
-  detail::check_aliasing("scatter", target, places, detail::aliasing::none);
-  detail::check_aliasing("scatter", target, source, detail::aliasing::none);
-  if (places.size() == 0) return;
-  const detail::site<Unit> at("scatter", places.where());
-  const auto faults = detail::run_checked_map(
-      at, detail::index_check(places.items, target.size(), options.check_indices),
-      detail::zip(places.items, source.items), detail::scattered_output<decltype(target.items)>{target.items},
-      detail::arrival_check(places.items, source.items, target.items, options.check_indices));
-  detail::report_element(at, places, faults.before, " is outside the ", target.size(), " elements of to");
-  detail::report_element(at, places, faults.after, " occurs again with another element");
+  detail::scatter_where<Unit>("scatter", from, indices, nullptr, to, options);
+}
+
+// The same, for each i at which stencil(i) satisfies the predicate. The other indices may be anything.
+template <class From, class Indices, class Stencil, class To, class Predicate, class Unit = detail::this_unit,
+          detail::if_any_operand<From, Indices, Stencil, To> = 0, detail::if_not<Predicate, index_options> = 0>
+void scatter_if(From&& from, Indices&& indices, Stencil&& stencil, To&& to, Predicate predicate,
+                const index_options& options = {}) {
+  const auto answers = league::transformed(detail::input("scatter_if", "stencil", stencil).items, predicate);
+  detail::scatter_where<Unit>("scatter_if", from, indices, detail::derive(answers, detail::to_bool_step{}), to,
+                              options);
+}
+
+// For each i at which stencil(i) converts to true.
+template <class From, class Indices, class Stencil, class To, class Unit = detail::this_unit,
+          detail::if_any_operand<From, Indices, Stencil, To> = 0>
+void scatter_if(From&& from, Indices&& indices, Stencil&& stencil, To&& to, const index_options& options = {}) {
+  const auto tested = detail::input("scatter_if", "stencil", stencil).items;
+  detail::scatter_where<Unit>("scatter_if", from, indices, detail::derive(tested, detail::to_bool_step{}), to, options);
 }
 
 }  // namespace league

@@ -31,6 +31,12 @@ auto zipped(In&&... in) {
   return detail::keeping<In...>(checked(detail::as_sequence("zipped", "an input", in)...), in...);
 }
 
+// Element i is in(in.size() - 1 - i). Reversed views may be an output too, so a scan can run from the end.
+template <class In, detail::if_any_operand<In> = 0>
+auto reversed(In&& in) {
+  return detail::keeping<In>(detail::reverse(detail::as_sequence("reversed", "in", in)), in);
+}
+
 // The integers from `first` up to `last`, which is left out, in the common type of the two.
 template <class First, class Last, std::enable_if_t<detail::all_integers<First, Last>, int> = 0>
 auto counting(device where, First first, Last last) {

@@ -4,6 +4,7 @@
 // element with an input otherwise.
 #pragma once
 
+#include <league/kernels/algorithm/keyed_scan.hpp>
 #include <league/reduce.hpp>
 
 namespace league {
@@ -23,6 +24,30 @@ void scan(const char* operation, In&& in, Out&& out, [[maybe_unused]] const Init
                !Inclusive>
       p{{terms.items, combine}, {results.items}, {}};
   if constexpr (!Inclusive) p.init = detail::hold(detail::first_value<T, input_element_t<Out>>(operation, init));
+  detail::run_scan(site<Unit>(operation, terms.where()), p);
+}
+
+template <bool Inclusive, class Unit, class Keys, class Values, class Out, class Init, class Op, class Equal>
+void scan_by_key(const char* operation, Keys& keys, Values& values, Out& out, [[maybe_unused]] const Init& init,
+                 const Op& op, const Equal& equal) {
+  const auto labels = detail::input(operation, "keys", keys);
+  const auto terms = detail::input(operation, "values", values);
+  const auto results = detail::output(operation, "out", out);
+  using T = combined_t<input_element_t<Values>, input_element_t<Out>, Op>;
+  check_operator<T, Op>();
+  check_callable<Equal>();
+  detail::check_same_size(operation, labels, terms);
+  detail::check_same_size(operation, terms, results);
+  detail::check_aliasing(operation, results, labels, aliasing::none);
+  detail::check_aliasing(operation, results, terms, aliasing::in_place);
+  if (terms.size() == 0) return;
+  auto combine = detail::operator_for<T>(op);
+  const auto starts = detail::derive(detail::with_previous(labels.items), starts_run<Equal>{equal});
+  auto tails = detail::derive(detail::zip(starts, terms.items), tail_step<T>{});
+  scan_problem<fold<decltype(tails), run_tail<T>, join_tails<T, decltype(combine)>>,
+               keyed_scan_output<T, decltype(results.items), decltype(combine), Inclusive>, false>
+      p{{tails, {combine}}, {results.items, combine, {}}, {}};
+  if constexpr (!Inclusive) p.out.init = detail::hold(detail::first_value<T, input_element_t<Out>>(operation, init));
   detail::run_scan(site<Unit>(operation, terms.where()), p);
 }
 
@@ -153,6 +178,21 @@ struct unique_function {
 // integers and floats. Each result then converts to out's type.
 inline constexpr detail::inclusive_scan_function inclusive_scan{};
 inline constexpr detail::exclusive_scan_function exclusive_scan{};
+
+// The scans of `values`, starting afresh in each run of consecutive equal keys. Keys compare as in reduce_by_key. `out`
+// may be `values`, but shares no element with `keys`.
+template <class Keys, class Values, class Out, class Op = std::plus<>, class Equal = detail::key_equal,
+          class Unit = detail::this_unit, detail::if_any_operand<Keys, Values, Out> = 0>
+void inclusive_scan_by_key(Keys&& keys, Values&& values, Out&& out, Op op = {}, Equal equal = {}) {
+  detail::scan_by_key<true, Unit>("inclusive_scan_by_key", keys, values, out, nullptr, op, equal);
+}
+
+template <class Keys, class Values, class Out, class Init = detail::accumulator_t<detail::input_element_t<Out>>,
+          class Op = std::plus<>, class Equal = detail::key_equal, class Unit = detail::this_unit,
+          detail::if_any_operand<Keys, Values, Out> = 0>
+void exclusive_scan_by_key(Keys&& keys, Values&& values, Out&& out, Init init = {}, Op op = {}, Equal equal = {}) {
+  detail::scan_by_key<false, Unit>("exclusive_scan_by_key", keys, values, out, init, op, equal);
+}
 
 // copy_if(in, out, predicate) copies the elements that satisfy it to the start of `out`, in order, and returns their
 // number. copy_if(in, stencil, out, predicate) tests stencil(i) in place of in(i). An `out` shorter than `in` costs a

@@ -33,7 +33,7 @@ template <class A, class B>
 // Refuses an output that reaches an element twice.
 template <class T, int Rank>
 void check_distinct_elements(const char* operation, const char* name, const view<T, Rank>& v) {
-  if (detail::repeats_an_element(v)) {
+  if (detail::repeats_an_element(detail::rising(v))) {
     fail(operation, ": ", name, " is an output, but its extents ", detail::shape_text(v), " and strides ",
          shape_text(v.strides().data(), Rank), " reach some element twice");
   }

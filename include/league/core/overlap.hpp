@@ -88,9 +88,20 @@ template <class A, int RankA, class B, int RankB>
   return sum.reaches(last_of_b - (a_bytes - 1), last_of_b + (b_bytes - 1));
 }
 
+// The same elements by rising address. Only a reversed sequence has a negative stride.
+template <class T, int Rank>
+view<T, Rank> rising(const view<T, Rank>& v) {
+  if constexpr (Rank == 1) {
+    if (v.stride(0) < 0)
+      return {unchecked, v.where(), v.data() + (v.size() - 1) * v.stride(0), {v.size()}, {-v.stride(0)}};
+  }
+  return v;
+}
+
 template <class A, class B>
 bool overlap(const A& a, const B& b) {
-  return detail::ranges_meet(a, b) && detail::share_a_byte(a, b);
+  return detail::ranges_meet(detail::rising(a), detail::rising(b)) &&
+         detail::share_a_byte(detail::rising(a), detail::rising(b));
 }
 
 // Two indices of one element first differ in some dimension. There one is the greater, and later either may be.

@@ -67,7 +67,10 @@ struct stored_sequence {
   static constexpr bool is_writable = !std::is_const_v<T>;
   static_assert(copies_as_bytes<value_type>, "league: elements must be trivially copyable");
 
-  view<T, 1> elements;
+  view<T, 1> elements;  // whose stride is negative if they are reversed
+
+  void operator=(const owning<stored_sequence>&&) =
+      delete;  // NOLINT(misc-unconventional-assign-operator): it would dangle
 
   index_t size() const { return elements.extent(0); }
   device where() const { return elements.where(); }
@@ -261,6 +264,30 @@ struct zipped_sequence<std::index_sequence<N...>, In...> {
 template <class... In>
 zipped_sequence<std::index_sequence_for<In...>, In...> zip(const In&... in) {
   return {{{in}...}};
+}
+
+// The same elements from the last to the first. The type does not change, so no new kernel is compiled.
+template <class T>
+stored_sequence<T> reverse(const stored_sequence<T>& s) {
+  const index_t stride = s.elements.stride(0);
+  return s.size() < 2 ? s
+                      : detail::sequence_at(s.where(), s.elements.data() + (s.size() - 1) * stride, s.size(), -stride);
+}
+
+template <class T>
+counting_sequence<T> reverse(const counting_sequence<T>& s) {
+  return {detail::read(s, strided_access{}, s.count - 1), static_cast<T>(0 - s.step), s.count, s.place};
+}
+
+// For a step that does not look at the element's number.
+template <class In, class Step>
+derived_sequence<In, Step> reverse(const derived_sequence<In, Step>& s) {
+  return {reverse(s.in), s.step};
+}
+
+template <std::size_t... N, class... In>
+auto reverse(const zipped_sequence<std::index_sequence<N...>, In...>& s) {
+  return detail::zip(reverse(detail::part_of<N>(s.all))...);
 }
 
 // Element i as for_each passes it: what is stored, by reference.

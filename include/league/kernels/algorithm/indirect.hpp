@@ -48,4 +48,13 @@ struct scattered_output : To {
   }
 };
 
+// Takes triples of an index, an element and whether it is wanted.
+template <class To>
+struct scattered_if_output : To {
+  template <class Access, class Triple>
+  void store(Access a, index_t /*i*/, const Triple& triple) const {
+    if (std::get<2>(triple)) To::store(a, static_cast<index_t>(std::get<0>(triple)), std::get<1>(triple));
+  }
+};
+
 }  // namespace league::detail

@@ -227,4 +227,34 @@ struct search_problem {
   Precedes precedes;
 };
 
+// `out` becomes the elements of two sorted sequences in order, with a's before equal ones of b. Either may be empty. A
+// kernel that finds one out of order sets `*disorder`, in pinned memory, and stays within bounds.
+template <class A, class B, class Out, class Less>
+struct merge_problem {
+  using element = typename A::value_type;
+  using value = held_t<element>;
+
+  A a;
+  B b;
+  Out out;
+  Less less;
+  int* disorder;
+
+  bool is_less(const value& x, const value& y) const {
+    return less(detail::unhold<element>(x), detail::unhold<element>(y));
+  }
+
+  // Whether a(i) is among the first `count` results, for an i that might be the last of a's there.
+  template <class Access>
+  bool is_within(Access access, index_t i, index_t count) const {
+    return !less(detail::read(b, access, count - 1 - i), detail::read(a, access, i));
+  }
+
+  // Whether element i of one of the two is less than the element before it, if both exist.
+  template <class Access, class Sequence>
+  bool falls_at(Access access, const Sequence& s, index_t i) const {
+    return i > 0 && i < s.size() && less(detail::read(s, access, i), detail::read(s, access, i - 1));
+  }
+};
+
 }  // namespace league::detail

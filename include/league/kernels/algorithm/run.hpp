@@ -4,6 +4,7 @@
 #include <league/kernels/algorithm/cpu/histogram.hpp>
 #include <league/kernels/algorithm/cpu/least.hpp>
 #include <league/kernels/algorithm/cpu/map.hpp>
+#include <league/kernels/algorithm/cpu/merge.hpp>
 #include <league/kernels/algorithm/cpu/reduce.hpp>
 #include <league/kernels/algorithm/cpu/scan.hpp>
 #include <league/kernels/algorithm/cpu/search.hpp>
@@ -12,6 +13,7 @@
 #include <league/kernels/algorithm/gpu/by_key.hpp>
 #include <league/kernels/algorithm/gpu/for_each.hpp>
 #include <league/kernels/algorithm/gpu/histogram.hpp>
+#include <league/kernels/algorithm/gpu/merge.hpp>
 #include <league/kernels/algorithm/gpu/reduce.hpp>
 #include <league/kernels/algorithm/gpu/scan.hpp>
 #include <league/kernels/algorithm/gpu/segmented.hpp>
@@ -128,6 +130,12 @@ index_t run_search(const site<Unit>& at, const Check& order, const Problem& p) {
   const index_t fault = detail::cpu_first_fault(at, order);
   if (fault == 0) detail::cpu_search(at, p);
   return fault;
+}
+
+// There are results.
+template <class Unit, class Problem>
+void run_merge(const site<Unit>& at, const Problem& p) {
+  at.is_gpu() ? gpu::merge(at, p) : detail::cpu_merge(at, p);
 }
 
 }  // namespace league::detail

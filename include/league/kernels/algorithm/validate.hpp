@@ -91,6 +91,36 @@ auto arrival_check([[maybe_unused]] const Indices& indices, [[maybe_unused]] con
   }
 }
 
+template <class Verdicts>
+struct read_if_step {
+  Verdicts verdicts;
+
+  template <class Access>
+  std::uint32_t operator()(Access a, index_t i, bool is_wanted) const {
+    return is_wanted ? detail::read(verdicts, a, i) : 1;
+  }
+};
+
+template <class Wanted, class Verdicts>
+struct verdicts_if : derived_sequence<Wanted, read_if_step<Verdicts>> {
+  template <class Visit>
+  void for_each_view(Visit visit) const {
+    this->in.for_each_view(visit);
+    this->step.verdicts.for_each_view(visit);
+  }
+};
+
+// The check of those elements alone that are true in `wanted`. It reads nothing for the others.
+template <class Wanted, class Verdicts>
+data_check<verdicts_if<Wanted, Verdicts>> check_if(const Wanted& wanted, const data_check<Verdicts>& check) {
+  return {{{wanted, {check.verdicts}}}, check.is_wanted};
+}
+
+template <class Wanted>
+no_check check_if(const Wanted& /*wanted*/, no_check none) {
+  return none;
+}
+
 // Throws unless an output has room for each element that is true in `wanted`.
 template <class Unit, class Sequence>
 void check_room(const site<Unit>& at, const Sequence& wanted, const char* name, index_t room) {
@@ -99,16 +129,19 @@ void check_room(const site<Unit>& at, const Sequence& wanted, const char* name, 
   if (count > room) fail(at.operation, ": the result has ", count, " elements, but ", name, " has room for ", room);
 }
 
+template <class Less>
 struct order_verdict {
+  Less less;
+
   template <class Access, class Pair>
-  std::uint32_t operator()(Access /*a*/, index_t /*i*/, const Pair& pair) const {
-    return key_less{}(std::get<1>(pair), std::get<0>(pair)) ? 0 : 1;
+  std::uint32_t operator()(Access /*a*/, index_t i, const Pair& pair) const {
+    return i > 0 && less(std::get<1>(pair), std::get<0>(pair)) ? 0 : 1;
   }
 };
 
 template <class Sequence>
 auto order_check(const Sequence& list, bool is_wanted = true) {
-  return data_check{detail::derive(detail::with_previous(list), order_verdict{}), is_wanted};
+  return data_check{detail::derive(detail::with_previous(list), order_verdict<key_less>{}), is_wanted};
 }
 
 template <class Sequence>

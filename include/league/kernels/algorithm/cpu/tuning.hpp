@@ -36,6 +36,10 @@ inline constexpr int spins = 256;            // chosen: before a waiting thread 
 inline constexpr index_t count_copies = 4;          // chosen
 inline constexpr index_t copied_bytes = 32 * 1024;  // chosen: the most, for all copies
 
+// Merge. A step waits for the comparison before it, so a thread merges several parts side by side.
+inline constexpr int merge_chains = 4;             // chosen
+inline constexpr index_t merge_bytes = 64 * 1024;  // chosen: of results, whose inputs stay in cache after their check
+
 inline constexpr index_t searches = 32;  // chosen: in step with each other, so that their cache misses overlap
 
 }  // namespace league::detail::cpu_algorithm_tuning

@@ -8,6 +8,18 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
+// Word by word. A choice between two structs is a choice between two addresses, which on AMD puts them on the stack.
+template <class T>
+T choose(bool first, const T& a, const T& b) {
+  using word = unsigned_of<min<std::size_t>(alignof(T), 4)>;
+  using words = vec<word, bytes_of<T> / bytes_of<word>>;
+  local<words> chosen = bit_cast<words>(a);
+  local<words> other = bit_cast<words>(b);
+  LEAGUE_UNROLL
+  for (int i = 0; i < bytes_of<T> / bytes_of<word>; ++i) chosen.v[i] = first ? +chosen.v[i] : +other.v[i];
+  return bit_cast<T>(chosen);
+}
+
 template <class Fold>
 struct combiner {
   using value = typename Fold::value;

@@ -29,6 +29,9 @@ struct algorithm_tuning {
   // reduce_by_key loads two keys with each value, but keeps only the value.
   static constexpr int keyed_load_words = 48;
 
+  // A merge's tile has 15 KiB. Its teams start with a search, whose waits the others' loads must cover.
+  static constexpr int merge_words = 15;
+
   static constexpr int searches_per_thread = 4;
 
   // Up to this many bins are counted in shared memory, with a copy for each lane if there is room.
