@@ -1,8 +1,10 @@
 // All of the sparse algebra.
 #pragma once
 
+#include <league/bicgstab.hpp>
 #include <league/cg.hpp>
 #include <league/copy.hpp>
+#include <league/gmres.hpp>
 #include <league/sparse_assembly.hpp>
 #include <league/spmm.hpp>
 #include <league/spmv.hpp>

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include <league/kernels/cg/options.hpp>
+#include <league/kernels/krylov/options.hpp>
 
 #include "call.hpp"
 

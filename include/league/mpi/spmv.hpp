@@ -49,6 +49,11 @@ class spmv_plan {
   // The elements of x that this rank receives for each product.
   index_t halo_size() const { return s_.far.cols(); }
 
+  // This rank's entries in its own columns, which are numbered from 0, with the values of the last call. A
+  // preconditioner of it, such as ilu0, is one of block Jacobi.
+  const csr_matrix<T, std::int32_t, Offset>& diagonal_block() const& { return s_.near; }
+  void diagonal_block() const&& = delete;  // it would outlive the plan
+
  private:
   friend struct detail::net::access;
 

@@ -1,46 +1,10 @@
-// The passes over the vectors of conjugate gradients. A pass has the types `element` and `sum`, and operator()(memory,
-// i), which does element i's work and returns its term. Every sum is in double.
+// The passes over the vectors of conjugate gradients.
 #pragma once
 
-#include <limits>
-
-#include <league/gpu/hints.hpp>
-#include <league/kernels/blas/square_sum.hpp>
+#include <league/kernels/krylov/passes.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
-
-template <class T>
-T times(real_t<T> factor, T x) {
-  if constexpr (is_complex<T>) {
-    return {factor * x.re, factor * x.im};
-  } else {
-    return factor * x;
-  }
-}
-
-// The real part of conj(x) y. The imaginary parts of a Hermitian form cancel.
-template <class T>
-double real_product(T x, T y) {
-  if constexpr (is_complex<T>) {
-    return real_product(x.re, y.re) + real_product(x.im, y.im);
-  } else {
-    return static_cast<double>(x) * static_cast<double>(y);
-  }
-}
-
-template <class T>
-struct cg_vector {
-  T* data;
-  index_t stride;
-
-  template <class Memory>
-  T& at(Memory m, index_t i) const {
-    return m.global(data)[i * stride];
-  }
-};
-
-enum class preconditioning { none, jacobi, custom };
 
 // The work vectors. All but the diagonal are multiplied by a power of two, which keeps their squares in range.
 template <class T>
@@ -60,32 +24,8 @@ struct residual_sums {
   friend residual_sums operator+(residual_sums a, residual_sums b) { return {a.rr + b.rr, a.ru + b.ru}; }
 };
 
-template <class First, class Second>
-struct sum_pair {
-  First first;
-  Second second;
-
-  friend sum_pair operator+(sum_pair a, sum_pair b) { return {a.first + b.first, a.second + b.second}; }
-};
-
-template <class First, class Second>
-struct pass_pair {
-  using element = typename First::element;
-  using sum = sum_pair<typename First::sum, typename Second::sum>;
-
-  First first;
-  Second second;
-
-  template <class Memory>
-  sum operator()(Memory m, index_t i) const {
-    return {first(m, i), second(m, i)};
-  }
-};
-
-enum class cg_verdict : index_t { step, not_finite, underflow, not_positive, lost_curvature };
-
 struct cg_scalars {
-  cg_verdict verdict;
+  step_verdict verdict;
   double ru;
   double alpha;
   double beta;
@@ -108,16 +48,16 @@ struct cg_recurrence {
     const double ru = forms.first;
     const double uw = forms.second;
     const bool is_first = is_zero(last.ru);
-    if (!is_finite(ru) || !is_finite(uw)) return {cg_verdict::not_finite, 0, 0, 0};
+    if (!is_finite(ru) || !is_finite(uw)) return {step_verdict::not_finite, 0, 0, 0};
     if (!is_first && min(__builtin_fabs(ru), __builtin_fabs(uw)) < std::numeric_limits<double>::min())
-      return {cg_verdict::underflow, 0, 0, 0};
-    if (ru <= 0 || uw <= 0) return {cg_verdict::not_positive, 0, 0, 0};
+      return {step_verdict::underflow, 0, 0, 0};
+    if (ru <= 0 || uw <= 0) return {step_verdict::not_positive, 0, 0, 0};
     const double beta = is_first ? 0 : ru / last.ru;
     const double curvature = is_first ? uw : uw - beta * ru / last.alpha;  // p' a p
-    if (curvature <= 0) return {cg_verdict::lost_curvature, ru, 0, beta};
+    if (curvature <= 0) return {step_verdict::lost_curvature, ru, 0, beta};
     const double alpha = ru / curvature;
     const bool is_in_range = is_finite(static_cast<Real>(alpha)) && is_finite(static_cast<Real>(beta));
-    return {is_in_range ? cg_verdict::step : cg_verdict::not_finite, ru, alpha, beta};
+    return {is_in_range ? step_verdict::step : step_verdict::not_finite, ru, alpha, beta};
   }
 };
 
@@ -128,7 +68,7 @@ struct cg_step {
   using sum = residual_sums;
 
   cg_work<T> v;
-  cg_vector<T> x;
+  strided_vector<T> x;
   real_t<T> alpha;
   real_t<T> beta;
   real_t<T> unscale;
@@ -171,29 +111,6 @@ struct cg_inner_product {
   }
 };
 
-// to = weights (from - less), and its squares. All but `from` may be null.
-template <class T>
-struct cg_difference {
-  using element = T;
-  using sum = square_sum<double>;
-
-  cg_vector<const T> from;
-  const T* less;
-  T* to;
-  const real_t<T>* weights;
-
-  template <class Memory>
-  sum operator()(Memory m, index_t i) const {
-    T value = from.at(m, i);
-    if (less != nullptr) value = value + detail::times(-1, m.global(less)[i]);
-    if (weights != nullptr) value = detail::times(m.global(weights)[i], value);
-    if (to != nullptr) m.global(to)[i] = value;
-    local<sum> squares{};
-    detail::add_square(squares, value);
-    return squares;
-  }
-};
-
 // Scales a true residual, and forgets the direction.
 template <class T>
 struct cg_restart {
@@ -215,22 +132,13 @@ struct cg_restart {
   }
 };
 
-struct diagonal_faults {
-  double not_finite;
-  double not_positive;
-
-  friend diagonal_faults operator+(diagonal_faults a, diagonal_faults b) {
-    return {a.not_finite + b.not_finite, a.not_positive + b.not_positive};
-  }
-};
-
 // Of the real parts, for a Hermitian matrix's diagonal has no others.
 template <class T>
 struct cg_invert_diagonal {
   using element = T;
   using sum = diagonal_faults;
 
-  cg_vector<const real_t<T>> diagonal;
+  strided_vector<const real_t<T>> diagonal;
   real_t<T>* inverse;
 
   template <class Memory>
@@ -238,7 +146,7 @@ struct cg_invert_diagonal {
     const real_t<T> value = diagonal.at(m, i);
     const bool is_positive = value > 0;
     m.global(inverse)[i] = is_positive ? 1 / value : 0;
-    return {is_finite(value) ? 0.0 : 1.0, is_positive ? 0.0 : 1.0};
+    return {first_row::at(i, !is_finite(value)), first_row::at(i, !is_positive)};
   }
 };
 

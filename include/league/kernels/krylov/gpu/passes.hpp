@@ -3,7 +3,7 @@
 #pragma once
 
 #include <league/gpu/sum.hpp>
-#include <league/kernels/cg/passes.hpp>
+#include <league/kernels/krylov/passes.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -22,30 +22,31 @@ struct pass_terms : summed<typename Pass::sum> {
   void add(loaded& total, index_t /*i*/, loaded term) const { total = total + term; }
 };
 
-template <class Real>
+template <class Next, class Iteration>
 struct store_scalars {
-  cg_recurrence<Real> next;
-  cg_scalars* place;
+  Next next;
+  Iteration* place;
 
   template <class Sum>
   void operator()(team t, const Sum& total) const {
-    *t.global(place) = next(total);
+    t.global(place)->forms = total;
+    t.global(place)->scalars = next(total);
   }
 };
 
-template <class Step>
+template <class Step, class Scalars>
 struct step_kernel {
   using kernel = sum_kernel<pass_terms<Step>>;
   using shared = typename kernel::shared;
   static constexpr int threads = kernel::threads;
 
   kernel update;
-  const cg_scalars* scalars;  // null if the step has its own
+  const Scalars* scalars;  // null if the step has its own
 
   void operator()(team t, shared& s) const {
     local<kernel> mine = kernel(update);
     if (scalars != nullptr) {
-      if (t.global(scalars)->verdict != cg_verdict::step) return;
+      if (t.global(scalars)->verdict != step_verdict::step) return;
       mine.terms.pass.take(*t.global(scalars));
     }
     mine(t, s);
@@ -54,16 +55,19 @@ struct step_kernel {
 
 LEAGUE_END_INLINE
 
-template <class Unit, class Forms, class Real, class Step>
-cg_iteration iterate(const site<Unit>& at, index_t n, const Forms* forms, cg_recurrence<Real> next, const Step& step) {
-  const tally<cg_iteration> result(at);
-  cg_scalars* const scalars = forms != nullptr ? &result.data()->scalars : nullptr;
+template <class Unit, class Forms, class Next, class Step>
+auto iterate(const site<Unit>& at, index_t n, iteration_part part, const Forms& forms, const Next& next,
+             const Step& step) {
+  using outcome = iteration_of<Forms, Next, Step>;
+  const tally<outcome> result(at);
   const sum_space<pass_terms<Forms>> forms_space(at, n);
   const sum_space<pass_terms<Step>> step_space(at, n);
-  auto first = forms_space.sum({{}, forms != nullptr ? *forms : Forms{}}, store_scalars<Real>{next, scalars});
-  if (forms == nullptr) first.teams = 0;
+  auto first = forms_space.sum({{}, forms}, store_scalars<Next, outcome>{next, result.data()});
+  if (part == iteration_part::step) first.teams = 0;
   const auto second = step_space.sum({{}, step}, {&result.data()->sums});
-  gpu::launch_phases(at, result, first, phase{second.teams, step_kernel<Step>{second.kernel, scalars}});
+  const step_kernel<Step, decltype(outcome::scalars)> update{
+      second.kernel, part == iteration_part::both ? &result.data()->scalars : nullptr};
+  gpu::launch_phases(at, result, first, phase{part == iteration_part::forms ? 0 : second.teams, update});
   return result.value();
 }
 

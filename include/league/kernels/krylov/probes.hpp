@@ -1,9 +1,9 @@
-// Two products with random vectors tell conjugate gradients what it must know of an operator that it cannot read: the
+// Two products with random vectors tell a solver what it must know of an operator that it cannot read: the
 // size of each row, and whether it is symmetric (after Freivalds, 1977).
 #pragma once
 
 #include <league/core/series.hpp>
-#include <league/kernels/cg/passes.hpp>
+#include <league/kernels/krylov/passes.hpp>
 
 namespace league::detail {
 LEAGUE_BEGIN_INLINE
@@ -20,15 +20,6 @@ T probe_element(index_t i, bool is_second) {
     const T first = static_cast<T>(bits >> 8) * static_cast<T>(0x1p-24);
     const T magnitude = is_second ? 1 - first : first;
     return (bits & (is_second ? 0x80U : 0x40U)) != 0 ? -magnitude : magnitude;
-  }
-}
-
-template <class T>
-real_t<T> sum_of_magnitudes(T x) {
-  if constexpr (is_complex<T>) {
-    return sum_of_magnitudes(x.re) + sum_of_magnitudes(x.im);
-  } else {
-    return x < 0 ? -x : x;
   }
 }
 
@@ -60,7 +51,7 @@ struct probe_sums {
 };
 
 template <class T>
-struct cg_read_probes {
+struct read_probes {
   using element = T;
   using sum = probe_sums;
 

@@ -1,4 +1,4 @@
-// The options, the result and the Jacobi preconditioner of cg.
+// The options, the result and the Jacobi preconditioner of the iterative solvers.
 #pragma once
 
 #include <functional>
@@ -12,16 +12,17 @@ namespace league {
 enum class cg_stop {
   converged,
   iteration_limit,
-  stagnation,             // rounding keeps the true residual above the tolerance
+  stagnation,             // restarts no longer lower the true residual
   not_positive_definite,  // a breakdown: the matrix, or the preconditioner, is not
   not_finite,             // a breakdown: a NaN or an infinity was met
   callback,               // `progress` returned false
-  not_symmetric           // it did not converge, and the matrix, or the preconditioner, is not symmetric or Hermitian
+  not_symmetric,          // cg did not converge, and the matrix, or the preconditioner, is not symmetric or Hermitian
+  breakdown               // gmres or bicgstab would divide by zero, and restarts did not help
 };
 
 inline const char* to_string(cg_stop stop) {
-  constexpr const char* names[] = {"converged",  "iteration limit",         "stagnation",   "not positive definite",
-                                   "not finite", "stopped by the callback", "not symmetric"};
+  constexpr const char* names[] = {"converged",  "iteration limit",         "stagnation",    "not positive definite",
+                                   "not finite", "stopped by the callback", "not symmetric", "breakdown"};
   return names[static_cast<int>(stop)];
 }
 
@@ -42,11 +43,31 @@ struct cg_options {
   std::function<void(double* values, int count)> global_sum = nullptr;
 };
 
+// As cg_options, and the length of a cycle.
+struct gmres_options {
+  double tolerance = 1e-8;
+  index_t max_iterations = 10000;  // products with a, in all cycles
+  bool jacobi = false;
+  std::function<bool(const cg_progress&)> progress = nullptr;
+  std::function<void(double* values, int count)> global_sum = nullptr;
+  index_t restart = 30;  // the iterations of a cycle, each of which keeps a vector
+};
+
+// As cg_options.
+struct bicgstab_options {
+  double tolerance = 1e-8;
+  index_t max_iterations = 10000;  // each has two products with a
+  bool jacobi = false;
+  std::function<bool(const cg_progress&)> progress = nullptr;
+  std::function<void(double* values, int count)> global_sum = nullptr;
+};
+
 struct cg_result {
   index_t iterations = 0;
   double relative_residual = 0;  // |b - a x| / |b|, computed from the x that is returned
   bool converged = false;
   cg_stop stop = cg_stop::iteration_limit;
+  index_t row = -1;  // this process's first at which Jacobi's diagonal, b or b - a x stopped the solver, if one did
 };
 
 template <class T>
