@@ -57,8 +57,10 @@ foreach(source IN LISTS sources)
 endforeach()
 
 if(NOT LEAGUE_TEST_SIMULATED)
-  league_add_test(league_bench_spmv/public-matrices
-                  COMMAND sh -c [[test -n "$LEAGUE_DATA_DIR" || exit 77 && exec "$0" --tiny "$LEAGUE_DATA_DIR"/mtx/*.mtx]]
-                          $<TARGET_FILE:league_bench_spmv>
-                  PROPERTIES SKIP_RETURN_CODE 77)
+  foreach(program league_bench_spmv league_bench_solvers)
+    league_add_test(${program}/public-matrices
+                    COMMAND sh -c [[test -n "$LEAGUE_DATA_DIR" || exit 77 && exec "$0" --tiny "$LEAGUE_DATA_DIR"/mtx/*.mtx]]
+                            $<TARGET_FILE:${program}>
+                    PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
 endif()

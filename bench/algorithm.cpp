@@ -1,4 +1,5 @@
-// Reductions, scans, selection, transform and gather, beside OpenMP loops, the standard library, CUB and PyTorch.
+// Reductions, scans, selection, merge, transform and gather, beside OpenMP loops, the standard library, CUB and
+// PyTorch.
 #include <league/algorithm.hpp>
 
 #include "peers/cub.hpp"
@@ -155,6 +156,40 @@ void measure_reduce_by_key(const algorithm_setting& s, index_t n, const measure&
              [&] { count = reduce_by_key(keys, values, keys_out, out, std::plus<>()); }));
 }
 
+// Runs of 1 to 31 keys.
+void measure_scan_by_key(const algorithm_setting& s, index_t n, const measure& run) {
+  const auto key = [](index_t i) { return i / 32 * 2 + (i % 32 > static_cast<index_t>(random_word(5, i / 32) % 31)); };
+  const auto keys = made<std::int32_t>(s.where, n, key);
+  const auto values = made<float>(s.where, n, term);
+  tensor<float, 1> out(s.where, n);
+  const auto is_right = [&] {
+    return starts_with(
+        out, n, [&, sum = 0](index_t i) mutable { return sum = (i > 0 && key(i) == key(i - 1) ? sum : 0) + term(i); });
+  };
+  workload work = moving(2 * n, n, [&] { poison(out); }, is_right, [&] { inclusive_scan_by_key(keys, values, out); });
+  if (s.cub) work.contenders.push_back(s.cub->inclusive_sum_by_key(keys, values, out));
+  run(work);
+}
+
+// Each number goes to one input or the other at random.
+void measure_merge(const algorithm_setting& s, index_t n, const measure& run) {
+  std::vector<std::int32_t> halves[2];
+  for (index_t i = 0; i < n; ++i) halves[random_word(6, i) % 2].push_back(static_cast<std::int32_t>(i));
+  const auto a = to_device(s.where, view_of(halves[0]));
+  const auto b = to_device(s.where, view_of(halves[1]));
+  tensor<std::int32_t, 1> out(s.where, n);
+  workload work = moving(
+      n, n, [&] { fill(out, -1); }, [&] { return starts_with(out, n, [](index_t i) { return i; }); },
+      [&] { merge(a, b, out); });
+  if (s.host_peers) {
+    work.contenders.push_back({"std (1 thread)", [&] {
+                                 std::merge(a.data(), a.data() + a.size(), b.data(), b.data() + b.size(), out.data());
+                               }});
+  }
+  if (s.cub) work.contenders.push_back(s.cub->merge(a, b, out));
+  run(work);
+}
+
 void measure_transform(const algorithm_setting& s, index_t n, const measure& run) {
   const auto f = [](float x) { return 2 * x + 1; };
   const auto in = made<float>(s.where, n, term);
@@ -216,6 +251,8 @@ void add_workloads(const settings& run) {
     add_one("inclusive_scan float", n, measure_scan<float>);
     add_one("copy_if", fewer, measure_copy_if);
     add_one("reduce_by_key", fewer, measure_reduce_by_key);
+    add_one("inclusive_scan_by_key", fewer, measure_scan_by_key);
+    add_one("merge", fewer, measure_merge);
     add_one("transform", n, measure_transform);
     add_one("gather", fewer, measure_gather);
   }

@@ -2,7 +2,6 @@
 // OpenMP loop, MKL, cuSPARSE and PyTorch. "league" is a plan's own choice, and each of its kernels is shown too.
 #include <complex>
 
-#include <league/matrix_market.hpp>
 #include <league/spmv.hpp>
 
 #include "peers/cpu.hpp"
@@ -105,23 +104,14 @@ void measure_spmv(const context& on, const csr_matrix<T>& host_a, const measure&
               cost({spmv_kernel::blocked}), cost({spmv_kernel::automatic, true, false, true}));
 }
 
-bool is_complex_file(const std::string& path) {
-  detail::io::text_reader text(detail::io::market_operation, path);
-  detail::io::market_header header{};
-  read_banner(text, header);
-  return header.field == detail::io::market_field::complex;
-}
-
 }  // namespace
 
 void add_workloads(const settings& run) {
   const context on{run.where, run.timed && !run.tiny, run.peers && run.where.is_host() ? open_mkl() : std::nullopt,
                    cuda_library::cusparse(run), python_peer::open_for_vendor(run)};
   for (const std::string& path : run.files) {
-    add("spmv " + path.substr(path.rfind('/') + 1), [=](const measure& m) {
-      if (is_complex_file(path)) return measure_spmv(on, read_matrix_market<std::complex<double>>(path), m);
-      measure_spmv(on, read_matrix_market<double>(path), m);
-    });
+    add("spmv " + path.substr(path.rfind('/') + 1),
+        [=](const measure& m) { with_matrix_file(path, [&](const auto& a) { measure_spmv(on, a, m); }); });
   }
   if (!run.files.empty()) return;
   if (run.tiny && !run.sizes.empty()) {

@@ -4,6 +4,8 @@
 // has finished when it returns, and any result is on the host, as with league.
 #include <cstdint>
 
+#include <thrust/execution_policy.h>
+#include <thrust/merge.h>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
@@ -42,6 +44,16 @@ int sort_keys(void* work, std::size_t* work_bytes, Key* keys, Key* spare, int n,
   *in_spare = both.selector;
   return wait(work, status);
 }
+
+struct lent_memory {
+  using value_type = char;
+
+  char* block;
+  std::size_t bytes;
+
+  char* allocate(std::size_t wanted) const { return wanted <= bytes ? block : throw std::bad_alloc(); }
+  void deallocate(char* /*block*/, std::size_t /*bytes*/) const {}
+};
 
 struct is_positive {
   __host__ __device__ bool operator()(float x) const { return x > 0; }
@@ -97,6 +109,25 @@ int league_cub_inclusive_sum_int32(void* work, std::size_t* work_bytes, const st
 
 int league_cub_inclusive_sum_float(void* work, std::size_t* work_bytes, const float* in, float* out, int n) {
   return wait(work, cub::DeviceScan::InclusiveSum(work, *work_bytes, in, out, n));
+}
+
+int league_cub_inclusive_sum_by_key(void* work, std::size_t* work_bytes, const std::int32_t* keys, const float* in,
+                                    float* out, int n) {
+  return wait(work, cub::DeviceScan::InclusiveSumByKey(work, *work_bytes, keys, in, out, n));
+}
+
+// Thrust's, since CUDA 12.6's CUB has none. It asks for one index for each tile.
+int league_cub_merge(void* work, std::size_t* work_bytes, const std::int32_t* a, int m, const std::int32_t* b, int n,
+                     std::int32_t* out) {
+  *work_bytes = (static_cast<std::size_t>(m) + n) / 16 + 4096;
+  if (work == nullptr) return cudaSuccess;
+  lent_memory memory{static_cast<char*>(work), *work_bytes};
+  try {
+    thrust::merge(thrust::cuda::par_nosync(memory), a, a + m, b, b + n, out);
+  } catch (const std::exception&) {
+    return cudaErrorUnknown;
+  }
+  return wait(work, cudaSuccess);
 }
 
 int league_cub_sum(void* work, std::size_t* work_bytes, const float* in, int n, float* on_device, float* sum) {

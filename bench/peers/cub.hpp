@@ -59,6 +59,16 @@ class cub_library {
     return bound(name, in.data(), out.data(), length(in));
   }
 
+  contender inclusive_sum_by_key(const tensor<std::int32_t, 1>& keys, const tensor<float, 1>& in,
+                                 tensor<float, 1>& out) const {
+    return bound("inclusive_sum_by_key", keys.data(), in.data(), out.data(), length(in));
+  }
+
+  contender merge(const tensor<std::int32_t, 1>& a, const tensor<std::int32_t, 1>& b,
+                  tensor<std::int32_t, 1>& out) const {
+    return bound("merge", a.data(), length(a), b.data(), length(b), out.data());
+  }
+
   contender sum(const tensor<float, 1>& in, float& total) const {
     const auto result = on_device<float>(1);
     return keeping(result, bound("sum", in.data(), length(in), result->data(), &total));

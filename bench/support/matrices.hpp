@@ -1,4 +1,5 @@
-// Generated sparse matrices, on the host, with random values and sorted columns, and the check of a product.
+// Sparse matrices on the host, from a file or generated with random values and sorted columns, and the check of a
+// product.
 #pragma once
 
 #include <algorithm>
@@ -6,11 +7,21 @@
 #include <complex>
 #include <vector>
 
-#include <league/core/csr.hpp>
+#include <league/matrix_market.hpp>
 
 #include "support/data.hpp"
 
 namespace league::bench {
+
+// Calls visit(matrix), in double or complex double as the file is.
+template <class Visit>
+void with_matrix_file(const std::string& path, const Visit& visit) {
+  detail::io::text_reader text(detail::io::market_operation, path);
+  detail::io::market_header header{};
+  read_banner(text, header);
+  if (header.field == detail::io::market_field::complex) return visit(read_matrix_market<std::complex<double>>(path));
+  visit(read_matrix_market<double>(path));
+}
 
 // `append_row(row, columns)` appends a row's columns.
 template <class AppendRow>

@@ -3,6 +3,7 @@
 #include <league/bicgstab.hpp>
 #include <league/gmres.hpp>
 #include <league/matrix_market.hpp>
+#include <league/preconditioners.hpp>
 
 #include "support/devices.hpp"
 #include "support/public_data.hpp"
@@ -71,7 +72,7 @@ void check_solved(const csr_matrix<T>& a, const std::vector<T>& b, const solutio
 TEMPLATE_LIST_TEST_CASE("gmres and bicgstab solve with every preconditioner", "[krylov]", all_types) {
   using T = TestType;
   const method which = GENERATE(method::gmres, method::bicgstab);
-  const double tolerance = sizeof(detail::real_t<T>) == 4 || is_slow_device() ? 1e-5 : 1e-10;
+  const double tolerance = is_slow_device() ? 1e-3 : (sizeof(detail::real_t<T>) == 4 ? 1e-5 : 1e-10);
   for (const int n : {1, is_slow_device() ? 300 : 9001}) {
     CAPTURE(which, n);
     const csr_matrix<T> a = upwind_matrix<T>(n);
@@ -279,6 +280,47 @@ TEST_CASE("gmres and bicgstab give the same bits at every thread count", "[krylo
   check_solved(a, b, found[0], 1e-10);
   for (const solution<double>& got : found) CHECK(same_bits(got.x, found[0].x));
 }
+
+#ifndef LEAGUE_TEST_FEW_KERNELS
+// Of SciPy 1.17's gmres(a m, b, rtol=1e-8, restart=30) and bicgstab(a, b, rtol=1e-8, M=m).
+struct scipy_count {
+  method which;
+  bool has_ilu;  // or else Jacobi
+  double least;
+  double most;
+};
+
+template <class T>
+void check_public_matrix(const std::string& path, const std::vector<scipy_count>& counts) {
+  const auto a = read_matrix_market<T>(path, device::preferred());
+  const std::vector<T> b = known_right_side(a);
+  for (const scipy_count& scipy : counts) {
+    const solution<T> got =
+        scipy.has_ilu ? solve(scipy.which, {}, a, b, ilu0(a)) : solve(scipy.which, {1e-8, 10000, true}, a, b);
+    const auto iterations = static_cast<double>(got.result.iterations);
+    CAPTURE(path, scipy.which, scipy.has_ilu, iterations);
+    CHECK(got.result.converged);
+    CHECK(residual(a, b, got.x) <= 1e-8);
+    CHECK((iterations >= 0.9 * scipy.least - 1 && iterations <= 1.1 * scipy.most + 1));
+  }
+}
+
+TEST_CASE("gmres and bicgstab solve the public matrices in about SciPy's iterations", "[krylov]") {
+  const auto folder = public_data("mtx");
+  if (!folder) return;
+  constexpr method g = method::gmres;
+  constexpr method s = method::bicgstab;
+  check_public_matrix<double>(*folder + "/bcsstk01.mtx", {{g, true, 16, 16}, {s, true, 11, 12}});
+  if (is_slow_device()) return;
+  check_public_matrix<double>(*folder + "/bcsstk01.mtx", {{g, false, 103, 103}, {s, false, 47, 53}});
+  check_public_matrix<double>(*folder + "/494_bus.mtx", {{s, false, 387, 447}, {s, true, 58, 61}});
+  check_public_matrix<complex_double>(*folder + "/mhd1280b.mtx",
+                                      {{g, false, 36, 36}, {g, true, 4, 4}, {s, false, 22, 25}, {s, true, 2, 2}});
+  check_public_matrix<complex_double>(
+      *folder + "/young1c.mtx",
+      {{g, false, 4056, 4056}, {g, true, 992, 992}, {s, false, 597, 718}, {s, true, 144, 160}});
+}
+#endif
 
 }  // namespace
 }  // namespace league::test

@@ -30,12 +30,12 @@ extern league::tensor<float, 3> statistics;
 extern league::tensor<league::bfloat16, 4> d_out, dq, dk, dv;
 }  // namespace attention_page
 
-namespace cg_page {
+namespace solvers_page {
 extern league::csr_matrix<double> a;
 extern list<double> b, x, my_b, my_x, my_diagonal;
 extern MPI_Comm comm;
 extern std::function<void(list<const double>, list<double>)> multiply;
-}  // namespace cg_page
+}  // namespace solvers_page
 
 namespace filters_page {
 extern league::index_t expected_keys, capacity;

@@ -1,6 +1,8 @@
 #include <complex>
 
+#include <league/mpi/bicgstab.hpp>
 #include <league/mpi/cg.hpp>
+#include <league/mpi/gmres.hpp>
 
 #include "support.hpp"
 #include "support/sparse.hpp"
@@ -139,6 +141,37 @@ TEST_CASE("cg over ranks takes one rank's steps to one rank's solution") {
   });
 }
 
+TEST_CASE("gmres and bicgstab over ranks take one rank's iterations, and solve with block ILU(0)") {
+  constexpr index_t n = 45;
+  csr_matrix<double> whole = laplacian(n);
+  std::vector<double> values = to_vector(whole.values());
+  for (std::size_t e = 1; e < values.size(); e += 3) values[e] *= 0.5;
+  copy(view_of(values), whole.values());
+  const std::vector<double> b = small_integers<double>(n);
+  const auto all_b = to_device(whole.where(), view_of(b));
+  const auto zeros = [&] { return to_device(whole.where(), view_of(std::vector<double>(n))); };
+  auto all_x = zeros();
+  const index_t gmres_steps = gmres(whole, all_b, all_x, {1e-10, 100, true}).iterations;
+  const index_t bicgstab_steps = bicgstab(whole, all_b, zeros(), {1e-10, 100, true}).iterations;
+  const std::vector<double> solution = to_vector(all_x);
+  for_each_layout(n, [&](const mpi::communicator& ranks, mpi::range mine) {
+    const mpi::spmv_plan a(ranks, rows_of(ranks, whole, mine));
+    const auto my_b = placed(ranks, part_of(b, mine));
+    const auto iterations_of = [&](const auto& solve) {
+      auto x = placed(ranks, std::vector<double>(mine.size()));
+      const cg_result got = solve(x);
+      CHECK(got.converged);
+      const std::vector<double> found = to_vector(x);
+      for (index_t i = 0; i < mine.size(); ++i) CHECK(std::abs(found[i] - solution[mine.first + i]) < 1e-8);
+      return got.iterations;
+    };
+    CHECK(iterations_of([&](auto& x) { return mpi::gmres(a, my_b, x, {1e-10, 100, true}); }) == gmres_steps);
+    CHECK(iterations_of([&](auto& x) { return mpi::bicgstab(a, my_b, x, {1e-10, 100, true}); }) == bicgstab_steps);
+    const auto m = ilu0(a.diagonal_block());
+    CHECK(iterations_of([&](auto& x) { return mpi::gmres(a, my_b, x, m, {1e-10}); }) < 2 * ranks.size());
+  });
+}
+
 TEST_CASE("cg over ranks solves with the values that its plan's matrix has now") {
   const mpi::communicator ranks = communicators()[0];
   auto rows = rows_of(ranks, laplacian(60), ranks.share_of(60));
@@ -203,7 +236,7 @@ TEST_CASE("a plan that one rank has moved from is refused on all") {
                     from_last(ranks, "mpi::spmv_plan::update_values: the plan was moved from"));
 }
 
-TEST_CASE("a product, and an iteration of cg, take two small all-reduces") {
+TEST_CASE("a product and the solvers' iterations take the small all-reduces that the manual gives") {
   const mpi::communicator ranks = communicators()[0];
   const mpi::range mine = ranks.share_of(60);
   const mpi::spmv_plan a(ranks, rows_of(ranks, laplacian(60), mine));
@@ -212,6 +245,14 @@ TEST_CASE("a product, and an iteration of cg, take two small all-reduces") {
   const auto solve = [&](index_t steps) { return status_reductions_in([&] { mpi::cg(a, b, zeros(), {0, steps}); }); };
   CHECK(status_reductions_in([&] { mpi::spmv(1, a, b, 0, zeros()); }) == 2);
   CHECK(solve(4) - solve(3) == 2);
+  const auto by_gmres = [&](index_t steps) {
+    return status_reductions_in([&] { mpi::gmres(a, b, zeros(), {0, steps}); });
+  };
+  const auto by_bicgstab = [&](index_t steps) {
+    return status_reductions_in([&] { mpi::bicgstab(a, b, zeros(), {0, steps}); });
+  };
+  CHECK(by_gmres(4) - by_gmres(3) == 3);
+  CHECK(by_bicgstab(4) - by_bicgstab(3) == 5);
 }
 
 TEST_CASE("a rank that has no memory to copy cg's options fails it on all") {

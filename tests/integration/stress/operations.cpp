@@ -114,6 +114,8 @@ std::string scans(device where, const caller& make) {
   make([&] { found[1] = reduce_by_key(x, x, firsts, sums); }, of(x));
   make([&] { gather(x, counts, firsts); }, of(x, counts));
   make([&] { inclusive_scan(sums, sums); }, of(sums));
+  make([&] { merge(sums.slice(0, 0, 100), sums.slice(0, 100, n), firsts); }, of(sums));
+  make([&] { exclusive_scan_by_key(x, firsts, firsts); }, of(x, firsts));
   make([&] { found[2] = partition(sums, sums, is_odd); }, of(sums));
   make([&] { found[3] = unique(x, x); }, of(x));
   make([&] { found[4] = copy_if(firsts, firsts, is_odd); }, of(firsts));
@@ -182,6 +184,8 @@ std::string solves(device where, const caller& make) {
     make([&] { spmv(1, plan, b, 2, x); }, inputs);
   }
   make([&] { cg(a, b, x, {1e-3, 3, true}); }, inputs);
+  make([&] { gmres(a, b, x, {1e-3, 2, true}); }, inputs);
+  make([&] { bicgstab(a, b, x, {1e-3, 1, true}); }, inputs);
   return bytes_of(x, c, diagonal(transpose(a)));
 }
 

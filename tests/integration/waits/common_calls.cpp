@@ -1,6 +1,8 @@
 // The calls that programs make thousands of times, at sizes that take several teams.
+#include <league/bicgstab.hpp>
 #include <league/blas.hpp>
 #include <league/cg.hpp>
+#include <league/gmres.hpp>
 #include <league/hash_map.hpp>
 #include <league/kmeans.hpp>
 #include <league/scan.hpp>
@@ -55,7 +57,7 @@ void check_solver(const std::string& name, long most, const std::function<void(i
   check_waits("the start and end of " + name, twenty - 20 * (more / 4));
 }
 
-TEST_CASE("an iteration of cg waits twice", "[waits]") {
+TEST_CASE("an iteration of cg or gmres waits twice, and one of bicgstab four times", "[waits]") {
   const csr_matrix<double> a = laplacian(2500);
   const spmv_plan plan(a);
   const auto b = numbers<double>(100, a.rows());
@@ -63,6 +65,8 @@ TEST_CASE("an iteration of cg waits twice", "[waits]") {
   const auto zero = [&] { fill(x, 0); };
   check_solver("cg", 2, [&](int steps) { REQUIRE(cg(plan, b, x, {0, steps}).iterations == steps); }, zero);
   check_solver("cg", 2, [&](int steps) { REQUIRE(cg(a, b, x, {0, steps, true}).iterations == steps); }, zero);
+  check_solver("gmres", 2, [&](int steps) { REQUIRE(gmres(plan, b, x, {0, steps}).iterations == steps); }, zero);
+  check_solver("bicgstab", 4, [&](int steps) { REQUIRE(bicgstab(plan, b, x, {0, steps}).iterations == steps); }, zero);
 }
 
 TEST_CASE("an iteration of kmeans waits at most five times", "[waits]") {

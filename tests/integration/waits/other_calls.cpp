@@ -66,6 +66,10 @@ TEST_CASE("the algorithms and sorts wait as the manual says", "[waits]") {
   check_waits("iota", [&] { iota(z); });
   check_waits("gather", [&] { gather(x, offsets, y); });
   check_waits("scatter", [&] { scatter(x, z, y); });
+  check_waits("scatter_if", [&] { scatter_if(x, z, x, y); });
+  check_waits("merge", [&] { merge(z.slice(0, 0, 100), z.slice(0, 100, n), y); });
+  check_waits("inclusive_scan_by_key", [&] { inclusive_scan_by_key(x, x, y); });
+  check_waits("exclusive_scan_by_key", [&] { exclusive_scan_by_key(x, x, y); });
   check_waits("lower_bound", [&] { lower_bound(offsets, x, y); });
   check_waits("upper_bound", [&] { upper_bound(offsets, x, y); });
   check_waits("transform_reduce", [&] { transform_reduce(x, 0, plus, is_odd); });
