@@ -52,35 +52,37 @@ struct range_reducer {
 
   // A sum commutes, so one call can take a turn of every stream.
   value sum_round(index_t first) {
+    static_assert(streams * turn <= piece);
     constexpr bool is_array = is_array_of<decltype(terms.in), value>;
     for (index_t k = 0; k < apart / turn; ++k, first += turn) {
-      if (is_array && contiguous) {
-        totals[k] = vector_sums<value>::reduce_streams(read(first, turn), apart);
+      if (contiguous) {
+        if constexpr (is_array) {
+          totals[k] = vector_sums<value>::reduce_streams(read(first, turn), apart);
+        } else {
+          totals[k] = sum_computed(terms, first);
+        }
         continue;
       }
-      if (contiguous) {
-        if constexpr (!is_array) evaluate_streams(terms, first, buffer);
-      } else {
-        LEAGUE_SCALAR_LOOP
-        for (int s = 0; s < streams; ++s)
-          detail::piece_of_terms(terms, false, first + s * apart, turn, buffer + s * turn);
-      }
+      LEAGUE_SCALAR_LOOP
+      for (int s = 0; s < streams; ++s)
+        detail::piece_of_terms(terms, false, first + s * apart, turn, buffer + s * turn);
       totals[k] = vector_sums<value>::reduce_streams(buffer, turn);
     }
     return detail::reduce_values(op, totals, apart / turn);
   }
 
-  [[gnu::noinline]] static void evaluate_streams(const Fold& all, index_t first, value* __restrict to) {
-    static_assert(streams * turn <= piece);
-    constexpr index_t step = cpu_algorithm_tuning::step_bytes / sizeof(value);
-    LEAGUE_SCALAR_LOOP
-    for (index_t i = 0; i < turn; i += step) {
-      LEAGUE_SCALAR_LOOP
-      for (int s = 0; s < streams; ++s) {
-        for (index_t j = 0; j < step; ++j)
-          to[s * turn + i + j] = all.term(contiguous_access{}, first + s * apart + i + j);
-      }
-    }
+  // The terms stay in registers. Stores that wait for memory would fill the store queue, and hold up later loads.
+  LEAGUE_ONE_COPY static value sum_computed(const Fold& all, index_t first) {
+    using sums = vector_sums<value>;
+    return sums::sum_streams([&](int stream, index_t i) __attribute__((always_inline)) {
+      value batch[sums::width];
+#ifndef __clang__  // g++ would make shorter vectors, and clang warns of a callable that it cannot vectorise
+#pragma omp simd simdlen(sums::width)
+#endif
+      for (index_t j = 0; j < sums::width; ++j)
+        batch[j] = all.term(contiguous_access{}, first + stream * apart + i + j);
+      return sums::load(batch);
+    });
   }
 };
 

@@ -19,7 +19,6 @@ inline constexpr double thread_calls = 2048;  // chosen
 // Reductions. A round is read as several streams, which take turns.
 inline constexpr int streams = 4;             // measured
 inline constexpr index_t turn_bytes = 512;    // measured
-inline constexpr index_t step_bytes = 128;    // measured: of each stream at a time, where a sum computes its terms
 inline constexpr index_t round_turns = 256;   // measured
 inline constexpr index_t most_parts = 1024;   // chosen: partial results, so also the most threads that can help
 inline constexpr int vector_chains = 4;       // chosen: independent sums, which hide the latency of one

@@ -106,16 +106,21 @@ struct vector_sums {
     return static_cast<T>(cpu::fold_lanes<1>(sums[0])[0]);
   }
 
-  // One turn of each stream, side by side.
   LEAGUE_ONE_COPY static T reduce_streams(const T* from, index_t apart) {
+    return sum_streams([=](int stream, index_t i) { return load(from + stream * apart + i); });
+  }
+
+  // One turn of each stream, side by side. read(stream, i) gives a vector.
+  template <class Read>
+  [[gnu::always_inline]] static T sum_streams(Read read) {
     constexpr int streams = cpu_algorithm_tuning::streams;
     vec sums[2 * streams];
     LEAGUE_EACH_REGISTER
-    for (int c = 0; c < 2 * streams; ++c) sums[c] = load(from + c / 2 * apart + c % 2 * width);
+    for (int c = 0; c < 2 * streams; ++c) sums[c] = read(c / 2, c % 2 * width);
     LEAGUE_SCALAR_LOOP
     for (index_t i = 2 * width; i < turn_of<T>; i += 2 * width) {
       LEAGUE_EACH_REGISTER
-      for (int c = 0; c < 2 * streams; ++c) sums[c] += load(from + c / 2 * apart + c % 2 * width + i);
+      for (int c = 0; c < 2 * streams; ++c) sums[c] += read(c / 2, c % 2 * width + i);
     }
     vec sum = sums[0] + sums[1];
     LEAGUE_EACH_REGISTER

@@ -170,8 +170,10 @@ struct cpu_filter_kernel {
   }
 
   static void first_round(const Problem own, index_t first, index_t count, piece_state& keys) {
+    // Apart, so that the hashes are made in vectors.
+    detail::for_piece(detail::all_contiguous(own.hashes), count,
+                      [&](auto a, index_t j) { keys.hashes[j] = detail::read(own.hashes, a, first + j); });
     const auto start = [&](index_t j) {
-      keys.hashes[j] = detail::read(own.hashes, strided_access{}, first + j);
       keys.probes[j] = own.table.probe(keys.hashes[j], 0);
       prefetch_block<writes>(own.table.blocks, keys.probes[j].block);
     };

@@ -6,7 +6,7 @@
 namespace league::detail::filter_tuning {
 
 inline constexpr int cpu_piece = 1024;             // measured: keys that go through the rounds together
-inline constexpr int cpu_ahead = 32;               // measured: how many keys early a block is prefetched
+inline constexpr int cpu_ahead = 128;              // measured on Zen 5: how many keys early a block is prefetched
 inline constexpr int cpu_victims_ahead = 4;        // chosen: residents whose other buckets an eviction prefetches
 inline constexpr double cpu_thread_keys = 4096;    // chosen: the fewest that pay for a thread
 inline constexpr index_t cpu_batches = 16 * 1024;  // measured: probes that a thread sends to all others at once
