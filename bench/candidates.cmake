@@ -21,6 +21,13 @@ foreach(entry IN LISTS league_entries)
 endforeach()
 list(REMOVE_DUPLICATES benchmarks)
 
+# For the tests: the least that reach the large tilings, or fill several tiles.
+set(size_gemm --size=512)
+set(size_attention --size=256)
+set(size_kmeans --size=1100)
+set(size_sort --size=20000)
+set(size_algorithm --size=20000)
+
 add_custom_target(league_sweeps)
 foreach(benchmark IN LISTS benchmarks)
   foreach(number 1 2)
@@ -32,7 +39,7 @@ foreach(benchmark IN LISTS benchmarks)
     add_dependencies(league_sweeps ${program})
     if(LEAGUE_TEST_SIMULATED AND (LEAGUE_TEST_ADOPTION OR NOT "sm_90a" IN_LIST league_archs))
       set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL OFF)
-      league_add_test(${program} ${league_runner} COMMAND $<TARGET_FILE:${program}> ${tiny})
+      league_test_program(${program} ${tiny} ${size_${benchmark}})
     elseif(LEAGUE_TEST_SIMULATED AND benchmark STREQUAL "random")  # the quickest to build, for the test of the report
       set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL OFF)
     endif()

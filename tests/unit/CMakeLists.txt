@@ -26,6 +26,9 @@ if(league_nvidia_archs OR league_amd_archs)
   set(programs league_tests_core)
   foreach(source IN LISTS families)
     get_filename_component(family "${source}" NAME_WE)
+    if(NOT family MATCHES "${LEAGUE_TEST_FAMILIES}")
+      continue()
+    endif()
     league_add_suite(league_tests_${family} "${source}")
     list(APPEND programs league_tests_${family})
     file(STRINGS "${source}" has_large_tests REGEX "\\[\\.large\\]")
@@ -70,12 +73,16 @@ foreach(program IN LISTS programs)
   league_test_program(${program})
 endforeach()
 
-if(LEAGUE_TEST_SIMULATED)
+if(LEAGUE_TEST_SIMULATED AND TARGET league_tests_sort)
   league_add_test(league_tests_sort/one-team ${league_runner} COMMAND $<TARGET_FILE:league_tests_sort> [one_team]
                   ENVIRONMENT OMP_NUM_TEAMS=1)
+endif()
+if(LEAGUE_TEST_SIMULATED AND TARGET league_tests_gemm)
   league_add_test(league_tests_gemm/main-loops
                   COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check_loops.py"
                           ${league_disassemblers} $<TARGET_FILE:league_tests_gemm> ${league_archs})
+endif()
+if(LEAGUE_TEST_SIMULATED AND TARGET league_tests_algorithm)
   league_add_test(league_tests_algorithm/loads-in-flight
                   COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check_loads.py"
                           ${league_disassemblers} $<TARGET_FILE:league_tests_algorithm> ${league_archs})
@@ -103,7 +110,9 @@ foreach(seed 2 3)
     league_add_test(league_tests/hash-seed-${seed} COMMAND league_tests [hash],[filter]
                     ENVIRONMENT LEAGUE_EMULATOR_SEED=${seed})
   elseif(LEAGUE_TEST_SIMULATED)
-    foreach(program league_tests_hash_map league_tests_hash_multimap league_tests_hash_ref)
+    set(hash_programs ${programs})
+    list(FILTER hash_programs INCLUDE REGEX "_hash_")
+    foreach(program IN LISTS hash_programs)
       league_add_test(${program}/ptxsim-seed-${seed} ${league_runner} COMMAND $<TARGET_FILE:${program}>
                       ENVIRONMENT PTXSIM_SEED=${seed})
     endforeach()

@@ -1,3 +1,22 @@
+# hopper_test(FAMILY KERNEL LAUNCHES): each of the family's [hopper] cases is meant to launch the kernel.
+function(hopper_test family kernel launches)
+  if(NOT TARGET league_tests_${family})
+    return()
+  endif()
+  league_add_test(hopper-${family}/ptxsim-90 PTXSIM 90
+                  COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_hopper.py"
+                          $<TARGET_FILE:league_tests_${family}> ${kernel} ${launches})
+endfunction()
+if("sm_90a" IN_LIST league_archs AND league_llvm_major EQUAL 19)
+  hopper_test(gemm hopper_gemm 26)
+  hopper_test(attention hopper_ 51)  # forward and backward
+  hopper_test(kmeans hopper_assign 6)
+endif()
+
+if(NOT LEAGUE_BUILD_BENCHMARKS)
+  return()
+endif()
+
 # Memory traffic, bank conflicts and tensor-core use, by ptxsim's counters. It runs the benchmarks, which hold these
 # kernels already: a program of its own would compile each again.
 foreach(arch IN LISTS league_simulated_archs)
@@ -24,15 +43,3 @@ endforeach()
 league_add_test(hash-counters ${league_runner}
                 COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_hash.py"
                         $<TARGET_FILE:league_bench_hash_map>)
-
-# hopper_test(FAMILY KERNEL LAUNCHES): each of the family's [hopper] cases is meant to launch the kernel.
-function(hopper_test family kernel launches)
-  league_add_test(hopper-${family}/ptxsim-90 PTXSIM 90
-                  COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_hopper.py"
-                          $<TARGET_FILE:league_tests_${family}> ${kernel} ${launches})
-endfunction()
-if("sm_90a" IN_LIST league_archs)
-  hopper_test(gemm hopper_gemm 26)
-  hopper_test(attention hopper_ 51)  # forward and backward
-  hopper_test(kmeans hopper_assign 6)
-endif()

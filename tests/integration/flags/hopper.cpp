@@ -13,6 +13,7 @@ int main() {
   league::gemm(a, league::transposed(a), c);
   league::gemm(1, a, league::transposed(a), 1, c, [](float value, league::index_t, league::index_t) { return -value; });
   const bool is_right = league::to_vector(c) == std::vector<float>(side * side, -32);
-  std::printf("%s on %s\n", is_right ? "right" : "WRONG", where.name().c_str());
+  const auto& tile = league::detail::gpu::large_gemm::wgmma_half;  // which a tuning file may change
+  std::printf("%s on %s, in tiles of %d by %d\n", is_right ? "right" : "WRONG", where.name().c_str(), tile[0], tile[1]);
   return is_right ? 0 : 1;
 }
