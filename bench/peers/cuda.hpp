@@ -104,6 +104,8 @@ class cuda_library {
   }
 
  private:
+  friend class cusparse_peer;
+
   cuda_library(const library& code, const cuda_driver& driver, void* handle)
       : code_(code), driver_(driver), handle_(handle) {}
 
