@@ -33,7 +33,8 @@ bool is_square_of(const csr_matrix<double>& a, const csr_matrix<double>& c) {
       for (index_t e = a.offsets()(row); right && e < a.offsets()(row + 1); ++e) {
         for (index_t j = a.offsets()(a.columns()(e)); right && j < a.offsets()(a.columns()(e) + 1); ++j) {
           const index_t place = places[a.columns()(j)] - start;
-          if (right = place >= 0; right) (sums[place] ? *sums[place] : sums[place].emplace()).add(a.values()(e), a.values()(j));
+          if (right = place >= 0; right)
+            (sums[place] ? *sums[place] : sums[place].emplace()).add(a.values()(e), a.values()(j));
         }
       }
       for (index_t e = start; e < c.offsets()(row + 1); ++e)

@@ -1,5 +1,5 @@
-// cuSPARSE's triangular solve, ILU(0) and product of sparse matrices, in double. Analyses and buffers are made before the
-// first run, untimed, so that one which is refused fails alone.
+// cuSPARSE's triangular solve, ILU(0) and product of sparse matrices, in double. Analyses and buffers are made before
+// the first run, untimed, so that one which is refused fails alone.
 #pragma once
 
 #include <league/copy.hpp>
@@ -20,14 +20,16 @@ class cusparse_peer {
     return lazily([=, on = *this](workspace& work) {
       const auto matrix = on.matrix_of(a);
       const int attributes[] = {options.upper ? 1 : 0, options.unit_diagonal ? 1 : 0};  // fill mode, diagonal type
-      for (const int i : {0, 1}) on.code().call("cusparseSpMatSetAttribute", matrix.get(), i, attributes + i, sizeof(int));
+      for (const int i : {0, 1})
+        on.code().call("cusparseSpMatSetAttribute", matrix.get(), i, attributes + i, sizeof(int));
       const auto in = on.cuda_.descriptor("cusparseCreateDnVec", "cusparseDestroyDnVec", a.rows(), b, type);
       const auto out = on.cuda_.descriptor("cusparseCreateDnVec", "cusparseDestroyDnVec", a.rows(), x, type);
       const auto plan = on.cuda_.descriptor("cusparseSpSV_createDescr", "cusparseSpSV_destroyDescr");
       work.handles = {matrix, in, out, plan};
       const auto step = [&](const char* name, auto... last) {
         return on.cuda_
-            .waiting(name, plain, &cuda_one<double>, matrix.get(), in.get(), out.get(), type, usual, plan.get(), last...)
+            .waiting(name, plain, &cuda_one<double>, matrix.get(), in.get(), out.get(), type, usual, plan.get(),
+                     last...)
             .run;
       };
       std::size_t bytes = 0;
@@ -120,8 +122,9 @@ class cusparse_peer {
     const auto step = [&](const char* name, auto... last) {
       constexpr int insufficient_resources = 11;
       const auto call = [&](auto... arguments) { return code().get<int(decltype(arguments)...)>(name)(arguments...); };
-      const int status = call(cuda_.handle_, plain, plain, &cuda_one<double>, work.handles[0].get(), work.handles[1].get(),
-                              &cuda_zero<double>, product.get(), type, usual, plan.get(), last...);
+      const int status =
+          call(cuda_.handle_, plain, plain, &cuda_one<double>, work.handles[0].get(), work.handles[1].get(),
+               &cuda_zero<double>, product.get(), type, usual, plan.get(), last...);
       if (status == insufficient_resources) throw declined("it has too many products for its memory");
       if (status != 0) detail::fail<error>(name, " returned ", status);
     };

@@ -15,13 +15,16 @@ class mkl_sparse {
     return code ? std::optional(mkl_sparse(*code)) : std::nullopt;
   }
 
+  // Its upper solve is wrong if x holds NaNs beforehand, so x is cleared, untimed.
   contender solve(csr_view<double> a, triangular_options options, const double* b, double* x) const {
     const description triangle{23, options.upper ? 41 : 40, options.unit_diagonal ? 51 : 50};
     const auto matrix = handle_of(a);
     code_.call("mkl_sparse_set_sv_hint", matrix.get(), not_transposed, triangle, expected_calls);
     code_.call("mkl_sparse_optimize", matrix.get());
-    return {"MKL",
-            [matrix, call = code_.bind("mkl_sparse_d_trsv", not_transposed, 1.0, matrix.get(), triangle, b, x)] { call(); }};
+    return {
+        "MKL",
+        [matrix, call = code_.bind("mkl_sparse_d_trsv", not_transposed, 1.0, matrix.get(), triangle, b, x)] { call(); },
+        [=] { std::fill_n(x, a.rows(), 0.0); }};
   }
 
   // Of a symmetric matrix, from the x that is given.
@@ -30,7 +33,8 @@ class mkl_sparse {
     const auto matrix = handle_of(a);
     code_.call("mkl_sparse_set_symgs_hint", matrix.get(), not_transposed, symmetric, expected_calls);
     code_.call("mkl_sparse_optimize", matrix.get());
-    return {"MKL", [matrix, call = code_.bind("mkl_sparse_d_symgs", not_transposed, matrix.get(), symmetric, 1.0, b, x)] {
+    return {"MKL",
+            [matrix, call = code_.bind("mkl_sparse_d_symgs", not_transposed, matrix.get(), symmetric, 1.0, b, x)] {
               call();
             }};
   }

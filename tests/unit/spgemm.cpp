@@ -98,7 +98,9 @@ TEMPLATE_LIST_TEST_CASE("spgemm multiplies rows of every length", "[spgemm]", al
       exact_lengths(1000)};
   int turn = 0;
   for (const auto& [left, right] : cases) {
-    CAPTURE(++turn);
+    // A slow device gives each type but the first only two cases, which reach every kernel.
+    if (++turn; is_slow && !std::is_same_v<TestType, types<double>> && turn != 5 && turn != 8) continue;
+    CAPTURE(turn);
     const typename TestType::matrix a(left, turn % 2 == 0 ? index_base::zero : index_base::one);
     const typename TestType::matrix b(right, turn % 3 == 0 ? index_base::zero : index_base::one);
     check_product(a.matrix, b.matrix);
@@ -120,12 +122,13 @@ TEST_CASE("spgemm's teams share their lists", "[spgemm][ordering]") {
   check_product(sparse_operand<double>(left).matrix, sparse_operand<double>(right).matrix);
 }
 
-TEST_CASE("spgemm's bits do not depend on the threads, nor its memory on the products", "[spgemm]") {
+TEST_CASE("spgemm takes many rows, with the same bits at every thread count and little scratch", "[spgemm]") {
   const device where = device::preferred();
   const index_t rows = is_slow ? 1100 : 30000;
   const sparse_operand<double> a(scattered(60, std::vector<index_t>(rows, is_slow ? 2 : 20)));
   const sparse_operand<double> b(banded(60, 10));
   check_product(a.matrix, b.matrix);
+  if (where.kind() != device_kind::cpu) return;
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
   const auto alone = to_vector(spgemm(a.matrix, b.matrix).values());

@@ -53,9 +53,10 @@ struct triangle_of {
 // columns.
 template <class T, class Word>
 struct packed_triangle {
-  const Word* rows;          // the row at each position
-  const Word* starts;        // of each position's span in `places`, and the end of the last
-  const Word* origins;       // of each position's span in `values`
+  const Word* rows;             // the row at each position
+  const row_number* positions;  // of each row
+  const Word* starts;           // of each position's span in `places`, and the end of the last
+  const Word* origins;          // of each position's span in `values`
   const row_number* places;  // of the unknown that each entry multiplies: its row on a CPU, and its position on a GPU
   const T* values;
   int has_diagonal;
@@ -96,35 +97,6 @@ struct sweep_problem {
   index_t x_stride;
   T* old_sums;      // for `smooth`: the second triangle without its diagonal, times the x that was given
   int* is_suspect;  // pinned; set if a diagonal or a result is not finite
-};
-
-// Fills old_sums.
-template <class T, class Word, bool HasPositions>
-struct sum_old_terms {
-  packed_triangle<T, Word> a;
-  const T* x;
-  index_t x_stride;
-  T* sums;
-
-  template <class Group>
-  void operator()(Group g, index_t /*none*/, index_t position) const {
-    const auto start = static_cast<index_t>(g.global(a.starts)[position]);
-    const auto length = static_cast<index_t>(g.global(a.starts)[position + 1]) - start;
-    const T* const values = g.global(a.values) + g.global(a.origins)[position];
-    T total{};
-    for (index_t k = g.first; k < length; k += g.step) {
-      const row_number place = g.global(a.places)[start + k];
-      if (place >= diagonal_entry) continue;
-      const auto row = static_cast<index_t>(HasPositions ? g.global(a.rows)[place] : place);
-      total = multiply_add(by_parts(values[k]), by_parts(g.global(x)[row * x_stride]), total);
-    }
-    total = g.reduce(total, add{});
-    if (g.leads()) g.global(sums)[g.global(a.rows)[position]] = total;
-  }
-
-  struct add {
-    T operator()(T left, T right) const { return left + right; }
-  };
 };
 
 LEAGUE_END_INLINE

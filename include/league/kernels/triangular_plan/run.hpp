@@ -48,6 +48,7 @@ class ordered_triangle {
   packed_triangle<T, word> packed() const {
     const bool copies = copy_.size() > 0;
     return {rows_.data(),
+            positions_.data(),
             starts_.data(),
             copies ? starts_.data() : origins_.data(),
             places_.data(),
@@ -59,8 +60,6 @@ class ordered_triangle {
   task_list tasks() const {
     return {tasks_.data(), max<index_t>(tasks_.size() - 1, 0), threads_, options_.upper, is_regular_};
   }
-
-  const row_number* positions() const { return positions_.data(); }
 
   index_t bytes() const { return bytes_in(rows_, starts_, origins_, positions_, places_, tasks_, copy_); }
 
@@ -98,18 +97,18 @@ class ordered_triangle {
         find_spans<Pattern, word>{a, has_diagonal, rows_.data(), starts_.data(), origins_.data(), positions_.data()});
     detail::prefix_sums<true>(at, starts_.data(), n + 1);
     places_ = {at.where, static_cast<index_t>(detail::fetch(at.operation, at.where, starts_.data() + n))};
-    if (!at.is_gpu()) positions_ = {};
+
     const gpu::tally<index_t> is_irregular(at);
     const list_places<Pattern, word> list{a,
                                           has_diagonal,
                                           rows_.data(),
                                           starts_.data(),
                                           origins_.data(),
-                                          positions_.data(),
+                                          at.is_gpu() ? positions_.data() : nullptr,
                                           places_.data(),
                                           is_irregular.data()};
     is_regular_ = detail::run_passes(at, is_irregular, row_pass{1, n, places_.size() / n + 1, list}) == 0;
-    width_bits_ = gpu::triangular_tuning::width_bits(places_.size(), n, at.facts.lanes);
+    width_bits_ = gpu::triangular_tuning::width_bits<T>(places_.size(), n, at.facts.lanes);
   }
 
   triangular_options options_;
@@ -117,7 +116,7 @@ class ordered_triangle {
   tensor<word, 1> rows_;
   tensor<word, 1> starts_;
   tensor<word, 1> origins_;
-  tensor<row_number, 1> positions_;  // of each row, on a GPU
+  tensor<row_number, 1> positions_;
   tensor<row_number, 1> places_;
   tensor<row_task, 1> tasks_;  // on a CPU
   tensor<T, 1> copy_;
@@ -143,7 +142,7 @@ bool run_sweeps(const site<Unit>& at, sweep_kind kind, const ordered_triangle<nu
                                                                   v.x.stride(0),
                                                                   old_sums.data(),
                                                                   is_suspect.data()};
-  at.is_gpu() ? gpu::sweep(at, p, first.positions()) : detail::cpu_sweep(at, p, first.tasks(), second.tasks());
+  at.is_gpu() ? gpu::sweep(at, p) : detail::cpu_sweep(at, p, first.tasks(), second.tasks());
   return is_suspect.value() == 0;
 }
 

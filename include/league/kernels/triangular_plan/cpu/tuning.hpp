@@ -19,6 +19,9 @@ inline constexpr index_t thread_steps = 16384;  // chosen: the least that pays f
 // Threads are used if the estimate of their time is below this share of a serial solve's.
 inline constexpr double worthwhile_share = 0.8;  // chosen
 
+inline constexpr index_t lookahead_steps = 512;      // measured on Zen 5: between a prefetch and its use
+inline constexpr index_t cached_steps = 512 * 1024;  // chosen: a smaller triangle is not prefetched
+
 inline constexpr int spins = 2000;  // chosen: then a waiting thread yields
 
 }  // namespace league::detail::cpu_triangular_tuning

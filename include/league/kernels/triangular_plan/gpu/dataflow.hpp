@@ -6,12 +6,11 @@
 //
 // A job has the types `value` and `row`, a constant `is_in_level_order`, its `results`, and
 //   length(t, position)                     the row's entries
-//   start(t, position, leads) -> row
-//   load(t, row, k, place, factor)          entry k. A place from diagonal_entry up waits for nothing
-//   note(row, place, factor)                each entry that was loaded
-//   prepare(group, row)                     by the whole warp, after any loads and before the wait for them
-//   fold(total, factor, value), combine     totals start from zero
-//   result(row, total), store(t, row, result)
+//   start(t, position, leads, total)        the row, which has a `length`; it may set the lane's first total
+//   load(t, row, first, step, k, place, factor)   entry first + k step. A place from diagonal_entry up waits for
+//   nothing note(row, place, factor)                each entry that was loaded prepare(group, row) by the whole warp,
+//   after any loads and before the wait for them fold(total, factor, value), combine     within a lane, and between
+//   lanes result(row, total), store(t, row, result)
 #pragma once
 
 #include <league/gpu/counters.hpp>
@@ -84,19 +83,22 @@ struct tagged_values {
 template <class Job>
 struct entry_batch {
   using value = typename Job::value;
-  static constexpr int size = triangular_tuning::batch;
+  using words_type = typename tagged_values<value>::words_type;
+  static constexpr int size = triangular_tuning::batch<value>;
 
   vec<row_number, size> places;
   vec<value, size> factors;
-  vec<typename tagged_values<value>::words_type, size> seen;
+  vec<value, size> found;
   unsigned lacking;  // a bit for each
 
-  template <class Team>
-  void load(Team t, const Job& job, typename Job::row& row, index_t first, int step) {
+  // Entries first, first + step and so on.
+  template <class Team, class Count>
+  void load(Team t, const Job& job, typename Job::row& row, Count first, int step) {
+    const auto left = static_cast<int>(min<Count>(row.length - min(first, row.length), size * Team::lanes));
     LEAGUE_UNROLL
     for (int k = 0; k < size; ++k) {
       places.v[k] = ignored_entry;
-      if (first + k * step < row.length) job.load(t, row, first + k * step, places.v[k], factors.v[k]);
+      if (k * step < left) job.load(t, row, first, step, k, places.v[k], factors.v[k]);
     }
     LEAGUE_UNROLL
     for (int k = 0; k < size; ++k) {
@@ -105,22 +107,27 @@ struct entry_batch {
     }
   }
 
+  // The places are pinned, or each one's address would stay in two more registers.
   template <class Team>
   void look(Team t, const Job& job) {
+    local<vec<words_type, size>> seen{};
     LEAGUE_UNROLL
     for (int k = 0; k < size; ++k) {
-      if ((lacking >> k & 1) != 0) job.results.look(t, places.v[k], seen.v[k]);
+      if ((lacking >> k & 1) != 0) job.results.look(t, Team::arch::pinned(places.v[k]), seen.v[k]);
     }
     LEAGUE_UNROLL
-    for (int k = 0; k < size; ++k) lacking &= job.results.is_ready(seen.v[k]) ? ~(1U << k) : ~0U;
+    for (int k = 0; k < size; ++k) {
+      if (!job.results.is_ready(seen.v[k])) continue;
+      found.v[k] = tagged_values<value>::value_in(seen.v[k]);
+      lacking &= ~(1U << k);
+    }
   }
 
   // In the order of the entries, and not of their arrival.
   value fold(value total) const {
     LEAGUE_UNROLL
     for (int k = 0; k < size; ++k) {
-      if (places.v[k] < diagonal_entry)
-        total = Job::fold(total, by_parts(factors.v[k]), tagged_values<value>::value_in(seen.v[k]));
+      if (places.v[k] < diagonal_entry) total = Job::fold(total, by_parts(factors.v[k]), by_parts(found.v[k]));
     }
     return total;
   }
@@ -135,47 +142,46 @@ struct entry_batch {
 };
 
 // Most resident warps are many levels early, and would flood L2 if each looked at all that it lacks. So a warp first
-// rests on one value, which is about two levels before its first row, `position`: twice as far back as that row's
-// latest dependency.
+// rests on one value, about two levels before its first row: twice as far back as that row's latest dependency.
 template <class Team, class Job>
-void rest_until_near(lane_group<Team> g, const Job& job, row_number after_latest, index_t position, int first_lane) {
-  const index_t latest = index_t{g.t.shuffle(g.reduce(after_latest, greater_of{}), first_lane)} - 1;
-  if (g.t.lane() == 0 && 2 * latest >= position) job.results.await(g.t, 2 * latest - position);
+void rest_until_near(lane_group<Team> g, const Job& job, row_number after_latest, row_number position, int first_lane) {
+  const index_t place = 2 * (index_t{g.reduce(after_latest, greater_of{})} - 1) - position;
+  if (g.t.lane() == first_lane && place >= 0) job.results.await(g.t, place);
   g.t.sync_warp();
 }
 
 // Each active group computes the row at `position`. The first of them starts at `first_lane`.
 template <class Team, class Job>
-void resolve(lane_group<Team> g, const Job& job, index_t position, bool is_active, int first_lane) {
+void resolve(lane_group<Team> g, const Job& job, row_number position, bool is_active, int first_lane) {
   using value = typename Job::value;
   const Team t = g.t;
-  const std::uint64_t my_group = ~std::uint64_t{0} >> (64 - g.step) << (t.lane() - g.first);
-  local<typename Job::row> row = job.start(t, position, is_active && g.leads());
+  local<value> total{};
+  local<typename Job::row> row = job.start(t, position, is_active && g.leads(), total);
   local<entry_batch<Job>> batch{};
-  value total{};
-  index_t next = g.first;
+  auto next = static_cast<decltype(row.length)>(g.first);
   bool must_load = is_active;
   bool is_waiting = is_active;
+  LEAGUE_NO_UNROLL
   for (bool is_first = true;; is_first = false) {
     if (t.ballot(must_load) != 0) {
       if (must_load) batch.load(t, job, row, next, g.step);
       must_load = false;
       job.prepare(g, row);
-      if (Job::is_in_level_order && is_first)
-        gpu::rest_until_near(g, job, batch.after_latest(), t.shuffle(position, first_lane), first_lane);
+      if (Job::is_in_level_order && is_first) gpu::rest_until_near(g, job, batch.after_latest(), position, first_lane);
     }
     batch.look(t, job);
     if (is_waiting && batch.lacking == 0) {
       total = batch.fold(total);
-      next += batch.size * g.step;
-      must_load = is_waiting = next < row.length;
+      const auto held = static_cast<decltype(next)>(batch.size * g.step);
+      must_load = is_waiting = row.length > held && next < row.length - held;
+      next += held;
     }
     const std::uint64_t waiting = t.ballot(is_waiting);
-    const bool is_complete = is_active && (waiting & my_group) == 0;
+    const bool is_complete = is_active && waiting >> (t.lane() & -g.step) << (64 - g.step) == 0;
     if (t.ballot(is_complete) != 0) {
-      const value result = job.result(row, g.reduce(total, typename Job::combine{}));
+      const value result = job.result(row, g.reduce(by_parts(total), typename Job::combine{}));
       if (is_complete && g.leads()) {
-        job.results.publish(t, position, result);
+        job.results.publish(t, Team::arch::pinned(position), result);
         job.store(t, row, result);
       }
       is_active &= !is_complete;
@@ -190,18 +196,22 @@ void resolve(lane_group<Team> g, const Job& job, index_t position, bool is_activ
 template <class Team, class Job>
 void resolve_task(Team t, const Job& job, index_t task, index_t rows, int width_bits) {
   const index_t first = (task * triangular_tuning::threads + t.warp() * Team::lanes) >> width_bits;
-  const auto lanes = static_cast<int>(min<index_t>((rows - first) * (1 << width_bits), Team::lanes));
-  const index_t mine = min(first + (t.lane() >> width_bits), rows - 1);
-  const index_t longest = (triangular_tuning::batch * triangular_tuning::most_batches) << width_bits;
-  const std::uint64_t long_rows = t.ballot(t.lane() < lanes && job.length(t, mine) > longest);
+  if (first >= rows) return;
+  const auto lanes = static_cast<int>(min<index_t>((rows - first) << width_bits, Team::lanes));
+  const auto first_row = static_cast<row_number>(first);
+  const unsigned longest = unsigned{triangular_tuning::most_lane_entries} << width_bits;
+  const std::uint64_t long_rows =
+      t.ballot(t.lane() < lanes && job.length(t, first_row + (t.lane() >> width_bits)) > longest);
   LEAGUE_NO_UNROLL
   for (int from = 0; from < lanes;) {
+    const Team again = t.afresh();
     const std::uint64_t later = long_rows >> from;
     const bool is_long = (later & 1) != 0;
     const int to = is_long ? from + (1 << width_bits) : (later != 0 ? from + __builtin_ctzll(later) : lanes);
     const int width = is_long ? Team::lanes : 1 << width_bits;
-    gpu::resolve(lane_group<Team>{t, t.lane() & (width - 1), width}, job, is_long ? first + (from >> width_bits) : mine,
-                 is_long || (t.lane() >= from && t.lane() < to), from);
+    const bool is_mine = again.lane() >= from && again.lane() < to;
+    gpu::resolve(lane_group<Team>{again, again.lane() & (width - 1), width}, job,
+                 first_row + ((is_mine ? again.lane() : from) >> width_bits), is_long || is_mine, is_long ? 0 : from);
     from = to;
   }
 }

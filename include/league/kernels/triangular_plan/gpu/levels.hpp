@@ -14,9 +14,9 @@ struct level_job {
   static constexpr bool is_in_level_order = false;
 
   struct row {
-    index_t rank;
-    index_t start;
-    index_t length;
+    row_number rank;
+    Word start;
+    Word length;
   };
 
   triangle_of<Pattern> triangle;
@@ -25,20 +25,20 @@ struct level_job {
   Word* rows;
 
   template <class Team>
-  row start(Team t, index_t rank, bool /*leads*/) const {
+  row start(Team t, row_number rank, bool /*leads*/, value /*total*/) const {
     const Pattern a = triangle.pattern.in(t);
     const index_t first = a.row_start(triangle.rank(rank));
-    return {rank, first, a.row_end(triangle.rank(rank)) - first};
+    return {rank, static_cast<Word>(first), static_cast<Word>(a.row_end(triangle.rank(rank)) - first)};
   }
 
   template <class Team>
-  index_t length(Team t, index_t rank) const {
-    return start(t, rank, false).length;
+  Word length(Team t, row_number rank) const {
+    return start(t, rank, false, 0).length;
   }
 
   template <class Team>
-  void load(Team t, const row& r, index_t k, row_number& place, value& /*factor*/) const {
-    place = static_cast<row_number>(t.global(triangle.pattern.columns)[r.start + k]);
+  void load(Team t, const row& r, Word first, int step, int k, row_number& place, value& /*factor*/) const {
+    place = static_cast<row_number>((t.global(triangle.pattern.columns) + r.start + first)[k * step]);
   }
 
   // Turns the column into a rank.
@@ -82,7 +82,7 @@ void find_levels(const site<Unit>& at, const triangle_of<Pattern>& a, row_number
   const index_t n = a.pattern.rows;
   const tagged_words words(at, tagged_values<row_number>::words_for(n));
   // In this order few of the resident rows are ready, so they get half the lanes, and twice as many are resident.
-  const int width_bits = triangular_tuning::width_bits(a.pattern.entries / 2, n, at.facts.lanes);
+  const int width_bits = triangular_tuning::width_bits<row_number>(a.pattern.entries / 2, n, at.facts.lanes);
   gpu::launch(at, dataflow_tasks(n, width_bits),
               levels_kernel<Pattern, Word>{{a, {words.data(), words.tag()}, levels, rows}, width_bits});
 }

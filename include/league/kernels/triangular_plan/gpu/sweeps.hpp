@@ -4,7 +4,6 @@
 // position, so the rows of a warp write adjacent words and, in a mesh, read nearly adjacent ones.
 #pragma once
 
-#include <league/kernels/algorithm/gpu/scan.hpp>
 #include <league/kernels/triangular_plan/gpu/dataflow.hpp>
 
 namespace league::detail::gpu {
@@ -17,52 +16,63 @@ struct sweep_job {
   static constexpr bool is_in_level_order = true;
 
   struct row {
-    index_t length;
+    Word length;
     Word start;
     Word origin;
-    Word number;
-    T given;     // the part of the right-hand side that is in memory
-    T carried;   // the first sweep's result
+    row_number number;
     T diagonal;  // this lane's share
-    T right;
     T inverse;
+    T added;  // to the result: the forward sweep's, in Gauss-Seidel's backward one
   };
 
-  const sweep_problem<T, Word>& p;
-  const row_number* first_positions;
+  // Copies: with a reference to the problem here, LLVM 19's OpenMP pass silently dropped the store to is_suspect.
+  sweep_problem<T, Word> p;
   tagged_values<T> first_results;
   bool is_second;
-  packed_triangle<T, Word> a;
   tagged_values<T> results;
 
-  template <class Team>
-  index_t length(Team t, index_t position) const {
-    return static_cast<index_t>(t.global(a.starts)[position + 1] - t.global(a.starts)[position]);
+  // Choosing at each use reads the launch's parameters, where a copy of the triangle would hold registers.
+  template <class Member>
+  Member mine(Member packed_triangle<T, Word>::* member) const {
+    const Member first = p.first.*member;
+    const Member second = p.second.*member;
+    return is_second ? +second : +first;
   }
 
+  using triangle = packed_triangle<T, Word>;
+
   template <class Team>
-  row start(Team t, index_t position, bool leads) const {
-    const Word number = t.global(a.rows)[position];
-    const Word first = t.global(a.starts)[position];
-    const Word origin = t.global(a.origins)[position];
-    const index_t entries = length(t, position);
-    T given{};
-    T carried{};
+  Word length(Team t, row_number position) const {
+    const Word* const starts = t.global(mine(&triangle::starts)) + position;
+    return starts[1] - starts[0];
+  }
+
+  // The leader's total starts from the negative of the right side.
+  template <class Team>
+  row start(Team t, row_number position, bool leads, T& total) const {
+    const auto number = static_cast<row_number>(t.global(mine(&triangle::rows))[position]);
+    const Word first = t.global(mine(&triangle::starts))[position];
+    const Word origin = t.global(mine(&triangle::origins))[position];
+    const Word entries = length(t, position);
+    T added{};
     if (leads) {
-      if (p.kind == sweep_kind::smooth) given = by_parts(t.global(p.old_sums)[number]);
-      if (is_second) {
-        carried = first_results.await(t, t.global(first_positions)[number]);
+      T old_sum{};
+      if (p.kind == sweep_kind::smooth) old_sum = by_parts(t.global(p.old_sums)[number]);
+      if (!is_second) {
+        total = old_sum + negative_of(by_parts(t.global(p.b)[number * p.b_stride]));
       } else {
-        given = by_parts(t.global(p.b)[static_cast<index_t>(number) * p.b_stride]) + negative_of(given);
+        const T carried = first_results.await(t, t.global(p.first.positions)[number]);
+        total = negative_of(p.kind == sweep_kind::factors ? by_parts(carried) : by_parts(old_sum));
+        if (p.kind != sweep_kind::factors) added = carried;
       }
     }
-    return {entries, first, origin, number, given, carried, {}, {}, {}};
+    return {entries, first, origin, number, {}, {}, added};
   }
 
   template <class Team>
-  void load(Team t, const row& r, index_t k, row_number& place, T& factor) const {
-    place = t.global(a.places)[static_cast<index_t>(r.start) + k];
-    factor = by_parts(t.global(a.values)[static_cast<index_t>(r.origin) + k]);
+  void load(Team t, const row& r, Word first, int step, int k, row_number& place, T& factor) const {
+    place = (t.global(mine(&triangle::places)) + (r.start + first))[k * step];
+    factor = by_parts((t.global(mine(&triangle::values)) + (r.origin + first))[k * step]);
   }
 
   static void note(row& r, row_number place, const T& factor) {
@@ -72,24 +82,22 @@ struct sweep_job {
   // The division comes before the wait, so it is not on the path from one level to the next.
   template <class Group>
   void prepare(Group g, row& r) const {
-    r.right = r.given + r.carried;
-    if (a.has_diagonal == 0) return;
+    if (mine(&triangle::has_diagonal) == 0) return;
     const T diagonal = g.reduce(by_parts(r.diagonal), plus{});
     // An infinite diagonal must show in the result.
     r.inverse = is_finite(diagonal) ? reciprocal_of(diagonal) : by_parts(diagonal);
-    if (is_second && p.kind != sweep_kind::factors) r.right = multiply_add(diagonal, r.carried, r.given);
   }
 
   static T fold(T total, T factor, T unknown) { return multiply_add(factor, unknown, total); }
 
   T result(const row& r, T total) const {
-    const T rest = r.right + negative_of(total);
-    return a.has_diagonal != 0 ? rest * r.inverse : by_parts(rest);
+    return mine(&triangle::has_diagonal) != 0 ? multiply_add(negative_of(total), r.inverse, r.added)
+                                              : negative_of(total);
   }
 
   template <class Team>
   void store(Team t, const row& r, T x) const {
-    if (is_second || p.kind == sweep_kind::one) t.global(p.x)[static_cast<index_t>(r.number) * p.x_stride] = x;
+    if (is_second || p.kind == sweep_kind::one) t.global(p.x)[Team::arch::pinned(r.number) * p.x_stride] = x;
     if (!is_finite(x)) *t.global(p.is_suspect) = 1;
   }
 };
@@ -102,7 +110,6 @@ struct sweeps_kernel {
   static constexpr int threads = triangular_tuning::threads;
 
   sweep_problem<T, Word> p;
-  const row_number* first_positions;
   tagged_values<T> results;
   task_queue queue;
   int old_tasks;
@@ -114,39 +121,45 @@ struct sweeps_kernel {
   template <class Team>
   void run(Team t, shared& s) const {
     const int claimed = Team::arch::uniform(static_cast<int>(gpu::claim(t, queue.claimed(), s, tasks)));
-    if (old_tasks > 0) sum_old_terms_first(t, claimed);
+    if (old_tasks > 0) {
+      // No sweep may write x, or read the sums, before all of them are made.
+      claimed < old_tasks ? make_old_sums(t, claimed) : queue.await(t, old_tasks);
+      if (queue.finish(t, 1) == tasks) atomic_ref(t.global(queue.finished())).store_relaxed(0);
+    }
     const int task = claimed - old_tasks;
     if (task < 0) return;
     const bool is_second = task >= first_tasks;
-    local<sweep_job<T, Word>> job{p,
-                                  first_positions,
-                                  results,
-                                  is_second,
-                                  choose(is_second, p.second, p.first),
-                                  results.from(is_second ? p.n : 0)};
-    gpu::resolve_task(t, job, is_second ? task - first_tasks : task, p.n, job.a.width_bits);
+    local<sweep_job<T, Word>> job{p, results, is_second, results.from(is_second ? p.n : 0)};
+    gpu::resolve_task(t, job, is_second ? task - first_tasks : task, p.n,
+                      job.mine(&packed_triangle<T, Word>::width_bits));
   }
 
-  // No sweep may write x, or read the sums, before all of them are made.
   template <class Team>
-  void sum_old_terms_first(Team t, int task) const {
-    if (task < old_tasks) {
-      local<group_kernel<sum_old_terms<T, Word, true>, threads>> pass{
-          {p.second, p.x, p.x_stride, p.old_sums}, p.n, p.n, p.second.width_bits};
-      local<no_shared> none{};
-      pass(t.as(task), none);
-    } else {
-      queue.await(t, old_tasks);
+  void make_old_sums(Team t, int task) const {
+    const packed_triangle<T, Word>& a = p.second;
+    const index_t wanted = (index_t{task} * threads + t.thread()) >> a.width_bits;
+    const index_t position = min(wanted, p.n - 1);
+    const int width = 1 << a.width_bits;
+    const Word start = t.global(a.starts)[position];
+    const Word length = t.global(a.starts)[position + 1] - start;
+    const T* const values = t.global(a.values) + t.global(a.origins)[position];
+    T total{};
+    LEAGUE_UNROLL_BY(2)
+    for (Word k = t.thread() & (width - 1); k < length; k += width) {
+      const row_number place = t.global(a.places)[start + k];
+      const T value = by_parts(values[k]);
+      if (place < diagonal_entry)
+        total = multiply_add(value, by_parts(t.global(p.x)[t.global(a.rows)[place] * p.x_stride]), total);
     }
-    if (queue.finish(t, 1) == tasks) atomic_ref(t.global(queue.finished())).store_relaxed(0);
+    total = lane_group<Team>{t, 0, width}.reduce(total, plus{});
+    if (wanted < p.n && (t.thread() & (width - 1)) == 0) t.global(p.old_sums)[t.global(a.rows)[position]] = total;
   }
 };
 
 LEAGUE_END_INLINE
 
-// `first_positions` has the first triangle's position of each row.
 template <class Unit, class T, class Word>
-void sweep(const site<Unit>& at, const sweep_problem<T, Word>& p, const row_number* first_positions) {
+void sweep(const site<Unit>& at, const sweep_problem<T, Word>& p) {
   const bool has_two = p.kind != sweep_kind::one;
   const tagged_words words(at, tagged_values<T>::words_for(has_two ? 2 * p.n : p.n));
   const zeroed_words counters(at, task_queue::word_count);
@@ -154,9 +167,7 @@ void sweep(const site<Unit>& at, const sweep_problem<T, Word>& p, const row_numb
   const auto second = static_cast<int>(has_two ? dataflow_tasks(p.n, p.second.width_bits) : 0);
   const int old = p.kind == sweep_kind::smooth ? second : 0;
   const int tasks = old + first + second;
-  gpu::launch(
-      at, tasks,
-      sweeps_kernel<T, Word>{p, first_positions, {words.data(), words.tag()}, {counters.data()}, old, first, tasks});
+  gpu::launch(at, tasks, sweeps_kernel<T, Word>{p, {words.data(), words.tag()}, {counters.data()}, old, first, tasks});
 }
 
 }  // namespace league::detail::gpu
