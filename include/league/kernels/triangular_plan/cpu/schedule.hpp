@@ -15,7 +15,7 @@
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
 
-struct row_run {
+struct rank_run {
   index_t steps;
   row_number first;  // a rank
   row_number level;
@@ -33,7 +33,7 @@ struct cpu_schedule_kernel {
   int threads;
   row_number* row_levels;  // by rank, and later the runs in order
   row_number* owners;      // by rank: its run, and later its task
-  row_run* runs;
+  rank_run* runs;
   run_level* levels;
   Word* rows;
   row_task* tasks;
@@ -93,7 +93,7 @@ struct cpu_schedule_kernel {
     const index_t n = triangle.pattern.rows;
     estimate found{};
     for (index_t rank = 0; rank < n; ++found.runs) {
-      row_run* const run = runs + found.runs;
+      rank_run* const run = runs + found.runs;
       *run = {0, static_cast<row_number>(rank), 0};
       do {
         owners[rank] = static_cast<row_number>(found.runs);
@@ -129,7 +129,7 @@ struct cpu_schedule_kernel {
     index_t position = 0;
     index_t room = 0;
     for (index_t i = 0; i < found.runs; ++i) {
-      const row_run* const run = runs + order[i];
+      const rank_run* const run = runs + order[i];
       const run_level& level = levels[run->level];
       const bool starts_level = i > 0 && runs[order[i - 1]].level != run->level;
       if (room <= 0 || (starts_level && !(is_thin(level) && is_thin(levels[run->level - 1])))) {
@@ -162,7 +162,7 @@ template <class Unit, class Pattern, class Word>
 tensor<row_task, 1> cpu_schedule(const site<Unit>& at, const triangle_of<Pattern>& a, int threads, Word* rows) {
   const index_t room = threads > 1 ? a.pattern.rows + 1 : 2;
   const scratch<row_number> numbers(at, 2 * room);
-  const scratch<row_run> runs(at, room);
+  const scratch<rank_run> runs(at, room);
   const scratch<run_level> levels(at, room);
   const scratch<row_task> tasks(at, room);
   index_t count = 0;
