@@ -66,26 +66,28 @@ struct cpu_schedule_kernel {
     tasks[*task_count = 1] = {static_cast<row_number>(n), 0};
   }
 
-  // Calls visit with each rank below `limit` that the row depends on. Returns the row's steps.
-  template <class Visit>
-  index_t for_each_dependency(index_t rank, index_t limit, const Visit& visit) const {
+  struct row_needs {
+    index_t steps;
+    row_number greatest;
+  };
+
+  // The row's steps, and the greatest of `value_of` over the ranks below `limit` that it depends on, or zero.
+  template <class ValueOf>
+  row_needs needs_of(index_t rank, index_t limit, const ValueOf& value_of) const {
     const Pattern& a = triangle.pattern;
     const index_t row = triangle.rank(rank);
-    index_t steps = cpu_triangular_tuning::row_steps;
+    row_needs needs{cpu_triangular_tuning::row_steps, 0};
     for (index_t e = a.row_start(row), end = a.row_end(row); e < end; ++e) {
       const index_t other = triangle.rank(a.column(e));
-      steps += other < rank ? 1 : 0;
-      if (other < limit) visit(other);
+      needs.steps += other < rank ? 1 : 0;
+      if (other < limit) needs.greatest = max(needs.greatest, value_of(other));
     }
-    return steps;
+    return needs;
   }
 
   void find_row_levels() const {
-    for (index_t rank = 0; rank < triangle.pattern.rows; ++rank) {
-      row_number* const level = row_levels + rank;
-      *level = 0;
-      for_each_dependency(rank, rank, [=](index_t other) { *level = max(*level, row_levels[other] + 1); });
-    }
+    for (index_t rank = 0; rank < triangle.pattern.rows; ++rank)
+      row_levels[rank] = needs_of(rank, rank, [this](index_t other) { return row_levels[other] + 1; }).greatest;
   }
 
   estimate cut_runs(index_t length) const {
@@ -97,8 +99,10 @@ struct cpu_schedule_kernel {
       *run = {0, static_cast<row_number>(rank), 0};
       do {
         owners[rank] = static_cast<row_number>(found.runs);
-        run->steps += for_each_dependency(
-            rank, run->first, [=](index_t other) { run->level = max(run->level, runs[owners[other]].level + 1); });
+        const row_needs needs =
+            needs_of(rank, run->first, [this](index_t other) { return runs[owners[other]].level + 1; });
+        run->steps += needs.steps;
+        run->level = max(run->level, needs.greatest);
       } while (++rank < n && row_levels[rank] > row_levels[run->first] && run->steps < length);
       if (run->level == found.levels) levels[found.levels++] = {};
       run_level& level = levels[run->level];
@@ -140,12 +144,13 @@ struct cpu_schedule_kernel {
       room -= run->steps;
       row_task* const task = tasks + count - 1;
       const auto number = static_cast<row_number>(count - 1);
+      const auto after_owner = [this, number](index_t other) {
+        return owners[other] != number ? owners[other] + 1 : 0;
+      };
       for (index_t rank = run->first; rank < run[1].first; ++rank) {
         rows[position++] = static_cast<Word>(triangle.rank(rank));
         owners[rank] = number;
-        for_each_dependency(rank, run->first, [=](index_t other) {
-          if (owners[other] != number) task->after = max(task->after, owners[other] + 1);
-        });
+        task->after = max(task->after, needs_of(rank, run->first, after_owner).greatest);
       }
     }
     tasks[*task_count = count] = {static_cast<row_number>(position), 0};
