@@ -103,7 +103,8 @@ struct cpu_schedule_kernel {
             needs_of(rank, run->first, [this](index_t other) { return runs[owners[other]].level + 1; });
         run->steps += needs.steps;
         run->level = max(run->level, needs.greatest);
-      } while (++rank < n && row_levels[rank] > row_levels[run->first] && run->steps < length);
+        ++rank;
+      } while (rank < n && row_levels[rank] > row_levels[run->first] && run->steps < length);
       if (run->level == found.levels) levels[found.levels++] = {};
       run_level& level = levels[run->level];
       level = {level.steps + run->steps, max(level.longest, run->steps), level.runs + 1};

@@ -172,7 +172,7 @@ void resolve(lane_group<Team> g, const Job& job, row_number position, bool is_ac
     batch.look(t, job);
     if (is_waiting && batch.lacking == 0) {
       total = batch.fold(total);
-      const auto held = static_cast<decltype(next)>(batch.size * g.step);
+      const auto held = static_cast<decltype(next)>(g.step) * batch.size;
       must_load = is_waiting = row.length > held && next < row.length - held;
       next += held;
     }
