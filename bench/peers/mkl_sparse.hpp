@@ -33,10 +33,8 @@ class mkl_sparse {
     const auto matrix = handle_of(a);
     code_.call("mkl_sparse_set_symgs_hint", matrix.get(), not_transposed, symmetric, expected_calls);
     code_.call("mkl_sparse_optimize", matrix.get());
-    return {"MKL",
-            [matrix, call = code_.bind("mkl_sparse_d_symgs", not_transposed, matrix.get(), symmetric, 1.0, b, x)] {
-              call();
-            }};
+    return {"MKL", [matrix, call = code_.bind("mkl_sparse_d_symgs", not_transposed, matrix.get(), symmetric, 1.0, b,
+                                              x)] { call(); }};
   }
 
   // dcsrilu0 numbers from 1, and takes its settings in the arrays of MKL's GMRES.

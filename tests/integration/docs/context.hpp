@@ -86,6 +86,11 @@ extern matrix<float> scores, costs, best, points, queries, distances, products;
 extern matrix<int> places, indices;
 }  // namespace neighbours_page
 
+namespace preconditioners_page {
+extern league::csr_matrix<double> a;
+extern list<double> b, x;
+}  // namespace preconditioners_page
+
 namespace random_page {
 extern list<double> v, distance;
 extern std::uint64_t seed, offset;
@@ -101,6 +106,10 @@ struct event {
 extern list<int> keys, values;
 extern list<event> events;
 }  // namespace sort_page
+
+namespace spgemm_page {
+extern league::csr_matrix<double> a, p;
+}  // namespace spgemm_page
 
 namespace sparse_assembly_page {
 extern list<int> row_indices, column_indices;

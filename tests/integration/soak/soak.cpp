@@ -217,5 +217,33 @@ TEST_CASE("sparse assembly and plans repeat") {
   });
 }
 
+// Each row waits for rows of other teams. A few rows are long, and the diagonal is dominant.
+TEST_CASE("triangular solves, ILU(0) and spgemm repeat") {
+  require_as_first([side = static_cast<int>(each_length() / 32)](device where) {
+    std::vector<int> rows;
+    std::vector<int> cols;
+    std::vector<float> values;
+    random_engine engine(1);
+    for (int row = 0; row < side; ++row) {
+      const int length = row % 5000 == 300 ? 200 : 5;
+      for (int k = 0; k < length; ++k) {
+        rows.push_back(row);
+        cols.push_back(k == 0 ? row : engine.uniform_int(std::max(row - 9000, 0), std::min(row + 9000, side - 1)));
+        values.push_back(k == 0 ? 2 : engine.uniform<float>() / static_cast<float>(length));
+      }
+    }
+    const auto there = [=](const auto& list) { return to_device(where, view_of(list)); };
+    return [=, a = shared(csr_from_triplets(side, side, there(rows), there(cols), there(values))),
+            b = shared(drawn<float>(where, 2, side, 9))] {
+      const auto factors = ilu0(*a);
+      const auto square = spgemm(*a, *a);
+      auto x = poisoned<float>(where, side);
+      factors(*b, x);
+      symmetric_gauss_seidel(*a).smooth(*b, x);
+      return bits_of(factors.factors().values(), x, square.columns(), square.values());
+    };
+  });
+}
+
 }  // namespace
 }  // namespace league::test

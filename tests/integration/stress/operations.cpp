@@ -189,6 +189,26 @@ std::string solves(device where, const caller& make) {
   return bytes_of(x, c, diagonal(transpose(a)));
 }
 
+std::string sweeps(device where, const caller& make) {
+  const int n = where.is_host() ? 10'000 : 20;
+  const csr_matrix<float> a = assembled(where, n, [](const auto& call, const snapshot& /*inputs*/) { call(); });
+  const auto b = reals(where, 1, n);
+  auto x = reals(where, 2, n);
+  const snapshot inputs = [&] { return bytes_of(a.offsets(), a.columns(), a.values(), b, x); };
+  triangular_plan<float> lower;
+  ilu0_preconditioner<float> factors;
+  gauss_seidel_preconditioner<float> smoother;
+  csr_matrix<float> square;
+  make([&] { lower = triangular_plan(a); }, inputs);
+  make([&] { factors = ilu0(a); }, inputs);
+  make([&] { smoother = symmetric_gauss_seidel(a, {true}); }, inputs);
+  make([&] { factors(b, x); }, inputs);
+  make([&] { smoother.smooth(b, x); }, inputs);
+  make([&] { lower.solve(x, x); }, inputs);
+  make([&] { square = spgemm(a, a); }, inputs);
+  return bytes_of(x, square.values());
+}
+
 std::string hashes(device where, const caller& make) {
   const index_t n = length_on(where) / 4;
   const auto keys = integers(where, 1, n, static_cast<int>(n));
@@ -227,9 +247,10 @@ std::string filters(device where, const caller& make) {
 }  // namespace
 
 const std::vector<operation>& all_operations() {
-  static const std::vector<operation> list{
-      {"copies", copies},    {"products", products},  {"attention", attends}, {"sorts", sorts},   {"scans", scans},
-      {"k-means", clusters}, {"selections", selects}, {"sparse", solves},     {"tables", hashes}, {"filters", filters}};
+  static const std::vector<operation> list{{"copies", copies},      {"products", products}, {"attention", attends},
+                                           {"sorts", sorts},        {"scans", scans},       {"k-means", clusters},
+                                           {"selections", selects}, {"sparse", solves},     {"tables", hashes},
+                                           {"filters", filters},    {"sweeps", sweeps}};
   return list;
 }
 
