@@ -11,7 +11,11 @@ namespace detail {
 struct copy_function {
   template <class From, class To, class Unit = this_unit>
   void operator()(From&& from, To&& to) const {
-    detail::run_copy<Unit>(from, to);
+    if constexpr (any_pointer_batch<From, To>) {
+      detail::run_copy_items<Unit>(from, to);
+    } else {
+      detail::run_copy<Unit>(from, to);
+    }
   }
 };
 
@@ -27,6 +31,9 @@ struct fill_function {
 // copy(from, to) copies each element of `from` to the same index of `to`. They have the same element type and extents,
 // and may be on different devices. `from` may be conjugated. They may overlap: the result is as if `from` were read
 // first. A strided side takes scratch of the copy's size on its own device.
+//
+// Either side may be a pointer_batch. The other is then one too, or a view of (item, element) or (item, row, column),
+// on the same device. A null pointer throws. These may not overlap, which is not checked.
 inline constexpr detail::copy_function copy{};
 
 // fill(to, value) sets every element to `value`, converted to the element type. It throws if integers cannot hold it.

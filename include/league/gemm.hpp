@@ -8,6 +8,9 @@
 // with them or with itself. As in BLAS, beta = 0 never reads c, alpha = 0 never reads a or b, and an empty inner
 // dimension still scales c.
 //
+// In a batch, alpha and beta may be views of rank 1 on its device, with a value for each item in the type of the sum.
+// An item whose alpha is 0 ignores the values of a and b, but they are still read.
+//
 // An epilogue is a function of (value, row, column), or of (value, row, column, item). It is called once for each
 // element with alpha a b + beta c in the type of the sum, and its result is stored. Until then that element of c keeps
 // its old value, which the epilogue may read.
@@ -52,25 +55,25 @@ using if_problems = std::enable_if_t<is_gemm_problem<typename List::value_type>,
 
 template <class Alpha, class A, class B, class Beta, class C, class Unit = detail::this_unit,
           detail::if_any_operand<A, B, C> = 0>
-void gemm(Alpha alpha, A&& a, B&& b, Beta beta, C&& c) {
+void gemm(const Alpha& alpha, A&& a, B&& b, const Beta& beta, C&& c) {
   detail::run_gemm<Unit>(alpha, a, b, beta, c);
 }
 
 template <class Alpha, class A, class B, class Beta, class C, class Unit = detail::this_unit,
           detail::if_any_operand<A, B, C> = 0>
-void gemm(Alpha alpha, A&& a, B&& b, Beta beta, C&& c, const gemm_options& options) {
+void gemm(const Alpha& alpha, A&& a, B&& b, const Beta& beta, C&& c, const gemm_options& options) {
   detail::run_gemm<Unit>(alpha, a, b, beta, c, detail::no_epilogue{}, options);
 }
 
 template <class Alpha, class A, class B, class Beta, class C, class F, detail::if_not<F, gemm_options> = 0,
           class Unit = detail::this_unit, detail::if_any_operand<A, B, C> = 0>
-void gemm(Alpha alpha, A&& a, B&& b, Beta beta, C&& c, F epilogue) {
+void gemm(const Alpha& alpha, A&& a, B&& b, const Beta& beta, C&& c, F epilogue) {
   detail::run_gemm<Unit>(alpha, a, b, beta, c, epilogue);
 }
 
 template <class Alpha, class A, class B, class Beta, class C, class F, class Unit = detail::this_unit,
           detail::if_any_operand<A, B, C> = 0>
-void gemm(Alpha alpha, A&& a, B&& b, Beta beta, C&& c, F epilogue, const gemm_options& options) {
+void gemm(const Alpha& alpha, A&& a, B&& b, const Beta& beta, C&& c, F epilogue, const gemm_options& options) {
   detail::run_gemm<Unit>(alpha, a, b, beta, c, epilogue, options);
 }
 

@@ -1,4 +1,4 @@
-// pointer_batch: matrices of one shape, wherever an array of pointers says they are.
+// pointer_batch: matrices or vectors of one shape, wherever an array of pointers says they are.
 #pragma once
 
 #include <league/core/check.hpp>
@@ -10,6 +10,9 @@ template <class T>
 class pointer_batch {
  public:
   using element_type = T;
+
+  // Contiguous vectors. They are matrices of one column, and any such matrices serve as vectors.
+  pointer_batch(view<T* const, 1> pointers, index_t length) : pointer_batch(pointers, length, 1) {}
 
   // Row-major and dense.
   pointer_batch(view<T* const, 1> pointers, index_t rows, index_t cols)
@@ -64,4 +67,38 @@ pointer_batch<T> conjugated(pointer_batch<T> batch) {
   return batch;
 }
 
+namespace detail {
+
+template <class V>
+struct batch_value : type_tag<value_of<V>> {};
+template <class T>
+struct batch_value<pointer_batch<T>> : type_tag<std::remove_cv_t<T>> {};
+
+// value_of, for an argument that may be a pointer_batch.
+template <class V>
+using batch_value_t = typename batch_value<plain_t<V>>::type;
+
+template <class... Arguments>
+inline constexpr bool any_pointer_batch = (is_pointer_batch<plain_t<Arguments>> || ...);
+
+// The extents and strides of (item, row, column), with no data.
+template <class T>
+view<T, 3> layout_of(const pointer_batch<T>& batch) {
+  return {unchecked,
+          batch.where(),
+          nullptr,
+          {batch.extent(0), batch.extent(1), batch.extent(2)},
+          {0, batch.stride(1), batch.stride(2)}};
+}
+
+// Those of (item, element), for matrices of one column or one row.
+template <class T>
+view<T, 2> vector_layout_of(const char* operation, const char* name, const pointer_batch<T>& batch) {
+  if (batch.extent(1) != 1 && batch.extent(2) != 1)
+    fail(operation, ": ", name, " must point to vectors, but its items are ", batch.extent(1), "x", batch.extent(2));
+  const int along = batch.extent(2) == 1 ? 1 : 2;
+  return {unchecked, batch.where(), nullptr, {batch.extent(0), batch.extent(along)}, {0, batch.stride(along)}};
+}
+
+}  // namespace detail
 }  // namespace league

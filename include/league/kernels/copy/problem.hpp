@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <array>
 
+#include <league/core/number.hpp>
 #include <league/core/raw.hpp>
+#include <league/core/strided_rows.hpp>
 #include <league/core/view.hpp>
 
 namespace league::detail {
@@ -131,7 +133,7 @@ struct memory_source {
   }
 
   template <class Team>
-  memory_source in(Team t) const {
+  memory_source in(Team t, index_t /*item*/) const {
     return {t.global(data)};
   }
 };
@@ -143,9 +145,40 @@ struct constant_source {
   E operator[](index_t /*offset*/) const { return value; }
 
   template <class Team>
-  constant_source in(Team /*t*/) const {
+  constant_source in(Team /*t*/, index_t /*item*/) const {
     return *this;
   }
 };
+
+// Either side of a copy with a pointer_batch. Without pointers, the plan steps from item to item.
+template <class E>
+struct item_places {
+  E* data;
+  E* const* pointers;
+  bool conjugate;
+  int* bad_pointer;  // gpu/pointer_check.hpp
+
+  std::remove_const_t<E> operator[](index_t offset) const { return conjugate_if(conjugate, data[offset]); }
+
+  template <class Team>
+  item_places in(Team t, index_t item) const {
+    return {t.global(pointers != nullptr ? t.global(pointers)[item] : data), nullptr, conjugate, bad_pointer};
+  }
+};
+
+// What a plan's offsets into the destination count from.
+template <class Team, class E>
+E* origin_of(Team t, E* to, index_t /*item*/) {
+  return t.global(to);
+}
+
+template <class Team, class E>
+E* origin_of(Team t, const item_places<E>& to, index_t item) {
+  return to.in(t, item).data;
+}
+
+// A destination is a pointer, or item_places.
+template <class Target>
+using copied_t = std::remove_pointer_t<decltype(detail::origin_of(host_memory{}, std::declval<Target>(), 0))>;
 
 }  // namespace league::detail

@@ -3,6 +3,7 @@
 
 #include <league/core/check.hpp>
 #include <league/core/narrowing.hpp>
+#include <league/core/pointer_batch.hpp>
 #include <league/kernels/copy/cpu/copy.hpp>
 #include <league/kernels/copy/gpu/copy.hpp>
 
@@ -66,6 +67,66 @@ void run_copy(From&& from, To&& to) {
   } else {
     detail::copy_within(site<Unit>("copy", out.where()), memory_source<element, conjugates>{source}, target, plan);
   }
+}
+
+// One side of a copy with a pointer_batch, as (item, row, column) or, beside a view of rank 2, as (item, element).
+template <int Rank, class V>
+auto layout_of_side([[maybe_unused]] const char* name, V& v) {
+  if constexpr (!is_pointer_batch<plain_t<V>>) {
+    return detail::stored_view(v);
+  } else if constexpr (Rank == 2) {
+    return detail::vector_layout_of("copy", name, v);
+  } else {
+    return detail::layout_of(v);
+  }
+}
+
+template <class E, class V>
+item_places<E> places_of_side(V& v) {
+  if constexpr (is_pointer_batch<plain_t<V>>) {
+    return {nullptr, reinterpret_cast<E* const*>(v.pointers()), v.is_conjugated(), nullptr};
+  } else {
+    return {reinterpret_cast<E*>(detail::stored_view(v).data()), nullptr, is_conjugated<plain_t<V>>, nullptr};
+  }
+}
+
+template <class V>
+constexpr int rank_of_side() {
+  if constexpr (is_pointer_batch<plain_t<V>>) {
+    return 3;
+  } else {
+    static_assert(rank_of<V> == 2 || rank_of<V> == 3,
+                  "league: beside a pointer_batch, copy takes a view of rank 2 or 3");
+    return rank_of<V>;
+  }
+}
+
+template <class Unit, class From, class To>
+void run_copy_items(From& from, To& to) {
+  using T = batch_value_t<To>;
+  using element = std::conditional_t<is_complex<T>, number_t<T>, raw_t<T>>;
+  constexpr int rank = min(rank_of_side<From>(), rank_of_side<To>());
+  static_assert(std::is_same_v<batch_value_t<From>, T>, "league: copy needs the same element type on both sides");
+  static_assert(copies_as_bytes<T>, "league: elements must be trivially copyable");
+  const auto in = detail::layout_of_side<rank>("from", from);
+  const auto out = detail::output_view(detail::layout_of_side<rank>("to", to));
+  const auto source = detail::places_of_side<const element>(from);
+  auto target = detail::places_of_side<element>(to);
+  if (in.extents() != out.extents()) detail::fail_shapes("copy", "from", in, "to", out);
+  if (target.conjugate) fail("copy: to is an output, and cannot be conjugated");
+  if (out.size() == 0) return;
+  check_same_device("copy", "from", in.where(), "to", out.where());
+  target.pointers != nullptr ? detail::check_distinct_elements("copy", "to", detail::first_item(out))
+                             : detail::check_distinct_elements("copy", "to", out);
+
+  auto plan = detail::plan_copy(first_item(out).extents(), first_item(in).strides(), first_item(out).strides())
+                  .with_source_rows();
+  plan.dimensions[0] = {out.extent(0), in.stride(0), out.stride(0)};
+  const site<Unit> at("copy", out.where());
+  gpu::with_checked_pointers(at, out.extent(0), {{"from", source.pointers}, {"to", target.pointers}}, [&](int* flag) {
+    target.bad_pointer = flag;
+    at.is_gpu() ? gpu::copy(at, source, target, plan) : detail::cpu_copy(at, source, target, plan);
+  });
 }
 
 template <class Unit, class To, class Value>

@@ -41,14 +41,7 @@ struct gemm_operand {
 
 template <class T>
 gemm_operand<T> operand_of(const pointer_batch<T>& batch) {
-  return {{unchecked,
-           batch.where(),
-           nullptr,
-           {batch.extent(0), batch.extent(1), batch.extent(2)},
-           {0, batch.stride(1), batch.stride(2)}},
-          batch.pointers(),
-          true,
-          batch.is_conjugated()};
+  return {detail::layout_of(batch), batch.pointers(), true, batch.is_conjugated()};
 }
 
 template <class V, class = std::enable_if_t<!is_pointer_batch<plain_t<V>>>>

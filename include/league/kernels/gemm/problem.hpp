@@ -2,6 +2,7 @@
 #pragma once
 
 #include <league/core/config.hpp>
+#include <league/core/item_scalars.hpp>
 #include <league/core/number.hpp>
 #include <league/core/strided_rows.hpp>
 
@@ -74,6 +75,26 @@ struct no_epilogue {
 
 template <class Epilogue>
 inline constexpr bool has_epilogue = !std::is_same_v<Epilogue, no_epilogue>;
+
+// The epilogue of a plain product a b, for a batch whose items have their own alpha and beta. So the kernels of other
+// batches spend nothing on those.
+template <class C, class Epilogue>
+struct item_scaling {
+  using accumulator = accumulator_t<C>;
+
+  item_scalars<accumulator> alpha;
+  item_scalars<accumulator> beta;
+  strided_rows<C> c;
+  batch_addresses<C> items;
+  Epilogue then;
+
+  [[gnu::always_inline]] accumulator operator()(accumulator sum, index_t row, index_t col, index_t item) const {
+    const accumulator scale = alpha.of(host_memory{}, item);
+    const C* const old = items.of(c.data, item) + c.offset(row, col);
+    if (is_zero(scale)) sum = {};
+    return then(scale_and_add(scale, sum, beta.of(host_memory{}, item), old), row, col, item);
+  }
+};
 
 // The epilogue of `value`, which already holds alpha and beta's terms, at its place in the caller's product.
 template <class T, class C, class Epilogue>

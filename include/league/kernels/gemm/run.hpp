@@ -14,10 +14,18 @@ struct default_gemm_options {
   static constexpr bool check_pointers = true;
 };
 
-// `work` is a uniform_batch or a vector of group_entry.
-template <class T, class Unit, class Work, class F, class Options>
-void run_products(const site<Unit>& at, Work&& work, const F& function, [[maybe_unused]] const Options& options) {
-  const auto epilogue = detail::epilogue_of<Unit, accumulator_t<T>>(function);
+struct same_epilogue {
+  template <class Epilogue>
+  const Epilogue& operator()(const Epilogue& epilogue) const {
+    return epilogue;
+  }
+};
+
+// `work` is a uniform_batch or a vector of group_entry. `wrap` makes the kernel's epilogue of the user's.
+template <class T, class Unit, class Work, class F, class Options, class Wrap = same_epilogue>
+void run_products(const site<Unit>& at, Work&& work, const F& function, [[maybe_unused]] const Options& options,
+                  const Wrap& wrap = {}) {
+  const auto epilogue = wrap(detail::epilogue_of<Unit, accumulator_t<T>>(function));
   if (!at.is_gpu()) return detail::cpu_gemm(at, std::forward<Work>(work), epilogue);
   if constexpr (has_epilogue<F>) named_t<Unit, F>::check_unique(at.operation);
   if constexpr (std::is_same_v<T, float> && !std::is_same_v<Options, default_gemm_options>) {
@@ -46,7 +54,7 @@ void check_pointers_at(const site<Unit>& at, gemm_operand<const T> a, gemm_opera
 
 template <class Unit, class Alpha, class A, class B, class Beta, class C, class F = no_epilogue,
           class Options = default_gemm_options>
-void run_gemm(Alpha alpha, A& a_argument, B& b_argument, Beta beta, C& c_argument, const F& function = {},
+void run_gemm(const Alpha& alpha, A& a_argument, B& b_argument, const Beta& beta, C& c_argument, const F& function = {},
               const Options& options = {}) {
   const auto a = detail::operand_of(a_argument).as_input();
   const auto b = detail::operand_of(b_argument).as_input();
@@ -56,14 +64,24 @@ void run_gemm(Alpha alpha, A& a_argument, B& b_argument, Beta beta, C& c_argumen
   static_assert(std::is_same_v<T, typename decltype(b)::value_type>, "league: gemm's a and b have one element type");
   check_gemm_types<T, typename decltype(c.shape)::element_type>();
   detail::check_gemm("gemm", a, b, c);
+  const auto alphas = detail::item_scalars_of<sum>("gemm", "alpha", alpha, "c", c.shape);
+  const auto betas = detail::item_scalars_of<sum>("gemm", "beta", beta, "c", c.shape);
   if (c.shape.size() == 0) return;
-  const auto batch = detail::batch_of(detail::convert<sum>(alpha), a, b, detail::convert<sum>(beta), c);
+  constexpr bool scales_items = is_per_item<Alpha> || is_per_item<Beta>;
+  const auto batch = scales_items
+                         ? detail::batch_of(detail::convert<sum>(alphas.is_always_zero() ? 0 : 1), a, b, sum{}, c)
+                         : detail::batch_of(alphas.value, a, b, betas.value, c);
   const site<Unit> at("gemm", c.shape.where());
-  if constexpr (is_pointer_batch<plain_t<A>> || is_pointer_batch<plain_t<B>> || is_pointer_batch<plain_t<C>>) {
+  if constexpr (any_pointer_batch<A, B, C>) {
     if (options.check_pointers) detail::check_pointers_at(at, a, b, c, batch.shape.k > 0);
   }
-  if (has_epilogue<F> || batch.shape.k > 0 || !is_one(batch.shape.beta))
+  if constexpr (scales_items) {
+    detail::run_products<T>(at, batch, function, options, [&](auto then) {
+      return item_scaling<number_t<batch_value_t<C>>, decltype(then)>{alphas, betas, c.first(), c.addresses(), then};
+    });
+  } else if (has_epilogue<F> || batch.shape.k > 0 || !is_one(batch.shape.beta)) {
     detail::run_products<T>(at, batch, function, options);
+  }
 }
 
 template <class Unit, class Problem, class F = no_epilogue, class Options = default_gemm_options>

@@ -51,17 +51,17 @@ struct cpu_gemv_kernel {
     vector_piece<T> piece;
     if (t.threads == 1 && p.count == 1 && slices == 1 && max(p.m, p.n) <= capacity) {  // one band of one block
       clear(sums, p.m);
-      if (p.n > 0) add_block(sums, p.a.data, p.m, p.n, piece.of(p.x, 0, 0, p.n));
+      if (has_terms(0)) add_block(sums, p.a.start(0), p.m, p.n, piece.of(p.x, 0, 0, p.n));
       return write(sums, 0, 0, p.m);
     }
     for_each_band(t, p.count * slices, [&](index_t band, index_t row, index_t rows) {
       const index_t item = slices == 1 ? band : band / slices;
       const index_t first = (band - item * slices) * slice_cols;
-      const index_t last = min(p.n, first + slice_cols);
+      const index_t last = has_terms(item) ? min(p.n, first + slice_cols) : first;
       clear(sums, rows);
       for (index_t col = first; col < last; col += capacity) {
         const index_t cols = min(capacity, last - col);
-        add_block(sums, p.a.at(item, row, col), rows, cols, piece.of(p.x, item, col, cols));
+        add_block(sums, p.a.matrix(item).at(row, col), rows, cols, piece.of(p.x, item, col, cols));
       }
       if (slices == 1) return write(sums, item, row, rows);
       __builtin_memcpy(partial_sums + band * p.m + row, sums, static_cast<std::size_t>(rows) * sizeof sums[0]);
@@ -79,6 +79,8 @@ struct cpu_gemv_kernel {
       write(sums, item, row, rows);
     });
   }
+
+  bool has_terms(index_t item) const { return !is_zero(p.alpha.of(host_memory{}, item)); }
 
   // Shares out `count` runs of m rows, in whole cache lines, and visits this thread's as (run, first row, rows).
   template <class Visit>
@@ -125,16 +127,16 @@ struct cpu_gemv_kernel {
   }
 
   [[gnu::noinline]] void write(const accumulator* sums, index_t item, index_t row, index_t rows) const {
-    Y* const y = p.y.at(item, row);
-    p.y.stride == 1 ? write(sums, cpu::sequence<Y, true>{y, 1}, rows)
-                    : write(sums, cpu::sequence<Y, false>{y, p.y.stride}, rows);
+    Y* const y = p.y.start(item) + row * p.y.stride;
+    p.y.stride == 1 ? write_to(sums, item, cpu::sequence<Y, true>{y, 1}, rows)
+                    : write_to(sums, item, cpu::sequence<Y, false>{y, p.y.stride}, rows);
   }
 
   template <class Sequence>
-  void write(const accumulator* sums, Sequence y, index_t rows) const {
-    const cpu::scalar<accumulator> alpha(p.alpha);
-    const cpu::scalar<accumulator> beta(p.beta);
-    const bool reads_y = !is_zero(p.beta);
+  void write_to(const accumulator* sums, index_t item, Sequence y, index_t rows) const {
+    const cpu::scalar<accumulator> alpha(p.alpha.of(host_memory{}, item));
+    const cpu::scalar<accumulator> beta(p.beta.of(host_memory{}, item));
+    const bool reads_y = !is_zero(p.beta.of(host_memory{}, item));
     const auto write_step = [&](index_t i, auto... count) {
       const cpu::vec<T> value = alpha.times(cpu::load(sums + i));
       y.set(i, reads_y ? beta.times_plus(y.get(i, count...), value) : value, count...);

@@ -22,7 +22,7 @@ class vector_piece {
   static constexpr index_t capacity = cpu_blas_tuning::piece_bytes / sizeof(accumulator_t<T>);
 
   const accumulator_t<T>* of(const vector_batch<const T>& x, index_t item, index_t first, index_t count) {
-    const T* const from = x.at(item, first);
+    const T* const from = x.start(item) + first * x.stride;
     if constexpr (!is_16_bit_float<T>) {
       if (x.stride == 1) return from;
     }

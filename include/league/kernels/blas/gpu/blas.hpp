@@ -4,6 +4,7 @@
 #include <league/gpu/box.hpp>
 #include <league/gpu/sum.hpp>
 #include <league/kernels/blas/gpu/gemv.hpp>
+#include <league/kernels/blas/gpu/ger_items.hpp>
 #include <league/kernels/blas/gpu/tuning.hpp>
 #include <league/kernels/blas/problem.hpp>
 #include <league/kernels/blas/square_sum.hpp>
@@ -23,7 +24,7 @@ struct outer_update {
   template <class Team>
   void store(Team t, index_t item, index_t row, index_t col, const vec<T, 3>& in) const {
     *t.global(p.a.at(item, row, col)) = convert<T>(multiply_add(
-        scaled(p.alpha, value_in(p.x, in.v[0])), value_in(p.y, in.v[1]), convert<accumulator_t<T>>(in.v[2])));
+        scaled(p.alpha.value, value_in(p.x, in.v[0])), value_in(p.y, in.v[1]), convert<accumulator_t<T>>(in.v[2])));
   }
 };
 
@@ -51,6 +52,32 @@ struct scaled_update {
 template <class Unit, class T>
 void axpy(const site<Unit>& at, const axpy_problem<T>& p) {
   gpu::launch(at, gpu::each_in_rows({1, 1, p.n}, scaled_update<T>{p}));
+}
+
+template <class T>
+struct weighted_sum {
+  using sum = accumulator_t<T>;
+
+  axpby_problem<T> p;
+
+  template <class Team>
+  vec<T, 2> load(Team t, index_t /*item*/, index_t /*row*/, index_t i) const {
+    local<vec<T, 2>> in{};
+    if (!is_zero(p.alpha)) in.v[0] = *t.global(p.x.at(0, i));
+    if (!is_zero(p.beta)) in.v[1] = *t.global(p.y.at(0, i));
+    return in;
+  }
+
+  template <class Team>
+  void store(Team t, index_t /*item*/, index_t /*row*/, index_t i, const vec<T, 2>& in) const {
+    *t.global(p.y.at(0, i)) =
+        convert<T>(scaled_plus(p.alpha, value_in(p.x, in.v[0]), scaled(p.beta, convert<sum>(in.v[1]))));
+  }
+};
+
+template <class Unit, class T>
+void axpby(const site<Unit>& at, const axpby_problem<T>& p) {
+  gpu::launch(at, gpu::each_in_rows({1, 1, p.n}, weighted_sum<T>{p}));
 }
 
 template <class T>

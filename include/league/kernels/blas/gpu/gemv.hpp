@@ -5,6 +5,7 @@
 
 #include <league/gpu/last_team.hpp>
 #include <league/gpu/launch.hpp>
+#include <league/gpu/pointer_check.hpp>
 #include <league/kernels/blas/gpu/tuning.hpp>
 #include <league/kernels/blas/problem.hpp>
 
@@ -34,6 +35,7 @@ struct gemv_kernel {
   index_t split_length;
   sum* partials;            // (split, row)
   std::uint64_t* counters;  // for each tile of rows
+  int* bad_pointer;
   int splits;
   int lane_bits;  // 2^lane_bits threads share a row
   bool row_major;
@@ -47,8 +49,13 @@ struct gemv_kernel {
     const index_t row = (tile << row_bits) + place;
     const bool live = row < p.count * p.m;
 
-    const index_t item = p.count == 1 ? 0 : row / p.m;
-    local<sum> total = add_lanes(t, s, lane, live ? partial_row(t, item, row - item * p.m, split, lane) : sum{});
+    const index_t item = p.count == 1 || !live ? 0 : row / p.m;
+    const T* const a = p.a.start(item, t);
+    const T* const x = p.x.start(item, t);
+    Y* const y = p.y.start(item, t);
+    const bool has_items = bad_pointer == nullptr || (is_usable(y) && (p.n == 0 || (is_usable(a) && is_usable(x))));
+    const bool has_terms = live && has_items && !is_zero(p.alpha.of(t, item));
+    local<sum> total = add_lanes(t, s, lane, has_terms ? partial_row(t, a, x, row - item * p.m, split, lane) : sum{});
     if (splits > 1) {
       sum* const parts = t.global(partials) + row;
       if (live && lane == 0) parts[split * p.count * p.m] = total;
@@ -59,8 +66,12 @@ struct gemv_kernel {
       total = add_lanes(t, s, lane, total);
     }
     if (!live || lane != 0) return;
-    Y* const y = t.global(p.y.at(item, row - item * p.m));
-    *y = convert<Y>(scale_and_add(p.alpha, total, p.beta, y));
+    if (has_items) {
+      Y* const out = t.global(y) + (row - item * p.m) * p.y.stride;
+      *out = convert<Y>(scale_and_add(p.alpha.of(t, item), total, p.beta.of(t, item), out));
+    } else {
+      *t.global(bad_pointer) = 1;
+    }
   }
 
   // A row's first lane gets the sum of all.
@@ -80,12 +91,12 @@ struct gemv_kernel {
     return total;
   }
 
-  sum partial_row(team t, index_t item, index_t row, index_t split, int lane) const {
+  sum partial_row(team t, const T* matrix, const T* vector, index_t row, index_t split, int lane) const {
     const index_t col = split * split_length + lane;
     index_t terms = (min(p.n, (split + 1) * split_length) - col + (1 << lane_bits) - 1) >> lane_bits;
     if (terms <= 0) return {};
-    const T* a = t.global(p.a.at(item, row, col));
-    const T* x = t.global(p.x.at(item, col));
+    const T* a = t.global(matrix) + row * p.a.row_stride + col * p.a.col_stride;
+    const T* x = t.global(vector) + col * p.x.stride;
     const index_t a_step = p.a.col_stride << lane_bits;
     const index_t x_step = p.x.stride << lane_bits;
     local<sum> total{};
@@ -105,7 +116,7 @@ struct gemv_kernel {
 };
 
 template <class Unit, class T, class Y>
-void gemv(const site<Unit>& at, const gemv_problem<T, Y>& p) {
+void gemv(const site<Unit>& at, const gemv_problem<T, Y>& p, int* bad_pointer) {
   using kernel = gemv_kernel<T, Y>;
   const index_t rows = p.count * p.m;
   const index_t wanted_teams = index_t{at.facts.processors} * blas_tuning::teams_per_processor;
@@ -126,8 +137,8 @@ void gemv(const site<Unit>& at, const gemv_problem<T, Y>& p) {
   const scratch<accumulator_t<T>> partials(at, splits > 1 ? splits * rows : 0);
   const zeroed_words counters(at, splits > 1 ? row_tiles : 0);
   launch(at, row_tiles * splits,
-         kernel{p, row_tiles, split_length, partials.data(), counters.data(), static_cast<int>(splits), lane_bits,
-                row_major});
+         kernel{p, row_tiles, split_length, partials.data(), counters.data(), bad_pointer, static_cast<int>(splits),
+                lane_bits, row_major});
 }
 
 LEAGUE_END_INLINE

@@ -9,14 +9,16 @@
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
 
-template <class Source, class E, int Dimensions>
+template <class Source, class Target, int Dimensions>
 struct cpu_copy_kernel {
+  using E = copied_t<Target>;
+
   // Chosen: a run long enough to stream, and a square that fits in L1.
   static constexpr index_t run_length = max<index_t>(1, (256 << 10) / sizeof(E));
   static constexpr index_t square_side = 32;
 
   Source from;
-  E* to;
+  Target to;
   copy_plan<Dimensions> plan;
 
   void operator()(cpu::team t) const {
@@ -31,21 +33,24 @@ struct cpu_copy_kernel {
       const index_t item = block / col_blocks / row_blocks;
       const index_t row = block / col_blocks % row_blocks * height;
       const index_t col = block % col_blocks * width;
-      copy_block(plan.offsets(item, row, col), min(height, rows - row), min(width, cols - col));
+      copy_block(item, plan.offsets(item, row, col), min(height, rows - row), min(width, cols - col));
     }
   }
 
-  void copy_block(offset_pair corner, index_t height, index_t width) const {
+  static bool conjugates(const memory_source<E>& /*source*/) { return false; }
+  static bool conjugates(const item_places<const E>& source) { return source.conjugate; }
+
+  void copy_block(index_t item, offset_pair corner, index_t height, index_t width) const {
     // Locals, because a store through E may alias this struct.
-    const Source source = from;
+    const Source source = from.in(host_memory{}, item);
     const copy_dimension down = plan.rows();
     const copy_dimension across = plan.cols();
-    E* out = to + corner.to;
+    E* out = detail::origin_of(host_memory{}, to, item) + corner.to;
     index_t in = corner.from;
     for (index_t r = 0; r < height; ++r, in += down.from) {
       E* const line = out + r * down.to;
-      if constexpr (std::is_same_v<Source, memory_source<E>>) {
-        if (across.from == 1 && across.to == 1) {
+      if constexpr (std::is_same_v<Source, memory_source<E>> || std::is_same_v<Source, item_places<const E>>) {
+        if (across.from == 1 && across.to == 1 && !conjugates(source)) {
           std::memcpy(line, source.data + in, static_cast<std::size_t>(width) * sizeof(E));
           continue;
         }
@@ -58,11 +63,12 @@ struct cpu_copy_kernel {
   }
 };
 
-template <class Unit, class Source, class E, int Dimensions>
-void cpu_copy(const site<Unit>& at, Source from, E* to, const copy_plan<Dimensions>& plan) {
+template <class Unit, class Source, class Target, int Dimensions>
+void cpu_copy(const site<Unit>& at, Source from, Target to, const copy_plan<Dimensions>& plan) {
   constexpr double bytes_worth_a_thread = 256 << 10;
-  const int threads = cpu::threads_for(static_cast<double>(plan.size()) * sizeof(E), bytes_worth_a_thread);
-  cpu::launch(at, threads, cpu_copy_kernel<Source, E, Dimensions>{from, to, plan});
+  const int threads =
+      cpu::threads_for(static_cast<double>(plan.size()) * sizeof(copied_t<Target>), bytes_worth_a_thread);
+  cpu::launch(at, threads, cpu_copy_kernel<Source, Target, Dimensions>{from, to, plan});
 }
 
 }  // namespace LEAGUE_SIMD
