@@ -61,7 +61,11 @@ T random_number() {
 
 template <class T>
 T not_a_number() {
-  return detail::convert<T>(std::numeric_limits<float>::quiet_NaN());
+  if constexpr (std::is_integral_v<T>) {
+    return std::numeric_limits<T>::min();
+  } else {
+    return detail::convert<T>(std::numeric_limits<float>::quiet_NaN());
+  }
 }
 
 }  // namespace league::test
