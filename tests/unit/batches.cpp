@@ -76,6 +76,7 @@ TEMPLATE_LIST_TEST_CASE("ger takes pointers, and an alpha for each item", "", el
   }
 }
 
+#ifndef LEAGUE_TEST_FEW_KERNELS  // it compiles all of gemm's kernels again
 TEST_CASE("gemm takes scalars for each item") {
   const layout c = GENERATE(rows_aligned, cols_odd);
   for (const product_shape shape : {product_shape{9, 3, 5, 7}, {3, 65, 64, 9}, {3, 2, 2, 0}}) {
@@ -85,6 +86,7 @@ TEST_CASE("gemm takes scalars for each item") {
     p.check_items(false);
   }
 }
+#endif
 
 TEMPLATE_LIST_TEST_CASE("copy takes pointers on either side", "", element_types) {
   using shape = std::array<index_t, 3>;
@@ -96,7 +98,11 @@ TEMPLATE_LIST_TEST_CASE("copy takes pointers on either side", "", element_types)
     league::copy(conjugated(by_pointers(from.there())), by_pointers(to.there()));
     league::copy(conjugated(to.there()), by_pointers(back.there()));
     CHECK(same_bits(back.result(), from.result()));
-    CHECK(same_bits(to.result(), to_vector(conjugated(from.here()))));
+    std::vector<TestType> wanted = from.result();
+    if constexpr (detail::is_complex<TestType>) {
+      for (TestType& x : wanted) x = std::conj(x);
+    }
+    CHECK(same_bits(to.result(), wanted));
   }
   operand<TestType, 2> vectors({5, 11}, rows_odd);
   operand<TestType, 2> gathered({5, 11}, order);

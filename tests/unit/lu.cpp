@@ -165,9 +165,9 @@ TEMPLATE_LIST_TEST_CASE("a triangular solve ignores all but its triangle", "[lu]
   }
 }
 
-// The first panels of 121 rows are too tall for team memory.
+// The first panel of 129 rows is too tall for a GPU's registers.
 TEST_CASE("teams that share an item see each other's work", "[lu][ordering]") {
-  system_case<double> p({1, is_slow ? 121 : 1100, 2, rows_odd});
+  system_case<double> p({1, is_slow ? 129 : 1100, 2, rows_odd});
   p.given = test_matrices<double>(1, p.s.n, 0);
   assign(p.a, p.given);
   lu_factor(p.a.there(), p.pivots.there());
@@ -179,7 +179,7 @@ TEST_CASE("teams that share an item see each other's work", "[lu][ordering]") {
 
 TEST_CASE("a team takes a whole item when there are enough", "[lu]") {
   const auto at = site_of(device::preferred());
-  system_case<double> p({at.facts.processors, 33, 65, rows_odd});
+  system_case<double> p({at.facts.processors, 35, 0, rows_odd});
   invert(p.a.there(), p.a.there());
   p.check_inverses(p.a.result(), false);
 }

@@ -15,11 +15,7 @@ struct item_scalars {
   [[gnu::always_inline]] Sum of(Team t, index_t item) const {
     local<Sum> own{};
     if (values != nullptr) own = t.global(values)[item * stride];
-    if constexpr (is_complex<Sum>) {  // a choice between two structs would put the kernel's arguments on AMD's stack
-      return {values != nullptr ? +own.re : +value.re, values != nullptr ? +own.im : +value.im};
-    } else {
-      return values != nullptr ? +own : +value;
-    }
+    return detail::pick(values != nullptr, own, value);
   }
 
   bool is_always_zero() const { return values == nullptr && is_zero(value); }

@@ -123,6 +123,16 @@ constexpr T conjugate_if([[maybe_unused]] bool wanted, T x) {
   }
 }
 
+// Part by part: a choice between two structs can put both on a GPU's stack.
+template <class T>
+constexpr T pick(bool takes_first, T first, T second) {
+  if constexpr (is_complex<T>) {
+    return {pick(takes_first, first.re, second.re), pick(takes_first, first.im, second.im)};
+  } else {
+    return takes_first ? +first : +second;
+  }
+}
+
 // By the bits: -ffast-math may take NaN == 0 to be true, and flush-to-zero a subnormal.
 template <class T>
 bool is_zero(T x) {

@@ -30,6 +30,8 @@ void throw_first_fault(const char* operation, const checked_lu<T>& call, const s
 template <class Unit, class T, class Run>
 void run_reporting(const site<Unit>& at, const checked_lu<T>& call, const Run& run) {
   lu_problem<T> p = call.problem;
+  if (p.n == 0) p = {p.job, false, 0, p.count, 0, {}, {}, {}, p.status, p.status_stride};
+  if (p.rhs == 0) p.b = {};
   const scratch<std::int32_t> own_status(at, p.status == nullptr ? p.count : 0);
   if (p.status == nullptr) {
     p.status = own_status.data();

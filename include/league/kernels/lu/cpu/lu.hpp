@@ -12,7 +12,7 @@ inline namespace LEAGUE_SIMD {
 template <class Unit, class T>
 void cpu_lu(const site<Unit>& at, lu_problem<T> p) {
   namespace tuning = cpu_lu_tuning;
-  if (p.n == 0) p = {lu_job::lower, true, 0, p.count, 0, {}, {}, {}, p.status, p.status_stride};
+  if (p.n == 0) p.job = lu_job::lower;  // which only sets the statuses
   const double n = p.n;
   const double each = n * n * ((p.factors() ? n / 3 : 1) + static_cast<double>(p.rhs)) * cpu::parts<T> * cpu::parts<T>;
   const int wanted =

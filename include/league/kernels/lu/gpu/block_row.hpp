@@ -3,6 +3,7 @@
 #pragma once
 
 #include <league/kernels/lu/gpu/block.hpp>
+#include <league/kernels/lu/gpu/pivot.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -36,7 +37,7 @@ struct lu_block_row {
   bool exchanges;
 
   static block_mover<T> mover(team t, int rows, int cols, strided_rows<T> matrix) {
-    return {t.thread(), threads, log2_of<side>, log2_of<block_cols>, rows, cols, is_row_major(matrix)};
+    return {t.thread(), log2_of<threads>, log2_of<side>, log2_of<block_cols>, rows, cols, is_row_major(matrix)};
   }
 
   // Thread k < rows brings pivot k, counted from the corner.
@@ -45,15 +46,15 @@ struct lu_block_row {
     t.barrier();
     if (t.thread() < rows) compose(s, t.thread());
     if (part != triangle_part::none) {
-      block_mover<T>(t.thread(), threads, log2_of<side>, log2_of<side>, rows, rows, is_row_major(triangle))
+      block_mover<T>(t.thread(), log2_of<threads>, log2_of<side>, log2_of<side>, rows, rows, is_row_major(triangle))
           .load(triangle, same_rows{}, conjugate, s.triangle, pitch);
     }
     t.barrier();
     move_rows(t.afresh(), s);
     if (t.thread() < cols) {
       T* const column = s.block + t.thread() * pitch;
-      if (part == triangle_part::lower) gpu::substitute<1>(s.triangle, pitch, rows, is_unit, column);
-      if (part == triangle_part::upper) gpu::substitute<-1>(s.triangle, pitch, rows, is_unit, column);
+      if (part == triangle_part::lower) gpu::substitute<1>(t, s.triangle, pitch, rows, is_unit, column);
+      if (part == triangle_part::upper) gpu::substitute<-1>(t, s.triangle, pitch, rows, is_unit, column);
     }
     t.barrier();
     mover(t.afresh(), rows, cols, x).store(s.block, pitch, x);

@@ -9,17 +9,18 @@
 #include <league/gpu/task_queue.hpp>
 #include <league/kernels/gemm/gpu/tiles.hpp>
 #include <league/kernels/lu/gpu/block_row.hpp>
-#include <league/kernels/lu/gpu/panel.hpp>
 #include <league/kernels/lu/gpu/reports.hpp>
 #include <league/kernels/lu/gpu/schedule.hpp>
+#include <league/kernels/lu/gpu/short_panel.hpp>
+#include <league/kernels/lu/gpu/tall_panel.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
 template <isa Isa, class T>
 struct blocked_lu_kernel {
-  using saves_registers = void;
-  using update_tiling = lu_tiling<Isa, T>;
+  using saves_registers = std::conditional_t<Isa == isa_mma, void, int>;  // AMD would hold it to 128
+  using update_tiling = typename lu_update<Isa, T>::type;
   using tiles = gemm_tiles<Isa, update_tiling, T, no_epilogue>;
   using schedule = lu_schedule<T, update_tiling>;
   static constexpr unsigned runs_on = Isa;
@@ -31,7 +32,8 @@ struct blocked_lu_kernel {
   struct shared {
     union {
       typename tiles::shared update;
-      typename lu_panel<T>::shared panel;
+      typename short_panel<T>::shared short_one;
+      typename tall_panel<T>::shared tall_one;
       typename lu_block_row<T>::shared block_row;
       warp_totals<std::int32_t, threads> faults;
     };
@@ -40,7 +42,7 @@ struct blocked_lu_kernel {
 
   lu_problem<T> p;         // to invert, its a and pivots are scratch
   matrix_batch<T> source;  // and this is the caller's matrix
-  T* panels;               // for each item, one that is too tall for team memory
+  T* panels;               // for each item, one that is too tall for registers
   lu_reports reports;
   task_queue queue;  // without words, a team has an item to itself
   index_t tasks;     // of the queue, or of an item
@@ -59,7 +61,7 @@ struct blocked_lu_kernel {
       queue.await(t, is_queued ? start : 0);
       const auto each = static_cast<unsigned>(plan().tasks(now));
       const auto number = static_cast<unsigned>(task - start);
-      run(t.afresh(), s, now, is_queued ? number / each : t.index(), static_cast<int>(number % each));
+      afresh(t).run(t.afresh(), s, now, is_queued ? number / each : t.index(), static_cast<int>(number % each));
       if (is_queued && queue.finish(t, 1) == tasks) atomic_ref(t.global(queue.finished())).store_relaxed(0);
     }
   }
@@ -89,8 +91,19 @@ struct blocked_lu_kernel {
     }
   }
 
-  static strided_rows<T> from(strided_rows<T> m, index_t row, index_t col) {
-    return {m.at(row, col), m.row_stride, m.col_stride};
+  // Otherwise all that any task derives from the shapes is computed before the loop over tasks, and kept in registers.
+  template <class Team>
+  blocked_lu_kernel afresh(Team /*t*/) const {
+    using arch = typename Team::arch;
+    local<blocked_lu_kernel> same = blocked_lu_kernel(*this);
+    if constexpr (Isa == isa_mma) {  // AMD has scalar registers for it
+      same.p.n = arch::pinned(p.n);
+      same.p.a.row_stride = arch::pinned(p.a.row_stride);
+      same.p.a.col_stride = arch::pinned(p.a.col_stride);
+      same.p.b.row_stride = arch::pinned(p.b.row_stride);
+      same.p.b.col_stride = arch::pinned(p.b.col_stride);
+    }
+    return same;
   }
 
   // What a stage writes.
@@ -119,20 +132,26 @@ struct blocked_lu_kernel {
       if (now.stage == lu_stage::copy) values = mover.fetch(from(source.matrix(item, t), row, col), same_rows{});
       LEAGUE_UNROLL
       for (int i = 0; i < block_mover<T>::batch; ++i) {
-        const bool is_one = now.stage == lu_stage::identity && row + mover.row(0, i) == col + mover.col(0, i);
-        values.v[i] = is_one ? convert<T>(1) : conjugate_if(source.conjugate, values.v[i]);
+        const bool is_one = now.stage == lu_stage::identity && row + mover.row(i) == col + mover.col(i);
+        values.v[i] = pick(is_one, convert<T>(1), conjugate_if(source.conjugate, values.v[i]));
       }
       mover.put(values, from(to, row, col), same_rows{});
     }
   }
 
   void factor_panel(team t, shared& s, lu_phase now, index_t item) const {
-    local<lu_panel<T>> panel{from(p.a.matrix(item, t), now.first, now.first), p.n - now.first, plan().width(now)};
-    panel.factor(t, s.panel, panels + (lu_panel<T>::fits(p.n) ? 0 : item * p.n * side));
-    if (t.thread() < panel.cols)
-      *t.global(p.pivots.at(item, now.first + t.thread())) = now.first + s.panel.pivots[t.thread()];
+    const strided_rows<T> a = from(p.a.matrix(item, t), now.first, now.first);
+    const int rows = p.n - now.first;
+    const int cols = plan().width(now);
+    local<panel_step<T>> mine =
+        rows <= threads ? short_panel<T>{a, rows, cols}.factor(t, s.short_one)
+                        : tall_panel<T>{a, rows, t.global(panels) + item * p.n * side}.factor(t, s.tall_one);
+    if (t.warp() > 0) return;
+    const int k = now.first + t.thread();
+    if (t.thread() < cols) *t.global(p.pivots.at(item, k)) = now.first + mine.pivot;
+    const std::int32_t found = t.warp_reduce(t.thread() < cols ? status_of(k, mine.diagonal) : 0, first_fault{});
     if (t.thread() == 0 && (now.first == 0 || t.global(p.status)[item * p.status_stride] == 0))
-      p.report(t, item, panel.status(s.panel, now.first), reports.flags);
+      p.report(t, item, found, reports.flags);
   }
 
   // The panel's block row, or for b's permutation each one in turn.
@@ -204,7 +223,7 @@ void blocked_lu(const site<Unit>& at, const lu_problem<T>& given, lu_reports rep
   const index_t n = p.n;
   const bool inverts = p.job == lu_job::invert;
   const index_t all_factors = inverts ? p.count * n * n : 0;
-  const scratch<T> memory(at, all_factors + (p.factors() && !lu_panel<T>::fits(p.n) ? p.count * n * kernel::side : 0));
+  const scratch<T> memory(at, all_factors + (p.factors() && n > kernel::threads ? p.count * n * kernel::side : 0));
   const scratch<std::int32_t> pivots(at, inverts ? p.count * n : 0);
   if (inverts) {
     p.a = {memory.data(), n, 1, n * n, false};

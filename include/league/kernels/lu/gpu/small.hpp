@@ -7,6 +7,7 @@
 
 #include <league/gpu/launch.hpp>
 #include <league/kernels/lu/gpu/block.hpp>
+#include <league/kernels/lu/gpu/pivot.hpp>
 #include <league/kernels/lu/gpu/reports.hpp>
 
 namespace league::detail::gpu {
@@ -14,7 +15,6 @@ LEAGUE_BEGIN_INLINE
 
 template <class T>
 struct small_lu_kernel {
-  using saves_registers = void;
   static constexpr int threads = lu_tuning<T>::small_threads;
   static constexpr int side = lu_tuning<T>::side;
   static constexpr int run = lu_tuning<T>::run;
@@ -45,7 +45,7 @@ struct small_lu_kernel {
 
     local<step_result> mine{k, 0};
     if (p.factors()) {
-      mine = factor(t, a, rows);
+      mine = factor(t, a);
     } else if (k < rows) {
       mine = {p.reads_pivots() ? p.pivot(t, item, k) : k, p.given_status(t, item, k)};
     }
@@ -71,24 +71,25 @@ struct small_lu_kernel {
   };
 
   block_mover<T> mover(team t, const matrix_batch<T>& m, int rows, int cols) const {
-    return {member(t), 1 << bits, bits, bits, rows, cols, is_row_major(m)};
+    return {member(t), bits, bits, bits, rows, cols, is_row_major(m)};
   }
 
   // As in `substitute`, each step moves the row up by one register.
-  step_result factor(team t, T* a, int rows) const {
+  step_result factor(team t, T* a) const {
     const int me = member(t);
-    local<vec<T, side>> row = read_row(a, me, me < rows ? p.n : 0);
+    local<vec<T, side>> row = read_row(t, a + me);
     local<step_result> mine{me, 0};
     int position = me;
     LEAGUE_NO_UNROLL
     for (int k = 0; k < p.n; ++k) {
-      const int best = find_pivot(t, position >= k ? pivot_key(row.v[0]) : -1, position * 64 + t.lane());
+      const int best =
+          gpu::best_row(t, position >= k && me < p.n ? pivot_key(row.v[0]) : -1, position * 64 + t.lane(), bits);
       const T pivot = t.shuffle(row.v[0], best);
       if (me == k) mine = {best / 64, status_of(k, pivot)};
       position = exchanged(position, k, best / 64);
-      const bool is_below = position > k && !is_zero(pivot);
-      const T multiplier = is_below ? divisor<T>(pivot).into(row.v[0]) : T{};
-      a[k * pitch() + me] = is_below ? multiplier : row.v[0];
+      const bool is_below = position > k && me < p.n && !is_zero(pivot);
+      const T multiplier = gpu::multiplier_of(is_below, row.v[0], pivot);
+      a[k * pitch() + me] = pick(is_below, multiplier, row.v[0]);
       LEAGUE_UNROLL
       for (int first = 0; first < side; first += run) {
         if (first >= p.n - 1 - k) break;
@@ -99,39 +100,36 @@ struct small_lu_kernel {
         }
       }
     }
-    row = read_row(a, me, p.n);
+    row = read_row(t, a + me);
     t.sync_warp();
-    LEAGUE_UNROLL
-    for (int j = 0; j < side; ++j) {
-      if (j < p.n) a[j * pitch() + position] = row.v[j];
-    }
+    write_row(t, a + position, row);
     t.sync_warp();
     return mine;
   }
 
-  vec<T, side> read_row(const T* a, int row, int cols) const {
+  // In whole runs, which a block has room for. The pitch is pinned, or each of its multiples would keep a register.
+  template <class Team>
+  vec<T, side> read_row(Team /*t*/, const T* start) const {
+    const int step = Team::arch::pinned(pitch());
     local<vec<T, side>> values{};
     LEAGUE_UNROLL
-    for (int j = 0; j < side; ++j) {
-      if (j < cols) values.v[j] = a[j * pitch() + row];
+    for (int first = 0; first < side; first += run) {
+      if (first >= p.n) continue;
+      LEAGUE_UNROLL
+      for (int i = 0; i < run; ++i) values.v[first + i] = start[(first + i) * step];
     }
     return values;
   }
 
-  // The least `place` among the group's greatest keys. A lane past the last row has none.
-  int find_pivot(team t, pivot_key_t<T> own, int own_place) const {
-    pivot_key_t<T> key = member(t) < p.n ? own : -1;
-    int place = own_place;
-    LEAGUE_NO_UNROLL
-    for (int apart = 1; apart < 1 << bits; apart *= 2) {
-      const pivot_key_t<T> other = t.shuffle(key, t.lane() ^ apart);
-      const int other_place = t.shuffle(place, t.lane() ^ apart);
-      if (other > key || (other == key && other_place < place)) {
-        key = other;
-        place = other_place;
-      }
+  template <class Team>
+  void write_row(Team /*t*/, T* start, const vec<T, side>& values) const {
+    const int step = Team::arch::pinned(pitch());
+    LEAGUE_UNROLL
+    for (int first = 0; first < side; first += run) {
+      if (first >= p.n) continue;
+      LEAGUE_UNROLL
+      for (int i = 0; i < run; ++i) start[(first + i) * step] = values.v[first + i];
     }
-    return place;
   }
 
   // The row of b that the exchanges bring to this lane's place.
@@ -150,7 +148,7 @@ struct small_lu_kernel {
     LEAGUE_NO_UNROLL
     for (int col = 0; col < p.rhs; col += 1 << bits) {
       const int cols = min(1 << bits, static_cast<int>(p.rhs) - col);
-      const strided_rows<T> sides{p.b.matrix(item, t).at(0, col), p.b.row_stride, p.b.col_stride};
+      const strided_rows<T> sides = gpu::from(p.b.matrix(item, t), 0, rows > 0 ? col : 0);
       t.sync_warp();
       if (p.job == lu_job::invert) {
         LEAGUE_NO_UNROLL
@@ -159,8 +157,8 @@ struct small_lu_kernel {
         mover(t.afresh(), p.b, rows, cols).load(sides, sources, false, b, pitch());
       }
       t.sync_warp();
-      if (me < cols && p.solves_lower()) gpu::substitute<1>(a, pitch(), rows, p.is_unit_lower(), b + me * pitch());
-      if (me < cols && p.solves_upper()) gpu::substitute<-1>(a, pitch(), rows, p.unit_diagonal, b + me * pitch());
+      if (me < cols && p.solves_lower()) gpu::substitute<1>(t, a, pitch(), rows, p.is_unit_lower(), b + me * pitch());
+      if (me < cols && p.solves_upper()) gpu::substitute<-1>(t, a, pitch(), rows, p.unit_diagonal, b + me * pitch());
       t.sync_warp();
       mover(t.afresh(), p.b, rows, cols).store(b, pitch(), sides);
     }
@@ -171,13 +169,12 @@ LEAGUE_END_INLINE
 
 template <class T>
 bool suits_small_lu(const lu_problem<T>& p) {
-  return p.n == 0 || (p.n <= lu_tuning<T>::side && p.rhs <= lu_tuning<T>::most_small_rhs);
+  return p.n <= lu_tuning<T>::side && p.rhs <= lu_tuning<T>::most_small_rhs;
 }
 
 template <class Unit, class T>
-void small_lu(const site<Unit>& at, lu_problem<T> p, lu_reports reports) {
-  if (p.n == 0) p.rhs = 0;
-  const small_lu_kernel<T> kernel{p, reports, max(1, ceil_log2(p.n))};
+void small_lu(const site<Unit>& at, const lu_problem<T>& p, lu_reports reports) {
+  const small_lu_kernel<T> kernel{p, reports, ceil_log2(max(p.n, lu_tuning<T>::run))};
   gpu::launch(at, ceil_div<index_t>(p.count, kernel.threads >> kernel.bits), kernel, kernel.shared_bytes());
 }
 

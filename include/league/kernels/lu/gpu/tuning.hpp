@@ -14,25 +14,27 @@ struct lu_tuning {
   static constexpr int small_threads = 64;
   static constexpr int most_small_rhs = 256;  // a small item's lanes take its columns in turn
 
-  static constexpr int threads = 256;
-  static constexpr int block_cols = 64;          // exchanged and solved by one task
-  static constexpr int panel_bytes = 30 * 1024;  // a panel this small stays in team memory
-  static constexpr int teams_per_processor = 2;
+  // A panel keeps few threads busy, and a thread takes about 170 registers. So teams are small, for three to fit.
+  static constexpr int threads = 128;
+  static constexpr int teams_per_processor = 3;
+  static constexpr int block_cols = 32;  // exchanged and solved by one task
+  static constexpr int tall_rows = 4;    // that a thread takes at a time in a tall panel, to have more loads in flight
 };
 
-// gemm's engines, for lu_tuning's threads and a depth of one panel.
+// gemm's engines, in tiles whose registers are no more than a panel's.
 template <isa Isa, class T>
-struct lu_update : type_tag<tiling<fma_engine<T>, 64, 64, 16, 2, 4, 2>> {};
+struct lu_update : type_tag<tiling<fma_engine<T>, sizeof(T) <= 8 ? 64 : 32, sizeof(T) <= 4 ? 64 : 32, 8, 2, 2, 2>> {};
 
-// clang-format off
-template <isa Isa> struct lu_update<Isa, float> : type_tag<tiling<fma_engine<float>, 128, 64, 16, 4, 2, 2>> {};
-template <isa Isa> struct lu_update<Isa, complex<double>> : type_tag<plain_tiling<complex<double>>> {};
-template <> struct lu_update<isa_mma, double> : type_tag<tiling<mma_engine<double>, 64, 64, 16, 2, 4, 2>> {};
-template <> struct lu_update<isa_mma, complex<double>> : type_tag<tiling<mma_engine<complex<double>>, 64, 32, 8, 4, 2, 2>> {};
-// clang-format on
+template <>
+struct lu_update<isa_mma, double> : type_tag<tiling<mma_engine<double>, 64, 32, 16, 2, 2, 2>> {};
 
-template <isa Isa, class T>
-using lu_tiling =
-    std::conditional_t<Isa == isa_mfma, typename gemm_tuning<isa_mfma, T>::small, typename lu_update<Isa, T>::type>;
+template <>
+struct lu_update<isa_mma, complex<double>> : type_tag<tiling<mma_engine<complex<double>>, 32, 32, 8, 2, 2, 2>> {};
+
+template <class T>
+struct lu_update<isa_mfma, T> {
+  using small = typename gemm_tuning<isa_mfma, T>::small;
+  using type = tiling<typename small::engine, small::rows, small::cols / 2, small::depth, 2, 1, 2>;
+};
 
 }  // namespace league::detail::gpu
