@@ -24,8 +24,9 @@ void gemv(const Alpha& alpha, A&& a, X&& x, const Beta& beta, Y&& y) {
   using out = detail::number_t<detail::batch_value_t<Y>>;
   static_assert(std::is_same_v<out, T> || std::is_same_v<out, sum>,
                 "league: gemv's y has the element type of a and x, or float when they are half or bfloat16");
-  detail::run_gemv<Unit>(alpha, detail::blas_input<2>("gemv", "a", a), detail::blas_input<1>("gemv", "x", x), beta,
-                         detail::blas_output<1>("gemv", "y", y));
+  detail::run_gemv<Unit, detail::any_pointer_batch<A, X, Y>>(alpha, detail::blas_input<2>("gemv", "a", a),
+                                                             detail::blas_input<1>("gemv", "x", x), beta,
+                                                             detail::blas_output<1>("gemv", "y", y));
 }
 
 // a += alpha x y', where y' is the plain transpose: pass conjugated(y) for BLAS's gerc. With a of rank 3 it is a batch,

@@ -165,13 +165,19 @@ TEMPLATE_LIST_TEST_CASE("a triangular solve ignores all but its triangle", "[lu]
   }
 }
 
-// The first panel of 129 rows is too tall for a GPU's registers.
+// A panel of 129 rows is too tall for a GPU's registers, and one of 530 gives each thread a second pass.
+#ifdef LEAGUE_GPU_EMULATOR
+constexpr index_t shared_rows = 129;
+#else
+const index_t shared_rows = is_slow ? 530 : 1100;
+#endif
+
 TEST_CASE("teams that share an item see each other's work", "[lu][ordering]") {
-  system_case<double> p({1, is_slow ? 129 : 1100, 2, rows_odd});
+  system_case<double> p({1, shared_rows, 2, rows_odd});
   p.given = test_matrices<double>(1, p.s.n, 0);
   assign(p.a, p.given);
   lu_factor(p.a.there(), p.pivots.there());
-  if (is_slow) p.check_factors();
+  if (p.s.n < 200) p.check_factors();
   operand<double, 3> b({1, p.s.n, 2}, cols_odd);
   lu_solve(p.a.there(), p.pivots.there(), b.there());
   p.check_solutions(b, [](const exact_matrix& a) { return a; });

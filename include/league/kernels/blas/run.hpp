@@ -10,7 +10,8 @@
 
 namespace league::detail {
 
-template <class Unit, class Alpha, class T, class Beta, class Y>
+// HasPointers: some operand is a pointer_batch.
+template <class Unit, bool HasPointers, class Alpha, class T, class Beta, class Y>
 inline void run_gemv(const Alpha& alpha, const blas_operand<const T, 2>& a, const blas_operand<const T, 1>& x,
                      const Beta& beta, const blas_operand<Y, 1>& y) {
   using sum = accumulator_t<number_t<T>>;
@@ -29,12 +30,14 @@ inline void run_gemv(const Alpha& alpha, const blas_operand<const T, 2>& a, cons
   if (p.alpha.is_always_zero() || p.n == 0) p = {p.count, p.m, 0, {}, {}, p.y, {}, p.beta};
   const site<Unit> at("gemv", y.batch.where());
   if (p.n == 0 && p.beta.is_always_one()) return;
-  gpu::with_checked_pointers(
-      at, p.count, {{"a", p.a.pointers}, {"x", p.x.pointers}, {"y", p.y.pointers}},
-      [&](int* bad_pointer) { at.is_gpu() ? gpu::gemv(at, p, bad_pointer) : detail::cpu_gemv(at, p); });
+  const auto run = [&](int* bad_pointer) { at.is_gpu() ? gpu::gemv(at, p, bad_pointer) : detail::cpu_gemv(at, p); };
+  if constexpr (HasPointers) {
+    gpu::with_checked_pointers(at, p.count, {{"a", p.a.pointers}, {"x", p.x.pointers}, {"y", p.y.pointers}}, run);
+  } else {
+    run(nullptr);
+  }
 }
 
-// HasPointers: some operand is a pointer_batch.
 template <class Unit, class Number, bool HasPointers, class Alpha, class T>
 inline void run_ger(const Alpha& alpha, const blas_operand<const T, 1>& x, const blas_operand<const T, 1>& y,
                     const blas_operand<T, 2>& a) {

@@ -52,9 +52,7 @@ struct gemv_kernel {
     const index_t item = p.count == 1 || !live ? 0 : row / p.m;
     const T* const a = p.a.start(item, t);
     const T* const x = p.x.start(item, t);
-    Y* const y = p.y.start(item, t);
-    const bool has_items = bad_pointer == nullptr || (is_usable(y) && (p.n == 0 || (is_usable(a) && is_usable(x))));
-    const bool has_terms = live && has_items && !is_zero(p.alpha.of(t, item));
+    const bool has_terms = live && can_follow(a, x) && !is_zero(p.alpha.of(t, item));
     local<sum> total = add_lanes(t, s, lane, has_terms ? partial_row(t, a, x, row - item * p.m, split, lane) : sum{});
     if (splits > 1) {
       sum* const parts = t.global(partials) + row;
@@ -66,7 +64,20 @@ struct gemv_kernel {
       total = add_lanes(t, s, lane, total);
     }
     if (!live || lane != 0) return;
-    if (has_items) {
+    store(t.afresh(), row, total);
+  }
+
+  bool can_follow(const T* a, const T* x) const {
+    return bad_pointer == nullptr || p.n == 0 || (is_usable(a) && is_usable(x));
+  }
+
+  // It finds the item again: holding it through the loop would cost registers.
+  template <class Team>
+  void store(Team t, index_t held_row, sum total) const {
+    const index_t row = Team::arch::pinned(held_row);
+    const index_t item = p.count == 1 ? 0 : row / p.m;
+    Y* const y = p.y.start(item, t);
+    if (bad_pointer == nullptr || (is_usable(y) && can_follow(p.a.start(item, t), p.x.start(item, t)))) {
       Y* const out = t.global(y) + (row - item * p.m) * p.y.stride;
       *out = convert<Y>(scale_and_add(p.alpha.of(t, item), total, p.beta.of(t, item), out));
     } else {

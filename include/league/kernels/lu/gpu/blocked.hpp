@@ -54,15 +54,15 @@ struct blocked_lu_kernel {
     local<lu_phase> now = plan().start();
     index_t start = 0;  // the phase's first task
     LEAGUE_NO_UNROLL
-    for (index_t turn = 0;; ++turn) {
-      const index_t task = is_queued ? next_task(t, s) : turn;
+    for (index_t task = 0;; ++task) {
+      if (is_queued) task = next_task(t.afresh(), s);
       if (task >= tasks) return;
       for (; task >= start + plan().tasks(now) * items; now = plan().after(now)) start += plan().tasks(now) * items;
-      queue.await(t, is_queued ? start : 0);
+      queue.await(t.afresh(), is_queued ? start : 0);
       const auto each = static_cast<unsigned>(plan().tasks(now));
       const auto number = static_cast<unsigned>(task - start);
       afresh(t).run(t.afresh(), s, now, is_queued ? number / each : t.index(), static_cast<int>(number % each));
-      if (is_queued && queue.finish(t, 1) == tasks) atomic_ref(t.global(queue.finished())).store_relaxed(0);
+      if (is_queued && queue.finish(t.afresh(), 1) == tasks) atomic_ref(t.global(queue.finished())).store_relaxed(0);
     }
   }
 
@@ -82,8 +82,8 @@ struct blocked_lu_kernel {
       update(t.as(task & (most_tiles - 1)), s, now, item);
     } else if (now.work == lu_work::panel) {
       factor_panel(t, s, now, item);
-    } else if (now.work == lu_work::block_row || now.stage == lu_stage::permute) {
-      solve_block_rows(t, s, now, item, task);
+    } else if (now.work == lu_work::block_row) {
+      solve_block_row(t, s, now, item, task);
     } else if (now.stage == lu_stage::check) {
       check(t, s, item);
     } else {
@@ -154,8 +154,7 @@ struct blocked_lu_kernel {
       p.report(t, item, found, reports.flags);
   }
 
-  // The panel's block row, or for b's permutation each one in turn.
-  void solve_block_rows(team t, shared& s, lu_phase now, index_t item, int task) const {
+  void solve_block_row(team t, shared& s, lu_phase now, index_t item, int task) const {
     const bool factors = now.stage == lu_stage::factor;
     const bool permutes = now.stage == lu_stage::permute;
     const bool is_left = task < plan().left_blocks(now);
@@ -165,20 +164,16 @@ struct blocked_lu_kernel {
     const triangle_part part = is_left || permutes            ? triangle_part::none
                                : now.stage == lu_stage::upper ? triangle_part::upper
                                                               : triangle_part::lower;
-    LEAGUE_NO_UNROLL
-    for (int first = now.first; first < (permutes ? p.n : now.first + 1); first += side) {
-      if (first > now.first) t.barrier();  // orders: one panel's exchanges before the next one's
-      const int k = first + t.thread();
-      local<lu_block_row<T>> block{from(p.a.matrix(item, t), first, first),
-                                   from(target(t, now, item), first, col),
-                                   min(side, p.n - first),
-                                   static_cast<int>(min<index_t>(end - col, block_cols)),
-                                   part,
-                                   part == triangle_part::lower ? p.is_unit_lower() : p.unit_diagonal,
-                                   p.a.conjugate,
-                                   factors || permutes};
-      block(t.afresh(), s.block_row, block.exchanges && t.thread() < block.rows ? p.pivot(t, item, k) - first : 0);
-    }
+    local<lu_block_row<T>> block{from(p.a.matrix(item, t), now.first, now.first),
+                                 from(target(t, now, item), now.first, col),
+                                 plan().width(now),
+                                 static_cast<int>(min<index_t>(end - col, block_cols)),
+                                 part,
+                                 part == triangle_part::lower ? p.is_unit_lower() : p.unit_diagonal,
+                                 p.a.conjugate,
+                                 factors || permutes};
+    const bool has_pivot = block.exchanges && t.thread() < block.rows;
+    block(t, s.block_row, has_pivot ? p.pivot(t, item, now.first + t.thread()) - now.first : 0);
   }
 
   void update(team t, shared& s, lu_phase now, index_t item) const {

@@ -32,11 +32,12 @@ struct lu_schedule {
 
   lu_phase after(lu_phase now) const {
     if (now.work == lu_work::panel) return {now.stage, lu_work::block_row, now.first};
-    if (now.work == lu_work::block_row) return {now.stage, lu_work::update, now.first};
+    if (now.work == lu_work::block_row && now.stage != lu_stage::permute)
+      return {now.stage, lu_work::update, now.first};
     const int next = now.first + (now.stage == lu_stage::upper ? -side : side);
-    const bool goes_on = now.work == lu_work::update && next >= 0 && next < p.n;
+    const bool goes_on = now.work != lu_work::whole && next >= 0 && next < p.n;
     const lu_stage stage = goes_on ? now.stage : stage_after(now.stage);
-    const bool solves = stage == lu_stage::lower || stage == lu_stage::upper;
+    const bool solves = stage == lu_stage::permute || stage == lu_stage::lower || stage == lu_stage::upper;
     return {stage, stage == lu_stage::factor ? lu_work::panel : (solves ? lu_work::block_row : lu_work::whole),
             goes_on ? next : (stage == lu_stage::upper ? (p.n - 1) / side * side : 0)};
   }

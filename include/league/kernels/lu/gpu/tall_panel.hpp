@@ -79,7 +79,7 @@ struct tall_panel {
       local<vec<T, batch>> sums{};
       LEAGUE_UNROLL
       for (int i = 0; i < batch; ++i) sums.v[i] = column(k)[row_of(first, i)];
-      LEAGUE_UNROLL_BY(8)
+      LEAGUE_UNROLL_BY(3)  // with four, a third team would not fit
       for (int j = 0; j < k; ++j) {
         LEAGUE_UNROLL
         for (int i = 0; i < batch; ++i)
