@@ -38,6 +38,8 @@ std::vector<batch_shape> shapes() {
                          {5, 64, 64, rows_aligned},
                          {5, 96, 97, cols_aligned},
                          {5, 97, 7, cols_spread},
+                         {2, 45, 2, rows_spread},
+                         {3, 77, 3, cols_odd},
                          {2, 193, 130, rows_odd},
                          {1, 385, 50, cols_odd}});
   return all;

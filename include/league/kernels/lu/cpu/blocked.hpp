@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include <league/cpu/launch.hpp>
+#include <league/kernels/lu/cpu/one_column.hpp>
 #include <league/kernels/lu/cpu/panel.hpp>
 #include <league/kernels/lu/problem.hpp>
 
@@ -59,7 +60,7 @@ struct cpu_blocked_lu_kernel {
     thread_space(cpu::arena& memory, const lu_problem<T>& p)
         : solver(memory, p.n), panels(memory, p.factors() ? p.n : 0) {
       x.pitch = padded_rows<T>::pitch_for(min<index_t>(p.rhs, block_cols));
-      x.data = memory.take<T>(p.rhs > 0 ? p.n * x.pitch : 0);
+      x.data = memory.take<T>(p.rhs > 0 ? (p.n + 1) * x.pitch : 0);
     }
   };
 
@@ -124,7 +125,7 @@ struct cpu_blocked_lu_kernel {
       const int pivot = k / block_cols * block_cols + f.pivots[k];
       if (found == 0) found = status_of(k, f.a.row(k)[k]);
       if (p.job == lu_job::factor) *p.pivots.at(item, k) = pivot;
-      f.order[k] = std::exchange(f.order[pivot], f.order[k]);
+      std::swap(f.order[k], f.order[pivot]);
     }
     p.report(host_memory{}, item, found, nullptr);
   }
@@ -169,11 +170,29 @@ struct cpu_blocked_lu_kernel {
     const index_t cols = min<index_t>(block_cols, p.rhs - col);
     const strided_rows<const T> a{p.a.start(item), p.a.row_stride, p.a.col_stride};
     const strided_rows<T> b{p.b.matrix(item).at(0, col), p.b.row_stride, p.b.col_stride};
+    if (cols <= cpu_lu_tuning::separate_cols) {
+      for (index_t j = 0; j < cols; ++j) solve_column(mine.x.data, item, a, b.at(0, j));
+      return;
+    }
     mine.x.load({b.data, b.row_stride, b.col_stride}, p.n, cols);
     for (int k = 0; p.reads_pivots() && k < p.n; ++k) mine.x.exchange(k, p.pivot(host_memory{}, item, k), cols);
     if (p.solves_lower()) mine.solver.substitute({a, p.is_unit_lower(), p.a.conjugate}, p.n, mine.x, cols);
     if (p.solves_upper()) substitute_backward(mine, {a, p.unit_diagonal, p.a.conjugate}, cols);
     mine.x.store(b, p.n, cols);
+  }
+
+  void solve_column(T* x, index_t item, strided_rows<const T> a, T* b) const {
+    for (int k = 0; k < p.n; ++k) x[k] = b[k * p.b.row_stride];
+    cpu::store(x + p.n, cpu::vec<T>{});
+    for (int k = 0; p.reads_pivots() && k < p.n; ++k) {
+      const int pivot = p.pivot(host_memory{}, item, k);
+      const T kept = x[k];
+      x[k] = x[pivot];
+      x[pivot] = kept;
+    }
+    if (p.solves_lower()) column_solver<T>{{a, p.is_unit_lower(), p.a.conjugate}, p.n, x}.template solve<false>();
+    if (p.solves_upper()) column_solver<T>{{a, p.unit_diagonal, p.a.conjugate}, p.n, x}.template solve<true>();
+    for (int k = 0; k < p.n; ++k) b[k * p.b.row_stride] = x[k];
   }
 };
 

@@ -13,6 +13,7 @@ inline constexpr index_t least_interleaved_cols = 8;  // chosen: of b at a time
 
 // Large ones.
 inline constexpr int block_cols = 96;           // chosen: of a panel and a task; whole tiles for every type
+inline constexpr index_t separate_cols = 3;     // chosen: so few columns of b are solved one by one
 inline constexpr int widest_leaf = 16;          // a vector of floats
 inline constexpr index_t depth_block = 256;     // chosen: as gemm's
 inline constexpr index_t packed_rows = 96;      // chosen: a product with this many rows packs its operands
