@@ -166,7 +166,7 @@ void play_rounds(benchmark::State& state, const workload& work, std::vector<entr
                  std::vector<entrant>& probes) {
   for (std::size_t round = 0; state.KeepRunning(); ++round) {
     for (std::size_t turn = 0; turn < entrants.size(); ++turn)
-      take_turn(work, entrants[(round + turn) % entrants.size()], work.keys > 0);
+      take_turn(work, entrants[(round + turn) % entrants.size()], work.keys > 0 || work.works_in_place);
     for (entrant& probe : probes) take_turn(work, probe, false);
     state.SetIterationTime(entrants.front().seconds.back());
   }
@@ -220,7 +220,7 @@ kernel_times time_kernels(const workload& work, const contender& who) {
   std::vector<double> seconds;
   kernel_times last{};
   for (int call = 0; call <= (chosen.tiny ? 1 : traced_calls); ++call) {
-    if (call == 0 || work.keys > 0) {
+    if (call == 0 || work.keys > 0 || work.works_in_place) {
       work.reset();
       who.before();
     }

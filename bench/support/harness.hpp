@@ -60,6 +60,9 @@ struct workload {
 
   // Of an iterative method: a run makes so many, and the row shows the time of one.
   int steps = 1;
+
+  // An untimed reset precedes every run, as for keys.
+  bool works_in_place = false;
 };
 
 // Checks each contender, times those that are right in interleaved rounds, and prints the row.
