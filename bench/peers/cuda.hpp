@@ -1,5 +1,5 @@
-// cuBLAS and cuSPARSE. They run in the device's primary context, which is libomptarget's too, so they take league's
-// pointers. Each call waits for the device.
+// cuBLAS, cuSPARSE and cuSOLVER. They run in the device's primary context, which is libomptarget's too, so they take
+// league's pointers. Each call waits for the device.
 #pragma once
 
 #include <cstdint>
@@ -44,6 +44,22 @@ class cuda_library {
 
   static std::optional<cuda_library> cusparse(const settings& run) {
     return open(run, "cuSPARSE", "cusparse", "Create", {"libcusparse.so.12"});
+  }
+
+  static std::optional<cuda_library> cusolver(const settings& run) {
+    return open(run, "cuSOLVER", "cusolver", "DnCreate", {"libcusolver.so.12", "libcusolver.so.11"});
+  }
+
+  // A call that takes the handle first. The other arguments must have exactly its parameters' types.
+  template <class... Arguments>
+  contender waiting(const std::string& symbol, Arguments... arguments) const {
+    return {code_.name(), driver_.waiting(code_.bind(symbol, handle_, arguments...))};
+  }
+
+  // The same with no wait.
+  template <class... Arguments>
+  auto queued(const std::string& symbol, Arguments... arguments) const {
+    return code_.bind(symbol, handle_, arguments...);
   }
 
   // c = a b for `count` row-major products with no gaps, as the column-major c' = b' a'.
@@ -126,11 +142,6 @@ class cuda_library {
     code->call(prefix + "GetProperty", 1, &minor);
     note(name, detail::join(major, ".", minor));
     return cuda_library(*code, *driver, handle);
-  }
-
-  template <class... Arguments>
-  contender waiting(const std::string& symbol, Arguments... arguments) const {
-    return {code_.name(), driver_.waiting(code_.bind(symbol, handle_, arguments...))};
   }
 
   // Its analysis of the matrix is untimed, as league's plan is. cuSPARSE has one for SpMV since CUDA 12.4.

@@ -13,6 +13,7 @@
 #include <league/hash_set.hpp>
 #include <league/kmeans.hpp>
 #include <league/knn.hpp>
+#include <league/lu.hpp>
 #include <league/matrix_market.hpp>
 #include <league/random.hpp>
 #include <league/sort.hpp>

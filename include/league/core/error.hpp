@@ -12,7 +12,8 @@ struct error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Thrown before any output is touched, except by spmv without a plan and by scatter, which find some faults as they go.
+// Thrown before any output is touched, except where a kernel finds the fault as it goes: in spmv without a plan,
+// scatter, the dense solvers, and a call that follows the pointers of a batch.
 struct argument_error : error {
   using error::error;
 };

@@ -37,6 +37,14 @@ extern MPI_Comm comm;
 extern std::function<void(list<const double>, list<double>)> multiply;
 }  // namespace solvers_page
 
+namespace dense_solvers_page {
+using namespace league;
+extern index_t items;
+extern view<double, 3> a, inverses;
+extern matrix<double> b;
+extern list<double*> pointers;
+}  // namespace dense_solvers_page
+
 namespace filters_page {
 extern league::index_t expected_keys, capacity;
 extern list<std::uint64_t> keys, questions, finished;
@@ -51,7 +59,7 @@ extern gemm_options options;
 extern matrix<float> a, b, c, b2, a0, b0, c0, a1, b1, c1, x, weights, y;
 extern view<float, 3> a3, b3, c3;
 extern list<float*> a_pointers, b_pointers, c_pointers;
-extern tensor<float, 1> bias;
+extern tensor<float, 1> bias, alphas, betas;
 inline constexpr auto epilogue = [](float value, index_t /*row*/, index_t /*column*/) { return value; };
 }  // namespace gemm_page
 

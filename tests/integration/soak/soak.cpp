@@ -203,6 +203,17 @@ TEST_CASE("k-means repeats") {
   require_as_first(clusters<half>(n));
 }
 
+// One matrix, whose tasks all teams share.
+TEST_CASE("LU repeats") {
+  require_as_first([n = is_slow ? 70 : 100 + each_length() / 8000](device where) {
+    return [=, given = shared(drawn<float>(where, 1, n * n, 9))] {
+      auto inverse = poisoned<float>(where, n * n);
+      invert(reshaped(*given, n, n), reshaped(inverse, n, n));
+      return bits_of(inverse);
+    };
+  });
+}
+
 // Their teams share counters.
 TEST_CASE("sparse assembly and plans repeat") {
   require_as_first([n = each_length() / 4](device where) {

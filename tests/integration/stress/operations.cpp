@@ -69,6 +69,23 @@ std::string products(device where, const caller& make) {
   return bytes_of(c, y) + std::to_string(sum);
 }
 
+std::string factorises(device where, const caller& make) {
+  const index_t n = where.is_host() ? 200 : 36;
+  const auto given = reals(where, 1, n, n);
+  auto a = reals(where, 1, n, n);
+  auto inverse = reals(where, 2, n, n);
+  auto x = reals(where, 3, n);
+  auto logarithm = reals(where, 4, 1);
+  auto pivots = integers(where, 5, n, 1);
+  make([&] { invert(given, inverse); }, of(given));
+  make([&] { lu_factor(a, pivots); }, of(a));
+  make([&] { lu_solve(a, pivots, x); }, of(a, pivots, x));
+  make([&] { solve_triangular(a, x); }, of(a, x));
+  make([&] { log_determinant(a, pivots, logarithm); }, of(a, pivots));
+  make([&] { axpby(2, x, 3, x); }, of(x));
+  return bytes_of(a, inverse, x, logarithm);
+}
+
 std::string attends(device where, const caller& make) {
   const auto q = reals(where, 1, 1, 2, 3, 7);
   const auto k = reals(where, 2, 1, 1, where.is_host() ? 5000 : 300, 7);
@@ -250,7 +267,7 @@ const std::vector<operation>& all_operations() {
   static const std::vector<operation> list{{"copies", copies},      {"products", products}, {"attention", attends},
                                            {"sorts", sorts},        {"scans", scans},       {"k-means", clusters},
                                            {"selections", selects}, {"sparse", solves},     {"tables", hashes},
-                                           {"filters", filters},    {"sweeps", sweeps}};
+                                           {"filters", filters},    {"sweeps", sweeps},     {"LU", factorises}};
   return list;
 }
 

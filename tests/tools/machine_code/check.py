@@ -40,6 +40,9 @@ RULES = (
     Rule(r"hopper_(gemm|attention|assign)<", ("HGMMA", "UTMALDG", "SYNCS"), ("HMMA", "LDGSTS", "CALL")),
     # dq's terms are added in L2, and the scores' gradients reach shared memory by stmatrix.
     Rule(r"hopper_gradients<", ("HGMMA", "UTMALDG", "SYNCS", "REDG", "STSM"), ("HMMA", "LDGSTS", "CALL")),
+    Rule(r"blocked_lu_kernel<\(isa\)1, (complex<)?double", ("DMMA", "LDGSTS")),
+    Rule(r"blocked_lu_kernel<\(isa\)2", ("v_mfma.*",)),
+    Rule(r"small_lu_kernel<", ("SHFL|ds_bpermute_b32",), (GENERIC,)),
     Rule(r"block_spmm<", ("HMMA|v_mfma.*",)),
     Rule(r"attention_tiling<1u", ("HMMA", "LDSM", "LDGSTS", "MUFU")),
     Rule(r"attention_tiling<2u", ("v_mfma.*", "v_exp_f32.*")),
