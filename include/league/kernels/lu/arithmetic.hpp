@@ -58,20 +58,20 @@ template <class Part>
 
 // Real numbers are truly divided: a reciprocal could overflow, and would not cancel two equal rows exactly.
 template <class T>
-struct divisor {
+struct pivot_divisor {
   T value;
 
-  [[gnu::always_inline]] explicit divisor(T x) : value(x) {}
+  [[gnu::always_inline]] explicit pivot_divisor(T x) : value(x) {}
   [[gnu::always_inline]] T into(T x) const { return x / value; }
 };
 
 // Both sides are scaled first, so that the squared modulus stays in range.
 template <class Part>
-struct divisor<complex<Part>> {
+struct pivot_divisor<complex<Part>> {
   Part scale;
   complex<Part> inverse;
 
-  [[gnu::always_inline]] explicit divisor(complex<Part> x) : scale(detail::unit_scale(x)) {
+  [[gnu::always_inline]] explicit pivot_divisor(complex<Part> x) : scale(detail::unit_scale(x)) {
     const Part re = x.re * scale;
     const Part im = x.im * scale;
     const Part share = 1 / (re * re + im * im);

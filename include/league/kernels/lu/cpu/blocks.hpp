@@ -66,7 +66,7 @@ struct padded_rows {
 // Divides a vector's elements by one number.
 template <class T>
 struct vector_divisor {
-  divisor<T> by;
+  pivot_divisor<T> by;
 
   explicit vector_divisor(T x = convert<T>(1)) : by(x) {}
 

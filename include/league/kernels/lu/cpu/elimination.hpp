@@ -132,7 +132,7 @@ class lane_elimination {
     element pivot = a.row(k)[k];
     part& leading = reinterpret_cast<part&>(pivot);
     leading = pivot_key(pivot) == 0 ? cpu::broadcast<real>(1) : leading;
-    const divisor<element> by(pivot);
+    const pivot_divisor<element> by(pivot);
     const element* const top = a.row(k);
     for (int r = k + 1; r < n; ++r) {
       element* const row = a.row(r);
@@ -158,7 +158,7 @@ class lane_elimination {
         out[j] = sum;
       }
       if (is_unit) continue;
-      const divisor<element> by(l[Step * r]);
+      const pivot_divisor<element> by(l[Step * r]);
       for (int j = 0; j < cols; ++j) out[j] = by.into(out[j]);
     }
   }

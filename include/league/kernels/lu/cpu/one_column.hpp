@@ -43,7 +43,7 @@ struct column_solver {
       for (int k = 0; k < side; ++k) {
         if (k < i) sum = minus_product(block(place(i), place(k)), solved[k], sum);
       }
-      x[first + place(i)] = solved[i] = block.is_unit ? sum : divisor<T>(block(place(i), place(i))).into(sum);
+      x[first + place(i)] = solved[i] = block.is_unit ? sum : pivot_divisor<T>(block(place(i), place(i))).into(sum);
     }
   }
 

@@ -132,7 +132,7 @@ void substitute(Team /*t*/, const T* triangle, int pitch, int rows, bool is_unit
   for (int k = start, left = size - 1; left >= 0; k += Step, --left) {
     const T* const diagonal = triangle + k * (pitch + 1);
     local<T> solved = T(open.v[0]);
-    if (!is_unit) solved = divisor<T>(*diagonal).into(solved);
+    if (!is_unit) solved = pivot_divisor<T>(*diagonal).into(solved);
     x[k] = solved;
     LEAGUE_UNROLL
     for (int first = 0; first < side; first += run) {

@@ -51,7 +51,7 @@ int best_row(Team t, Key own_key, int own_row, int bits) {
 template <class T>
 T multiplier_of(bool is_below, T element, T pivot) {
   local<T> multiplier{};
-  if (is_below) multiplier = divisor<T>(pivot).into(element);
+  if (is_below) multiplier = pivot_divisor<T>(pivot).into(element);
   return multiplier;
 }
 

@@ -113,7 +113,7 @@ struct tall_panel {
 
   void scale_column(team t, T* below, int k, T pivot) const {
     if (is_zero(pivot)) return;
-    local<divisor<T>> by = divisor<T>(pivot);
+    local<pivot_divisor<T>> by = pivot_divisor<T>(pivot);
     LEAGUE_NO_UNROLL
     for (int first = k + 1 + t.thread(); first < rows; first += batch * threads) {
       local<vec<T, batch>> values{};
