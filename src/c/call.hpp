@@ -81,6 +81,8 @@ struct type_list {};
 using all_types = type_list<std::int32_t, std::uint32_t, std::int64_t, std::uint64_t, float, double,
                             std::complex<float>, std::complex<double>, half, bfloat16>;
 using word_types = type_list<std::int32_t, std::uint32_t, std::int64_t, std::uint64_t, float, double>;
+using blas_types = type_list<float, double, std::complex<float>, std::complex<double>>;
+using index_types = type_list<std::int32_t, std::int64_t>;
 using float_types = type_list<half, bfloat16, float, double>;
 
 template <class T, class... All>

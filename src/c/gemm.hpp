@@ -1,9 +1,9 @@
-// A strided batch of products, from BLAS's arguments.
+// A batch of products, from BLAS's arguments.
 #pragma once
 
 #include <league/gemm.hpp>
 
-#include "call.hpp"
+#include "batch.hpp"
 
 namespace league::c {
 
@@ -54,5 +54,39 @@ void multiply(const blas_product& p, Scalar alpha, Scalar beta) {
   };
   transa == 'C' ? with_a(conjugated(a)) : with_a(a);
 }
+
+struct batch_product {
+  int device;
+  char transa;
+  char transb;
+  index_t m;
+  index_t n;
+  index_t k;
+  const league_scalars* alpha;
+  const league_batch* a;
+  const league_batch* b;
+  const league_scalars* beta;
+  const league_batch* c;
+  index_t count;
+};
+
+template <class T>
+void multiply(const batch_product& p) {
+  with_form<T>(p.device, p.count, "c", p.c, [&](auto read) {
+    const char transa = trans_of("transa", p.transa);
+    const char transb = trans_of("transb", p.transb);
+    const auto c = read.matrices("c", p.c, count_of("m", p.m), count_of("n", p.n));
+    with_conjugation(transa, read.matrices("a", p.a, p.m, count_of("k", p.k), transa), [&](const auto& a) {
+      with_conjugation(transb, read.matrices("b", p.b, p.k, p.n, transb), [&](const auto& b) {
+        read.with_scalars("alpha", p.alpha, [&](auto alpha) {
+          read.with_scalars("beta", p.beta, [&](auto beta) { gemm(alpha, a, b, beta, c); });
+        });
+      });
+    });
+  });
+}
+
+// It is compiled beside the other complex products, whose kernels it shares.
+void multiply_complex(league_type type, const batch_product& p);
 
 }  // namespace league::c

@@ -14,6 +14,10 @@ league_status run(const char* function, const blas_product& p, const void* alpha
 
 }  // namespace
 
+void league::c::multiply_complex(league_type type, const batch_product& p) {
+  type == LEAGUE_COMPLEX_FLOAT ? multiply<std::complex<float>>(p) : multiply<std::complex<double>>(p);
+}
+
 league_status league_cgemm(int device, char transa, char transb, int64_t m, int64_t n, int64_t k, const void* alpha,
                            const void* a, int64_t lda, const void* b, int64_t ldb, const void* beta, void* c,
                            int64_t ldc) {

@@ -42,3 +42,18 @@ league_status league_dgemm_batched(int device, char transa, char transb, int64_t
       __func__, {device, transa, transb, m, n, k, {a, lda, stride_a}, {b, ldb, stride_b}, {c, ldc, stride_c}, count},
       alpha, beta);
 }
+
+league_status league_batch_gemm(int device, league_type type, char transa, char transb, int64_t m, int64_t n, int64_t k,
+                                const league_scalars* alpha, const league_batch* a, const league_batch* b,
+                                const league_scalars* beta, const league_batch* c, int64_t count) {
+  return call(__func__, [&] {
+    const batch_product p{device, transa, transb, m, n, k, alpha, a, b, beta, c, count};
+    with_type("type", type, blas_types{}, [&](auto tag) {
+      if constexpr (league::detail::is_complex<typename decltype(tag)::type>) {
+        multiply_complex(type, p);
+      } else {
+        multiply<typename decltype(tag)::type>(p);
+      }
+    });
+  });
+}

@@ -45,6 +45,37 @@ void sum_words(device where, index_t n, const void* in, void* result) {
   std::memcpy(result, &stored, sizeof stored);
 }
 
+template <class T, class Untyped>
+auto in_order(const char* name, device where, Untyped* address, index_t n, bool is_backward) {
+  const auto elements = array_of<T>(name, where, address, n);
+  return is_backward ? reversed(elements) : detail::as_sequence("", name, elements);
+}
+
+template <bool Inclusive>
+void scan_runs(device where, league_type key_type, league_type type, league_operation operation, index_t n,
+               const void* keys, const void* in, void* out, const void* init, bool is_backward) {
+  with_operator(type, operation, [&](auto start, auto combine) {
+    using T = decltype(start);
+    if (init != nullptr) std::memcpy(&start, init, sizeof start);
+    const auto terms = in_order<T>("in", where, in, n, is_backward);
+    const auto results = in_order<T>("out", where, out, n, is_backward);
+    if (keys == nullptr) {
+      return Inclusive ? league::inclusive_scan(terms, results, combine)
+                       : league::exclusive_scan(terms, results, start, combine);
+    }
+    with_type("key_type", key_type, type_list<std::int32_t, std::uint32_t, std::int64_t, std::uint64_t>{},
+              [&](auto tag) {
+                const auto labels =
+                    in_order<std::make_unsigned_t<typename decltype(tag)::type>>("keys", where, keys, n, is_backward);
+                if constexpr (Inclusive) {
+                  inclusive_scan_by_key(labels, terms, results, combine);
+                } else {
+                  exclusive_scan_by_key(labels, terms, results, start, combine);
+                }
+              });
+  });
+}
+
 }  // namespace
 
 league_status league_reduce(int device, league_type type, league_operation operation, int64_t n, const void* in,
@@ -65,21 +96,28 @@ league_status league_reduce(int device, league_type type, league_operation opera
 
 league_status league_inclusive_scan(int device, league_type type, league_operation operation, int64_t n, const void* in,
                                     void* out) {
-  return call(__func__, [&] {
-    with_operator(type, operation, [&, where = device_of(device)](auto identity, auto combine) {
-      using T = decltype(identity);
-      league::inclusive_scan(array_of<T>("in", where, in, n), array_of<T>("out", where, out, n), combine);
-    });
-  });
+  return call(__func__,
+              [&] { scan_runs<true>(device_of(device), 0, type, operation, n, nullptr, in, out, nullptr, false); });
 }
 
 league_status league_exclusive_scan(int device, league_type type, league_operation operation, int64_t n, const void* in,
                                     void* out, const void* init) {
+  return call(__func__,
+              [&] { scan_runs<false>(device_of(device), 0, type, operation, n, nullptr, in, out, init, false); });
+}
+
+league_status league_inclusive_scan_by_key(int device, league_type key_type, league_type type,
+                                           league_operation operation, int64_t n, const void* keys, const void* in,
+                                           void* out, int backward) {
   return call(__func__, [&] {
-    with_operator(type, operation, [&, where = device_of(device)](auto start, auto combine) {
-      using T = decltype(start);
-      if (init != nullptr) std::memcpy(&start, init, sizeof start);
-      league::exclusive_scan(array_of<T>("in", where, in, n), array_of<T>("out", where, out, n), start, combine);
-    });
+    scan_runs<true>(device_of(device), key_type, type, operation, n, keys, in, out, nullptr, backward != 0);
+  });
+}
+
+league_status league_exclusive_scan_by_key(int device, league_type key_type, league_type type,
+                                           league_operation operation, int64_t n, const void* keys, const void* in,
+                                           void* out, const void* init, int backward) {
+  return call(__func__, [&] {
+    scan_runs<false>(device_of(device), key_type, type, operation, n, keys, in, out, init, backward != 0);
   });
 }

@@ -1,4 +1,4 @@
-// Sparse products, plans and conjugate gradients.
+// Sparse products, plans and the iterative solvers.
 #include "sparse.hpp"
 
 using namespace league;
@@ -8,18 +8,32 @@ namespace {
 
 template <class Visit>
 void with_operations(const char* name, league_type type, const Visit& visit) {
-  with_type(name, type, type_list<float, double, std::complex<float>, std::complex<double>>{},
-            [&](auto tag) { visit(sparse_operations<typename decltype(tag)::type>{}); });
+  with_type(name, type, blas_types{}, [&](auto tag) { visit(sparse_operations<typename decltype(tag)::type>{}); });
 }
 
-template <class Solve>
-league_status solve(const char* function, const league_cg_options* options, league_cg_result* result,
-                    const Solve& run) {
-  static_assert(static_cast<int>(cg_stop::not_symmetric) == LEAGUE_CG_NOT_SYMMETRIC);
+league_cg_result result_of(const cg_result& found) {
+  static_assert(static_cast<int>(cg_stop::breakdown) == LEAGUE_CG_BREAKDOWN);
+  return {found.iterations, found.relative_residual, found.converged ? 1 : 0, static_cast<int>(found.stop), found.row};
+}
+
+solver_call call_of(solver method, const void* b, void* x, const league_cg_options* options) {
+  return {method, b, x, options != nullptr ? *options : league_cg_defaults()};
+}
+
+league_status solve(const char* function, const solver_call& request, const league_spmv_plan* a,
+                    league_cg_result* result) {
   return call(function, [&] {
     league_cg_result& out = required("result", result);
-    const cg_result found = run(options != nullptr ? *options : league_cg_defaults());
-    out = {found.iterations, found.relative_residual, found.converged ? 1 : 0, static_cast<int>(found.stop)};
+    out = result_of(required("a", a).solve(request));
+  });
+}
+
+league_status solve(const char* function, const solver_call& request, int device, league_type type, index_t n,
+                    league_operator a, league_cg_result* result) {
+  return call(function, [&] {
+    league_cg_result& out = required("result", result);
+    with_operations("type", type,
+                    [&](auto of) { out = result_of(of.solve(request, device_of(device), n, required("a", a))); });
   });
 }
 
@@ -59,22 +73,36 @@ league_status league_spmv_plan_update_values(league_spmv_plan* plan) {
 void league_spmv_plan_destroy(league_spmv_plan* plan) { delete plan; }
 
 league_cg_options league_cg_defaults() {
-  const cg_options usual;
-  return {usual.tolerance, usual.max_iterations, 0, nullptr, nullptr, nullptr, nullptr};
+  const gmres_options usual;
+  return {usual.tolerance, usual.max_iterations, 0, nullptr, nullptr, nullptr, nullptr, nullptr, usual.restart};
 }
 
 league_status league_cg(const league_spmv_plan* a, const void* b, void* x, const league_cg_options* options,
                         league_cg_result* result) {
-  return solve(__func__, options, result,
-               [&](const league_cg_options& given) { return required("a", a).solve(b, x, given); });
+  return solve(__func__, call_of(solver::cg, b, x, options), a, result);
 }
 
 league_status league_cg_operator(int device, league_type type, int64_t n, league_operator a, const void* b, void* x,
                                  const league_cg_options* options, league_cg_result* result) {
-  return solve(__func__, options, result, [&](const league_cg_options& given) {
-    cg_result found;
-    with_operations("type", type,
-                    [&](auto of) { found = of.solve(device_of(device), n, required("a", a), b, x, given); });
-    return found;
-  });
+  return solve(__func__, call_of(solver::cg, b, x, options), device, type, n, a, result);
+}
+
+league_status league_gmres(const league_spmv_plan* a, const void* b, void* x, const league_cg_options* options,
+                           league_cg_result* result) {
+  return solve(__func__, call_of(solver::gmres, b, x, options), a, result);
+}
+
+league_status league_gmres_operator(int device, league_type type, int64_t n, league_operator a, const void* b, void* x,
+                                    const league_cg_options* options, league_cg_result* result) {
+  return solve(__func__, call_of(solver::gmres, b, x, options), device, type, n, a, result);
+}
+
+league_status league_bicgstab(const league_spmv_plan* a, const void* b, void* x, const league_cg_options* options,
+                              league_cg_result* result) {
+  return solve(__func__, call_of(solver::bicgstab, b, x, options), a, result);
+}
+
+league_status league_bicgstab_operator(int device, league_type type, int64_t n, league_operator a, const void* b,
+                                       void* x, const league_cg_options* options, league_cg_result* result) {
+  return solve(__func__, call_of(solver::bicgstab, b, x, options), device, type, n, a, result);
 }

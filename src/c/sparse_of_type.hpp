@@ -3,6 +3,7 @@
 
 #include <league/sparse.hpp>
 
+#include "csr.hpp"
 #include "sparse.hpp"
 
 namespace league::c {
@@ -19,40 +20,49 @@ vector_function<T> function_of(const char* name, league_operator callback, void*
   };
 }
 
+template <class T>
+vector_function<T> preconditioner_of(device where, index_t n, const league_cg_options& given) {
+  const league_preconditioner* const m = given.preconditioner;
+  if (m == nullptr) return function_of<T>("precondition", given.precondition, given.context);
+  if (m->of.value_type != constant_of<T>(all_types{}) || m->of.rows != n) {
+    refuse("the preconditioner has ", m->of.rows, " rows of ", type_name(m->of.value_type), ", but x has ", n, " of ",
+           type_name(constant_of<T>(all_types{})));
+  }
+  detail::check_same_device("", "the preconditioner", device_of(m->of.device), "x", where);
+  return [m](view<const T, 1> r, view<T, 1> z) { m->apply(r.data(), z.data()); };
+}
+
 // `diagonal` is used if the options ask for Jacobi.
 template <class T>
-cg_result solve_with(device where, index_t n, const vector_function<T>& a, view<const T, 1> diagonal, const void* b,
-                     void* x, const league_cg_options& given) {
+cg_result solve_with(const solver_call& call, device where, index_t n, const vector_function<T>& a,
+                     view<const T, 1> diagonal) {
+  const league_cg_options& given = call.options;
+  const bool has_own = given.precondition != nullptr || given.preconditioner != nullptr;
   if (given.jacobi != 0 && given.precondition != nullptr) refuse("options has both jacobi and precondition");
-  cg_options options{given.tolerance, given.max_iterations};
+  if (given.preconditioner != nullptr && (given.jacobi != 0 || given.precondition != nullptr)) {
+    refuse("options has a preconditioner, and also jacobi or precondition");
+  }
+  cg_options o{given.tolerance, given.max_iterations};
   if (given.progress != nullptr) {
-    options.progress = [&](const cg_progress& state) {
+    o.progress = [&](const cg_progress& state) {
       return given.progress(given.context, state.iteration, state.relative_residual) != 0;
     };
   }
   if (given.global_sum != nullptr) {
-    options.global_sum = [&](double* values, int count) { given.global_sum(given.context, values, count); };
+    o.global_sum = [&](double* values, int count) { given.global_sum(given.context, values, count); };
   }
-  const auto right = array_of<T>("b", where, b, n);
-  const auto solution = array_of<T>("x", where, x, n);
-  if (given.jacobi != 0) return cg(a, right, solution, jacobi(diagonal), options);
-  if (given.precondition == nullptr) return cg(a, right, solution, options);
-  return cg(a, right, solution, function_of<T>("precondition", given.precondition, given.context), options);
-}
-
-template <class T, class Visit>
-void with_matrix(const league_csr& a, const Visit& visit) {
-  with_type("index_type", a.index_type, type_list<std::int32_t, std::int64_t>{}, [&](auto tag) {
-    using Index = typename decltype(tag)::type;
-    const device where = device_of(a.device);
-    if (a.base != 0 && a.base != 1) refuse("base is ", a.base, ", but must be 0 or 1");
-    if (count_of("rows", a.rows) == std::numeric_limits<index_t>::max()) refuse("rows is too large");
-    const index_t offsets = a.offsets == nullptr && a.nonzeros == 0 ? 0 : a.rows + 1;
-    visit(csr_view<T, Index>(a.rows, a.cols, array_of<Index>("offsets", where, a.offsets, offsets),
-                             array_of<Index>("columns", where, a.columns, a.nonzeros),
-                             array_of<T>("values", where, a.values, a.nonzeros),
-                             a.base == 1 ? index_base::one : index_base::zero));
-  });
+  const auto b = array_of<T>("b", where, call.b, n);
+  const auto x = array_of<T>("x", where, call.x, n);
+  const auto solve = [&](const auto&... m) {
+    if (call.method == solver::cg) return cg(a, b, x, m..., o);
+    if (call.method == solver::gmres) {
+      return gmres(a, b, x, m...,
+                   gmres_options{o.tolerance, o.max_iterations, false, o.progress, o.global_sum, given.restart});
+    }
+    return bicgstab(a, b, x, m..., bicgstab_options{o.tolerance, o.max_iterations, false, o.progress, o.global_sum});
+  };
+  if (given.jacobi != 0) return solve(jacobi(diagonal));
+  return has_own ? solve(preconditioner_of<T>(where, n, given)) : solve();
 }
 
 template <class T, class Matrix>
@@ -71,11 +81,11 @@ class typed_plan final : public league_spmv_plan {
 
   void update_values() override { plan_.update_values(); }
 
-  cg_result solve(const void* b, void* x, const league_cg_options& options) const override {
+  cg_result solve(const solver_call& call) const override {
     if (plan_.rows() != plan_.cols()) refuse("a is ", plan_.rows(), "x", plan_.cols(), ", but must be square");
     const auto product = [this](view<const T, 1> from, view<T, 1> to) { spmv(1, plan_, from, 0, to); };
-    const tensor<T, 1> divisors = options.jacobi != 0 ? diagonal(plan_.view()) : tensor<T, 1>{};
-    return solve_with<T>(plan_.where(), plan_.rows(), product, divisors, b, x, options);
+    const tensor<T, 1> divisors = call.options.jacobi != 0 ? diagonal(plan_.view()) : tensor<T, 1>{};
+    return solve_with<T>(call, plan_.where(), plan_.rows(), product, divisors);
   }
 
  private:
@@ -98,10 +108,9 @@ std::unique_ptr<league_spmv_plan> sparse_operations<T>::plan(char trans, bool co
 }
 
 template <class T>
-cg_result sparse_operations<T>::solve(device where, index_t n, league_operator a, const void* b, void* x,
-                                      const league_cg_options& options) {
-  if (options.jacobi != 0) refuse("options.jacobi needs a matrix; with an operator, set options.precondition");
-  return solve_with<T>(where, n, function_of<T>("a", a, options.context), {}, b, x, options);
+cg_result sparse_operations<T>::solve(const solver_call& call, device where, index_t n, league_operator a) {
+  if (call.options.jacobi != 0) refuse("options.jacobi needs a matrix; with an operator, set options.precondition");
+  return solve_with<T>(call, where, n, function_of<T>("a", a, call.options.context), {});
 }
 
 }  // namespace league::c

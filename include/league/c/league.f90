@@ -2,7 +2,7 @@
 !
 ! Pass an array itself: one on the host for LEAGUE_HOST, and for a device one from use_device_addr, or one that
 ! c_f_pointer has made of league_allocate's address. It must be contiguous, or the compiler would copy it on the host.
-! An argument that may be null in C is optional. Plans and maps are type(c_ptr).
+! An argument that may be null in C is optional. Plans, preconditioners and maps are type(c_ptr).
 module league
   use, intrinsic :: iso_c_binding
   implicit none
@@ -18,11 +18,21 @@ module league
   integer(c_int), parameter :: LEAGUE_HOST = -1
   integer(c_int), parameter :: LEAGUE_CG_CONVERGED = 0, LEAGUE_CG_ITERATION_LIMIT = 1, LEAGUE_CG_STAGNATION = 2, &
       LEAGUE_CG_NOT_POSITIVE_DEFINITE = 3, LEAGUE_CG_NOT_FINITE = 4, LEAGUE_CG_CALLBACK = 5, &
-      LEAGUE_CG_NOT_SYMMETRIC = 6
+      LEAGUE_CG_NOT_SYMMETRIC = 6, LEAGUE_CG_BREAKDOWN = 7
   integer(c_int), parameter :: LEAGUE_SUM = 1, LEAGUE_MIN = 2, LEAGUE_MAX = 3
   integer(c_int), parameter :: LEAGUE_CAUSAL_NONE = 0, LEAGUE_CAUSAL_TOP_LEFT = 1, LEAGUE_CAUSAL_BOTTOM_RIGHT = 2
   integer(c_int), parameter :: LEAGUE_INIT_PLUS_PLUS = 0, LEAGUE_INIT_RANDOM = 1, LEAGUE_INIT_GIVEN = 2
   integer(c_int), parameter :: LEAGUE_KEEP = 0, LEAGUE_ASSIGN = 1, LEAGUE_ADD = 2
+
+  type, bind(c) :: league_batch
+    type(c_ptr) :: data = c_null_ptr, pointers = c_null_ptr
+    integer(c_int64_t) :: ld, stride = 0
+  end type
+
+  type, bind(c) :: league_scalars
+    real(c_double) :: re = 0, im = 0
+    type(c_ptr) :: each = c_null_ptr
+  end type
 
   type, bind(c) :: league_csr
     integer(c_int) :: device, value_type, index_type, base
@@ -36,12 +46,15 @@ module league
     integer(c_int) :: jacobi
     type(c_ptr) :: context
     type(c_funptr) :: precondition, progress, global_sum
+    type(c_ptr) :: preconditioner = c_null_ptr
+    integer(c_int64_t) :: restart = 30
   end type
 
   type, bind(c) :: league_cg_result
     integer(c_int64_t) :: iterations
     real(c_double) :: relative_residual
     integer(c_int) :: converged, stop
+    integer(c_int64_t) :: row = -1
   end type
 
   type, bind(c) :: league_attention_shape
@@ -53,6 +66,9 @@ module league
     integer(c_int) :: causal, length_before_heads
     integer(c_int64_t) :: window_left, window_right
     type(c_ptr) :: key_lengths, log_sum_exp
+    type(c_ptr) :: mask = c_null_ptr
+    integer(c_int) :: mask_adds = 0
+    integer(c_int64_t) :: mask_strides(4) = 0
   end type
 
   type, bind(c) :: league_points
@@ -211,6 +227,95 @@ module league
       type(*), intent(inout) :: c(*)
     end function
 
+    integer(c_int) function league_batch_gemm(device, type, transa, transb, m, n, k, alpha, a, b, beta, c, count) &
+        bind(c)
+      import
+      integer(c_int), value :: device, type
+      character(kind=c_char), value :: transa, transb
+      integer(c_int64_t), value :: m, n, k, count
+      type(league_scalars), intent(in) :: alpha, beta
+      type(league_batch), intent(in) :: a, b, c
+    end function
+
+    integer(c_int) function league_batch_gemv(device, type, trans, m, n, alpha, a, x, beta, y, count) bind(c)
+      import
+      integer(c_int), value :: device, type
+      character(kind=c_char), value :: trans
+      integer(c_int64_t), value :: m, n, count
+      type(league_scalars), intent(in) :: alpha, beta
+      type(league_batch), intent(in) :: a, x, y
+    end function
+
+    integer(c_int) function league_batch_ger(device, type, trans, m, n, alpha, x, y, a, count) bind(c)
+      import
+      integer(c_int), value :: device, type
+      character(kind=c_char), value :: trans
+      integer(c_int64_t), value :: m, n, count
+      type(league_scalars), intent(in) :: alpha
+      type(league_batch), intent(in) :: x, y, a
+    end function
+
+    integer(c_int) function league_batch_copy(device, type, m, n, from, to, count) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: m, n, count
+      type(league_batch), intent(in) :: from, to
+    end function
+
+    integer(c_int) function league_axpby(device, type, n, alpha, x, beta, y) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: n
+      type(*), intent(in) :: alpha, x(*), beta
+      type(*), intent(inout) :: y(*)
+    end function
+
+    integer(c_int) function league_lu_factor(device, type, n, a, pivots, status, count) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: n, count
+      type(league_batch), intent(in) :: a
+      integer(c_int32_t), intent(inout) :: pivots(*)
+      integer(c_int32_t), intent(inout), optional :: status(*)
+    end function
+
+    integer(c_int) function league_lu_solve(device, type, n, nrhs, lu, pivots, b, status, count) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: n, nrhs, count
+      type(league_batch), intent(in) :: lu, b
+      integer(c_int32_t), intent(in) :: pivots(*)
+      integer(c_int32_t), intent(inout), optional :: status(*)
+    end function
+
+    integer(c_int) function league_solve_triangular(device, type, upper, trans, unit_diagonal, n, nrhs, a, b, &
+        status, count) bind(c)
+      import
+      integer(c_int), value :: device, type, upper, unit_diagonal
+      character(kind=c_char), value :: trans
+      integer(c_int64_t), value :: n, nrhs, count
+      type(league_batch), intent(in) :: a, b
+      integer(c_int32_t), intent(inout), optional :: status(*)
+    end function
+
+    integer(c_int) function league_invert(device, type, n, a, out, status, count) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: n, count
+      type(league_batch), intent(in) :: a, out
+      integer(c_int32_t), intent(inout), optional :: status(*)
+    end function
+
+    integer(c_int) function league_log_determinant(device, type, n, lu, pivots, out, status, count) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: n, count
+      type(league_batch), intent(in) :: lu
+      integer(c_int32_t), intent(in) :: pivots(*)
+      type(*), intent(inout) :: out(*)
+      integer(c_int32_t), intent(inout), optional :: status(*)
+    end function
+
     integer(c_int) function league_spmv(alpha, a, x, beta, y) bind(c)
       import
       real(c_double), value :: alpha, beta
@@ -251,6 +356,79 @@ module league
       type(c_ptr), value :: plan
     end subroutine
 
+    integer(c_int) function league_spgemm(a, b, c, owner) bind(c)
+      import
+      type(league_csr), intent(in) :: a, b
+      type(league_csr), intent(out) :: c
+      type(c_ptr), intent(out) :: owner
+    end function
+
+    subroutine league_matrix_destroy(owner) bind(c)
+      import
+      type(c_ptr), value :: owner
+    end subroutine
+
+    integer(c_int) function league_triangular_plan_create(a, upper, unit_diagonal, plan) bind(c)
+      import
+      type(league_csr), intent(in) :: a
+      integer(c_int), value :: upper, unit_diagonal
+      type(c_ptr), intent(out) :: plan
+    end function
+
+    integer(c_int) function league_triangular_plan_solve(plan, b, x) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+    end function
+
+    subroutine league_triangular_plan_destroy(plan) bind(c)
+      import
+      type(c_ptr), value :: plan
+    end subroutine
+
+    integer(c_int) function league_ilu0(a, m) bind(c)
+      import
+      type(league_csr), intent(in) :: a
+      type(c_ptr), intent(out) :: m
+    end function
+
+    integer(c_int) function league_symmetric_gauss_seidel(a, m) bind(c)
+      import
+      type(league_csr), intent(in) :: a
+      type(c_ptr), intent(out) :: m
+    end function
+
+    integer(c_int) function league_preconditioner_apply(m, r, z) bind(c)
+      import
+      type(c_ptr), value :: m
+      type(*), intent(in) :: r(*)
+      type(*), intent(inout) :: z(*)
+    end function
+
+    integer(c_int) function league_preconditioner_update_values(m) bind(c)
+      import
+      type(c_ptr), value :: m
+    end function
+
+    subroutine league_preconditioner_destroy(m) bind(c)
+      import
+      type(c_ptr), value :: m
+    end subroutine
+
+    integer(c_int) function league_preconditioner_factors(m, factors) bind(c)
+      import
+      type(c_ptr), value :: m
+      type(league_csr), intent(out) :: factors
+    end function
+
+    integer(c_int) function league_preconditioner_smooth(m, b, x) bind(c)
+      import
+      type(c_ptr), value :: m
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+    end function
+
     type(league_cg_options) function league_cg_defaults() bind(c)
       import
     end function
@@ -265,6 +443,46 @@ module league
     end function
 
     integer(c_int) function league_cg_operator(device, type, n, a, b, x, options, result) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: n
+      type(c_funptr), value :: a
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+      type(league_cg_options), intent(in), optional :: options
+      type(league_cg_result), intent(out) :: result
+    end function
+
+    integer(c_int) function league_gmres(a, b, x, options, result) bind(c)
+      import
+      type(c_ptr), value :: a
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+      type(league_cg_options), intent(in), optional :: options
+      type(league_cg_result), intent(out) :: result
+    end function
+
+    integer(c_int) function league_gmres_operator(device, type, n, a, b, x, options, result) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: n
+      type(c_funptr), value :: a
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+      type(league_cg_options), intent(in), optional :: options
+      type(league_cg_result), intent(out) :: result
+    end function
+
+    integer(c_int) function league_bicgstab(a, b, x, options, result) bind(c)
+      import
+      type(c_ptr), value :: a
+      type(*), intent(in) :: b(*)
+      type(*), intent(inout) :: x(*)
+      type(league_cg_options), intent(in), optional :: options
+      type(league_cg_result), intent(out) :: result
+    end function
+
+    integer(c_int) function league_bicgstab_operator(device, type, n, a, b, x, options, result) bind(c)
       import
       integer(c_int), value :: device, type
       integer(c_int64_t), value :: n
@@ -314,6 +532,61 @@ module league
       type(*), intent(in), optional :: init
     end function
 
+    integer(c_int) function league_inclusive_scan_by_key(device, key_type, type, operation, n, keys, in, out, &
+        backward) bind(c)
+      import
+      integer(c_int), value :: device, key_type, type, operation, backward
+      integer(c_int64_t), value :: n
+      type(*), intent(in), optional :: keys(*)
+      type(*), intent(in) :: in(*)
+      type(*), intent(inout) :: out(*)
+    end function
+
+    integer(c_int) function league_exclusive_scan_by_key(device, key_type, type, operation, n, keys, in, out, init, &
+        backward) bind(c)
+      import
+      integer(c_int), value :: device, key_type, type, operation, backward
+      integer(c_int64_t), value :: n
+      type(*), intent(in), optional :: keys(*), init
+      type(*), intent(in) :: in(*)
+      type(*), intent(inout) :: out(*)
+    end function
+
+    integer(c_int) function league_merge(device, type, m, a, n, b, out, descending) bind(c)
+      import
+      integer(c_int), value :: device, type, descending
+      integer(c_int64_t), value :: m, n
+      type(*), intent(in) :: a(*), b(*)
+      type(*), intent(inout) :: out(*)
+    end function
+
+    integer(c_int) function league_merge_pairs(device, key_type, value_type, m, a_keys, a_values, n, b_keys, &
+        b_values, keys, values, descending) bind(c)
+      import
+      integer(c_int), value :: device, key_type, value_type, descending
+      integer(c_int64_t), value :: m, n
+      type(*), intent(in) :: a_keys(*), a_values(*), b_keys(*), b_values(*)
+      type(*), intent(inout) :: keys(*), values(*)
+    end function
+
+    integer(c_int) function league_scatter_if(device, type, index_type, n, from, indices, stencil, to_size, to) &
+        bind(c)
+      import
+      integer(c_int), value :: device, type, index_type
+      integer(c_int64_t), value :: n, to_size
+      type(*), intent(in) :: from(*), indices(*)
+      integer(c_int8_t), intent(in) :: stencil(*)
+      type(*), intent(inout) :: to(*)
+    end function
+
+    integer(c_int) function league_reverse(device, type, n, in, out) bind(c)
+      import
+      integer(c_int), value :: device, type
+      integer(c_int64_t), value :: n
+      type(*), intent(in) :: in(*)
+      type(*), intent(inout) :: out(*)
+    end function
+
     type(league_attention_options) function league_attention_defaults() bind(c)
       import
     end function
@@ -325,6 +598,16 @@ module league
       type(*), intent(in) :: q(*), k(*), v(*)
       type(*), intent(inout) :: out(*)
       type(league_attention_options), intent(in), optional :: options
+    end function
+
+    integer(c_int) function league_attention_backward(device, type, shape, q, k, v, out, d_out, dq, dk, dv, options) &
+        bind(c)
+      import
+      integer(c_int), value :: device, type
+      type(league_attention_shape), intent(in) :: shape
+      type(*), intent(in) :: q(*), k(*), v(*), out(*), d_out(*)
+      type(*), intent(inout) :: dq(*), dk(*), dv(*)
+      type(league_attention_options), intent(in) :: options
     end function
 
     type(league_kmeans_options) function league_kmeans_defaults() bind(c)

@@ -19,7 +19,7 @@ extern "C" {
 typedef int league_status;
 enum {
   LEAGUE_SUCCESS = 0,
-  LEAGUE_ARGUMENT_ERROR = 1, /* no output but league_spmv's was touched; a new handle or address is null */
+  LEAGUE_ARGUMENT_ERROR = 1, /* a new handle or address is null. Only bad data on a device leaves an output written */
   LEAGUE_MEMORY_ERROR = 2,   /* the inputs are whole */
   LEAGUE_DEVICE_ERROR = 3,
   LEAGUE_OTHER_ERROR = 4
@@ -109,6 +109,71 @@ league_status league_gemm16_batched(int device, league_type ab_type, league_type
                                     int64_t stride_a, const void* b, int64_t ldb, int64_t stride_b, float beta, void* c,
                                     int64_t ldc, int64_t stride_c, int64_t count);
 
+/* ---- Batches ----
+ * Of float, double, or complex of either. A single matrix is a batch of one. */
+
+/* Column-major matrices, or vectors. Set `data` or `pointers`, and the same one in every batch of a call. */
+typedef struct league_batch {
+  void* data;            /* the first item. An input is not written */
+  void* const* pointers; /* on the device: each item's address */
+  int64_t ld;            /* the distance between a matrix's columns, or between a vector's elements */
+  int64_t stride;        /* between the items of `data`; with 0, one input serves all */
+} league_batch;
+
+/* An alpha or a beta: re + i im for every item, unless `each` is set. */
+typedef struct league_scalars {
+  double re;
+  double im;
+  const void* each; /* null, or on the device: one for each item, of the batch's type */
+} league_scalars;
+
+league_status league_batch_gemm(int device, league_type type, char transa, char transb, int64_t m, int64_t n, int64_t k,
+                                const league_scalars* alpha, const league_batch* a, const league_batch* b,
+                                const league_scalars* beta, const league_batch* c, int64_t count);
+
+/* As in BLAS, a is m by n before `trans`. */
+league_status league_batch_gemv(int device, league_type type, char trans, int64_t m, int64_t n,
+                                const league_scalars* alpha, const league_batch* a, const league_batch* x,
+                                const league_scalars* beta, const league_batch* y, int64_t count);
+
+/* a += alpha x y', where `trans` is 'T' or 'C'. */
+league_status league_batch_ger(int device, league_type type, char trans, int64_t m, int64_t n,
+                               const league_scalars* alpha, const league_batch* x, const league_batch* y,
+                               const league_batch* a, int64_t count);
+
+/* Of m by n matrices; vectors are 1 by n. Here one batch may have `data` and the other `pointers`. */
+league_status league_batch_copy(int device, league_type type, int64_t m, int64_t n, const league_batch* from,
+                                const league_batch* to, int64_t count);
+
+/* y = alpha x + beta y, for one pair of vectors. alpha and beta are host addresses of that type. */
+league_status league_axpby(int device, league_type type, int64_t n, const void* alpha, const void* x, const void* beta,
+                           void* y);
+
+/* ---- Dense solvers ----
+ * For batches of n by n matrices. `pivots` is [count][n], and counts from 0. `status` is null, or on the device with a
+ * number for each item: 0, k + 1 if the diagonal's element k is zero, or -(k + 1) if it is not finite. Without it such
+ * an item is an argument error, after all items have been computed. */
+
+league_status league_lu_factor(int device, league_type type, int64_t n, const league_batch* a, int32_t* pivots,
+                               int32_t* status, int64_t count);
+
+/* b has `nrhs` columns, and becomes the solution. */
+league_status league_lu_solve(int device, league_type type, int64_t n, int64_t nrhs, const league_batch* lu,
+                              const int32_t* pivots, const league_batch* b, int32_t* status, int64_t count);
+
+/* `upper` names the triangle that is stored, before `trans`. */
+league_status league_solve_triangular(int device, league_type type, int upper, char trans, int unit_diagonal, int64_t n,
+                                      int64_t nrhs, const league_batch* a, const league_batch* b, int32_t* status,
+                                      int64_t count);
+
+/* a is the matrix itself, not its factors. `out` may be a. */
+league_status league_invert(int device, league_type type, int64_t n, const league_batch* a, const league_batch* out,
+                            int32_t* status, int64_t count);
+
+/* `out` is on the device, and gets two doubles for each item: log |det|, and the determinant's argument. */
+league_status league_log_determinant(int device, league_type type, int64_t n, const league_batch* lu,
+                                     const int32_t* pivots, void* out, int32_t* status, int64_t count);
+
 /* ---- Sparse products ---- */
 
 /* A borrowed matrix in compressed rows. Vectors have the type of its values. */
@@ -140,7 +205,41 @@ league_status league_spmv_plan_multiply(double alpha, const league_spmv_plan* pl
 league_status league_spmv_plan_update_values(league_spmv_plan* plan);
 void league_spmv_plan_destroy(league_spmv_plan* plan);
 
-/* ---- Conjugate gradients ---- */
+/* Owns the arrays of a product. */
+typedef struct league_matrix league_matrix;
+
+/* Sets c to a b, with rising columns and b's base. a and b have the same types. c holds until `owner` is destroyed. */
+league_status league_spgemm(const league_csr* a, const league_csr* b, league_csr* c, league_matrix** owner);
+void league_matrix_destroy(league_matrix* owner);
+
+/* ---- Sparse triangular solves and preconditioners ----
+ * Each borrows the matrix's arrays. A plan and Gauss-Seidel follow its values; ILU(0) needs _update_values. */
+
+typedef struct league_triangular_plan league_triangular_plan;
+
+league_status league_triangular_plan_create(const league_csr* a, int upper, int unit_diagonal,
+                                            league_triangular_plan** plan);
+
+/* x may be b. */
+league_status league_triangular_plan_solve(const league_triangular_plan* plan, const void* b, void* x);
+void league_triangular_plan_destroy(league_triangular_plan* plan);
+
+typedef struct league_preconditioner league_preconditioner;
+
+league_status league_ilu0(const league_csr* a, league_preconditioner** m);
+league_status league_symmetric_gauss_seidel(const league_csr* a, league_preconditioner** m);
+league_status league_preconditioner_apply(const league_preconditioner* m, const void* r, void* z);
+league_status league_preconditioner_update_values(league_preconditioner* m);
+void league_preconditioner_destroy(league_preconditioner* m);
+
+/* Of ILU(0) alone: L below the diagonal, and U from it on. They hold until m is destroyed. */
+league_status league_preconditioner_factors(const league_preconditioner* m, league_csr* factors);
+
+/* Of Gauss-Seidel alone: both sweeps on a x = b, from the x given. */
+league_status league_preconditioner_smooth(const league_preconditioner* m, const void* b, void* x);
+
+/* ---- Iterative solvers ----
+ * gmres and bicgstab take the options and the result of conjugate gradients. */
 
 /* Sets y from x, which are on the solver's device. Anything but 0 ends the solver with LEAGUE_OTHER_ERROR. */
 typedef int (*league_operator)(void* context, const void* x, void* y);
@@ -154,6 +253,8 @@ typedef struct league_cg_options {
   league_operator precondition;
   int (*progress)(void* context, int64_t iterations, double relative_residual); /* 0 stops the solver */
   void (*global_sum)(void* context, double* values, int count);
+  const league_preconditioner* preconditioner; /* in place of `jacobi` or `precondition` */
+  int64_t restart;                             /* for gmres */
 } league_cg_options;
 
 enum {
@@ -163,14 +264,16 @@ enum {
   LEAGUE_CG_NOT_POSITIVE_DEFINITE = 3,
   LEAGUE_CG_NOT_FINITE = 4,
   LEAGUE_CG_CALLBACK = 5,
-  LEAGUE_CG_NOT_SYMMETRIC = 6
+  LEAGUE_CG_NOT_SYMMETRIC = 6,
+  LEAGUE_CG_BREAKDOWN = 7
 };
 
 typedef struct league_cg_result {
   int64_t iterations;
   double relative_residual;
   int converged;
-  int stop; /* a LEAGUE_CG_ constant */
+  int stop;    /* a LEAGUE_CG_ constant */
+  int64_t row; /* from 0: the first at which Jacobi's diagonal, b or b - a x stopped the solver; or -1 */
 } league_cg_result;
 
 league_cg_options league_cg_defaults(void);
@@ -180,6 +283,14 @@ league_status league_cg(const league_spmv_plan* a, const void* b, void* x, const
                         league_cg_result* result);
 league_status league_cg_operator(int device, league_type type, int64_t n, league_operator a, const void* b, void* x,
                                  const league_cg_options* options, league_cg_result* result);
+league_status league_gmres(const league_spmv_plan* a, const void* b, void* x, const league_cg_options* options,
+                           league_cg_result* result);
+league_status league_gmres_operator(int device, league_type type, int64_t n, league_operator a, const void* b, void* x,
+                                    const league_cg_options* options, league_cg_result* result);
+league_status league_bicgstab(const league_spmv_plan* a, const void* b, void* x, const league_cg_options* options,
+                              league_cg_result* result);
+league_status league_bicgstab_operator(int device, league_type type, int64_t n, league_operator a, const void* b,
+                                       void* x, const league_cg_options* options, league_cg_result* result);
 
 /* ---- Sorts, scans and reductions ----
  * Of 32- and 64-bit integers, float and double. */
@@ -202,6 +313,29 @@ league_status league_inclusive_scan(int device, league_type type, league_operati
                                     void* out);
 league_status league_exclusive_scan(int device, league_type type, league_operation operation, int64_t n, const void* in,
                                     void* out, const void* init);
+
+/* The scans start afresh in each run of equal keys, which are integers. Null keys are one run. With `backward` they go
+ * from the last element to the first. */
+league_status league_inclusive_scan_by_key(int device, league_type key_type, league_type type,
+                                           league_operation operation, int64_t n, const void* keys, const void* in,
+                                           void* out, int backward);
+league_status league_exclusive_scan_by_key(int device, league_type key_type, league_type type,
+                                           league_operation operation, int64_t n, const void* keys, const void* in,
+                                           void* out, const void* init, int backward);
+
+/* Of m and n sorted keys, with a's before equal ones of b. An element that is out of order is an argument error. */
+league_status league_merge(int device, league_type type, int64_t m, const void* a, int64_t n, const void* b, void* out,
+                           int descending);
+league_status league_merge_pairs(int device, league_type key_type, league_type value_type, int64_t m,
+                                 const void* a_keys, const void* a_values, int64_t n, const void* b_keys,
+                                 const void* b_values, void* keys, void* values, int descending);
+
+/* to[indices[i]] = from[i] wherever stencil[i] is not 0. Indices are LEAGUE_INT32 or LEAGUE_INT64, and count from 0. */
+league_status league_scatter_if(int device, league_type type, league_type index_type, int64_t n, const void* from,
+                                const void* indices, const uint8_t* stencil, int64_t to_size, void* to);
+
+/* `out` shares no element with `in`. */
+league_status league_reverse(int device, league_type type, int64_t n, const void* in, void* out);
 
 /* ---- Attention ---- */
 
@@ -226,6 +360,9 @@ typedef struct league_attention_options {
   int64_t window_right;       /* likewise */
   const int32_t* key_lengths; /* null, or on the device: one for each batch item */
   void* log_sum_exp;          /* null, or on the device: [batch][heads][queries] floats, or doubles for double */
+  const void* mask;           /* null, or on the device: bytes that are not 0 where a key is seen */
+  int mask_adds;              /* the mask is instead added to the scores, and has the type of log_sum_exp */
+  int64_t mask_strides[4];    /* by batch item, head, query and key; 0 where it is the same for all */
 } league_attention_options;
 
 league_attention_options league_attention_defaults(void);
@@ -233,6 +370,11 @@ league_attention_options league_attention_defaults(void);
 /* The type is half, bfloat16, float or double. */
 league_status league_attention(int device, league_type type, const league_attention_shape* shape, const void* q,
                                const void* k, const void* v, void* out, const league_attention_options* options);
+
+/* Overwrites dq, dk and dv. The other arguments are those of the call that wrote `out` and options->log_sum_exp. */
+league_status league_attention_backward(int device, league_type type, const league_attention_shape* shape,
+                                        const void* q, const void* k, const void* v, const void* out, const void* d_out,
+                                        void* dq, void* dk, void* dv, const league_attention_options* options);
 
 /* ---- k-means ---- */
 

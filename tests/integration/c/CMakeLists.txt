@@ -1,6 +1,6 @@
 # league::c from gcc and gfortran, and from an offloaded program.
 
-add_executable(league_c_calls calls.c)
+add_executable(league_c_calls calls.c dense.c gradients.c moves.c solvers.c)
 set_target_properties(league_c_calls PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 target_compile_options(league_c_calls PRIVATE -fopenmp)
 target_link_options(league_c_calls PRIVATE -fopenmp)

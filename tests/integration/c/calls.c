@@ -5,24 +5,7 @@
 
 #include "check.h"
 
-static int dev;
-
-static void* put(const void* from, size_t bytes) {
-  void* address = NULL;
-  OK(league_to_device(dev, from, bytes, &address));
-  return address;
-}
-
-static void get(void* to, const void* from, size_t bytes) { OK(league_copy(dev, from, LEAGUE_HOST, to, bytes)); }
-
-static int holds(const void* address, const void* wanted, size_t bytes) {
-  char got[256];
-  get(got, address, bytes);
-  return memcmp(got, wanted, bytes) == 0;
-}
-
-#define PUT(type, ...) put((type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
-#define HOLDS(address, type, ...) CHECK(holds(address, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__})))
+int dev;
 
 static void test_memory(void) {
   void* address = (void*)&address;
@@ -390,11 +373,16 @@ int main(void) {
     test_memory();
     test_transpositions();
     test_gemm();
+    test_batches();
+    test_dense_solvers();
     test_spmv();
     test_cg();
+    test_sparse_solvers();
+    test_moves();
     test_sort();
     test_scans();
     test_attention();
+    test_attention_gradients();
     test_kmeans();
     test_hash_map();
     test_random();

@@ -20,7 +20,11 @@ program calls
 
   call test_devices
   call test_gemm
+  call test_batches
   call test_sparse
+  call test_solvers
+  call test_moves
+  call test_gradients
   call test_algorithms
   call test_attention
   call test_kmeans
@@ -168,6 +172,122 @@ contains
                                        options))
     weights = exp(matmul(q(:, 1), k) / 2) * [1, 1, 0]
     call check(abs(out(1, 1) - sum(weights * v(1, :)) / sum(weights)) < 1e-5, 'attention')
+  end subroutine
+
+  subroutine test_batches
+    real(c_double), target :: a(2, 2, 2), c(2, 2, 2), x(2, 2), y(2, 2), alphas(2)
+    type(c_ptr), target :: addresses(2)
+    real(c_double) :: logarithms(2, 2)
+    integer(c_int32_t) :: pivots(2, 2), status(2)
+    type(league_batch) :: all_a, all_c, all_x, all_y, swapped
+    a = reshape([1, 2, 3, 2, 4, 0, 0, 2], shape(a))
+    x = reshape([1, 2, 3, 4], shape(x))
+    alphas = [1, 2]
+    addresses = [c_loc(c(1, 1, 2)), c_loc(c(1, 1, 1))]
+    all_a = league_batch(data=c_loc(a), ld=2, stride=4)
+    all_c = league_batch(data=c_loc(c), ld=2, stride=4)
+    all_x = league_batch(data=c_loc(x), ld=1, stride=2)
+    all_y = league_batch(data=c_loc(y), ld=1, stride=2)
+    swapped = league_batch(pointers=c_loc(addresses), ld=2)
+    call league_check(league_batch_gemv(host, LEAGUE_DOUBLE, 'N', two, two, league_scalars(each=c_loc(alphas)), all_a, &
+        all_x, league_scalars(), all_y, two))
+    call check(all(y == reshape([7, 6, 24, 16], shape(y))), 'batch_gemv')
+    call league_check(league_batch_gemm(host, LEAGUE_DOUBLE, 'T', 'N', two, two, two, league_scalars(1), all_a, all_a, &
+        league_scalars(), all_c, two))
+    call league_check(league_batch_ger(host, LEAGUE_DOUBLE, 'T', two, two, league_scalars(1), all_x, all_x, all_c, two))
+    call check(all(c(:, :, 1) == matmul(transpose(a(:, :, 1)), a(:, :, 1)) + reshape([1, 2, 2, 4], [2, 2])), 'batch_ger')
+    call league_check(league_batch_copy(host, LEAGUE_DOUBLE, two, two, all_a, swapped, two))
+    call check(all(c(:, :, 2) == a(:, :, 1)), 'batch_copy')
+    call league_check(league_invert(host, LEAGUE_DOUBLE, two, all_a, all_c, count=two))
+    call check(all(matmul(a(:, :, 1), c(:, :, 1)) == reshape([1, 0, 0, 1], [2, 2])), 'invert')
+    call league_check(league_lu_factor(host, LEAGUE_DOUBLE, two, all_a, pivots, status, two))
+    all_y%ld = 2
+    call league_check(league_lu_solve(host, LEAGUE_DOUBLE, two, one, all_a, pivots, all_y, count=two))
+    call check(all(status == 0) .and. all(y == reshape([1, 2, 6, 8], shape(y))), 'lu_solve')
+    call league_check(league_solve_triangular(host, LEAGUE_DOUBLE, 1, 'N', 0, two, one, all_a, all_y, count=two))
+    call league_check(league_axpby(host, LEAGUE_DOUBLE, four, 1d0, x, 2d0, y))
+    call check(all(y == reshape([0, 4, 6, 12], shape(y))), 'solve_triangular and axpby')
+    call league_check(league_log_determinant(host, LEAGUE_DOUBLE, two, all_a, pivots, logarithms, count=two))
+    call check(all(abs(logarithms - reshape([log(4d0), acos(-1d0), log(8d0), 0d0], [2, 2])) < 1d-15), 'log_determinant')
+  end subroutine
+
+  subroutine test_solvers
+    integer(c_int32_t), target :: offsets(4), columns(6)
+    real(c_double), target :: values(6)
+    real(c_double), pointer :: found(:)
+    real(c_double) :: b(3), x(3)
+    type(league_csr) :: a, c
+    type(league_cg_options) :: options
+    type(league_cg_result) :: solved
+    type(c_ptr) :: handle, plan
+    offsets = [1, 3, 5, 7]
+    columns = [1, 2, 1, 2, 2, 3]
+    values = [2, 4, 1, 4, 2, 8]
+    b = [10, 9, 28]
+    a = league_csr(host, LEAGUE_DOUBLE, LEAGUE_INT32, 1, 3, 3, 6, c_loc(offsets), c_loc(columns), c_loc(values))
+    call league_check(league_spgemm(a, a, c, handle))
+    call c_f_pointer(c%values, found, [c%nonzeros])
+    call check(all(found == [8, 24, 6, 20, 2, 24, 64]), 'spgemm')
+    call league_matrix_destroy(handle)
+    call league_check(league_triangular_plan_create(a, 1, 1, handle))
+    call league_check(league_triangular_plan_solve(handle, b, x))
+    call check(all(x == [-26, 9, 28]), 'triangular_plan')
+    call league_triangular_plan_destroy(handle)
+    call league_check(league_symmetric_gauss_seidel(a, handle))
+    call league_check(league_preconditioner_apply(handle, b, x))
+    call league_check(league_preconditioner_smooth(handle, b, x))
+    call check(all(x == [2d0, 1.5d0, 3.125d0]), 'symmetric_gauss_seidel')
+    call league_preconditioner_destroy(handle)
+    options = league_cg_defaults()
+    call league_check(league_ilu0(a, options%preconditioner))
+    call league_check(league_preconditioner_update_values(options%preconditioner))
+    call league_check(league_preconditioner_factors(options%preconditioner, c))
+    call league_check(league_spmv_plan_create('N', a, plan))
+    call league_check(league_gmres(plan, b, x, options, solved))
+    call check(c%nonzeros == 6 .and. options%restart == 30 .and. solved%iterations == 1 .and. solved%row == -1, 'gmres')
+    x = 0
+    call league_check(league_bicgstab(plan, b, x, result=solved))
+    call check(all(abs(x - [1, 2, 3]) < 1d-7), 'bicgstab')
+    call league_check(league_gmres_operator(host, LEAGUE_DOUBLE, three, c_funloc(scale_by_index), b, x, result=solved))
+    call check(all(abs(x * [1, 2, 3] - b) < 1d-6), 'gmres_operator')
+    call league_check(league_bicgstab_operator(host, LEAGUE_DOUBLE, three, c_funloc(scale_by_index), -b, x, result=solved))
+    call check(all(abs(x * [1, 2, 3] + b) < 1d-6), 'bicgstab_operator')
+    call league_spmv_plan_destroy(plan)
+    call league_preconditioner_destroy(options%preconditioner)
+  end subroutine
+
+  subroutine test_moves
+    integer(c_int32_t) :: keys(4), values(4)
+    call league_check(league_merge(host, LEAGUE_INT32, two, [1, 5], two, [-2, 5], values, 0))
+    call league_check(league_reverse(host, LEAGUE_INT32, four, values, keys))
+    call check(all(keys == [5, 5, 1, -2]), 'merge and reverse')
+    call league_check(league_merge_pairs(host, LEAGUE_INT32, LEAGUE_INT32, two, [1, 5], [1, 2], two, [1, 5], [3, 4], &
+        keys, values, 0))
+    call league_check(league_inclusive_scan_by_key(host, LEAGUE_INT32, LEAGUE_INT32, LEAGUE_SUM, four, keys, values, &
+        values, 0))
+    call check(all(values == [1, 4, 2, 6]), 'merge_pairs and inclusive_scan_by_key')
+    call league_check(league_exclusive_scan_by_key(host, 0, LEAGUE_INT32, LEAGUE_SUM, four, in=values, out=keys, &
+        backward=1))
+    call league_check(league_scatter_if(host, LEAGUE_INT32, LEAGUE_INT32, two, [7, 9], [-1, 3], &
+        [0_c_int8_t, 1_c_int8_t], four, keys))
+    call check(all(keys == [12, 8, 6, 9]), 'exclusive_scan_by_key and scatter_if')
+  end subroutine
+
+  subroutine test_gradients
+    type(league_attention_shape), parameter :: sizes = league_attention_shape(1, 1, 1, 1, 3, 1, 1)
+    real(c_float), parameter :: q(1) = 0, k(3) = [1, 2, 3], v(3) = [2, 100, 6]
+    integer(c_int8_t), target :: mask(3)
+    real(c_float), target :: statistics(1)
+    real(c_float) :: out(1), dq(1), dk(3), dv(3)
+    type(league_attention_options) :: options
+    mask = [1_c_int8_t, 0_c_int8_t, 1_c_int8_t]
+    options = league_attention_defaults()
+    options%log_sum_exp = c_loc(statistics)
+    options%mask = c_loc(mask)
+    options%mask_strides(4) = 1
+    call league_check(league_attention(host, LEAGUE_FLOAT, sizes, q, k, v, out, options))
+    call league_check(league_attention_backward(host, LEAGUE_FLOAT, sizes, q, k, v, out, [1.0], dq, dk, dv, options))
+    call check(all(abs([out, dq, dk, dv] - [4.0, 2.0, 0.0, 0.0, 0.0, 0.5, 0.0, 0.5]) < 1e-5), 'attention_backward')
   end subroutine
 
   subroutine test_kmeans
