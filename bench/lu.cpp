@@ -27,6 +27,7 @@ constexpr arithmetic precision = sizeof(detail::real_t<T>) == 4 ? arithmetic::f3
 template <class T>
 tensor<T*, 1> pointers_to(device where, T* first, index_t count, index_t stride) {
   std::vector<T*> all;
+  all.reserve(static_cast<std::size_t>(count));
   for (index_t item = 0; item < count; ++item) all.push_back(first + item * stride);
   return to_device(where, view_of(all));
 }
@@ -78,6 +79,7 @@ struct host_matrix {
 // Its magnitudes add up to at most 1.
 wide_vector probe(int n) {
   wide_vector x;
+  x.reserve(static_cast<std::size_t>(n));
   for (int i = 0; i < n; ++i) x.emplace_back((1 + random_fraction(3, i)) / (2 * n));
   return x;
 }

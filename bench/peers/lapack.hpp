@@ -28,7 +28,7 @@ namespace lapack {
 
 // One call for each item, from league's own threads; or for one item, the library's, which are otherwise turned off.
 template <class Call>
-contender loop(const library& peer, int count, Call call) {
+contender loop(const library& peer, int count, const Call& call) {
   if (count == 1) return {peer.name(), [=] { call(0); }};
   const bool is_mkl = peer.name() == std::string("MKL");
   const auto set_threads = peer.get<void(int)>(is_mkl ? "MKL_Set_Num_Threads" : "openblas_set_num_threads");

@@ -26,6 +26,7 @@ std::array<index_t, Rank> row_major_strides(const char* operation, const std::ar
 template <class T, std::size_t Rank>
 view<T, Rank> checked_view(const char* operation, device where, T* data, const std::array<index_t, Rank>& extents,
                            const std::array<index_t, Rank>& strides) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
   check_layout(operation, data != nullptr, sizeof(T), extents.data(), strides.data(), Rank);
   return {unchecked, where, data, extents, strides};
 }

@@ -27,9 +27,11 @@ class tensor {
   tensor(device where, const shape_type& extents) {
     const shape_type strides = detail::row_major_strides("tensor", extents);
     const index_t count = league::view<T, Rank>(detail::unchecked, where, nullptr, extents, strides).size();
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
     if (index_t bytes = 0; __builtin_mul_overflow(count, sizeof(T), &bytes)) {
       detail::fail("tensor: the bytes of ", detail::shape_text(extents.data(), Rank), " elements overflow 64 bits");
     }
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
     memory_ = detail::listed_buffer::adopt(detail::allocate("tensor", where, count, sizeof(T)));
     view_ = {detail::unchecked, where, memory_ ? static_cast<T*>(memory_->data()) : nullptr, extents, strides};
   }

@@ -24,7 +24,8 @@ struct named_pointers {
   std::size_t alignment;
 
   template <class T>
-  named_pointers(const char* operand, T* const* array) : name(operand), pointers(array), alignment(alignof(T)) {}
+  named_pointers(const char* operand, T* const* array)
+      : name(operand), pointers(static_cast<const void*>(array)), alignment(alignof(T)) {}
 
   void check(const char* operation, const void* on_host, index_t count) const {
     for (index_t item = 0; item < count; ++item) {

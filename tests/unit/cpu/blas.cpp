@@ -50,9 +50,9 @@ TEMPLATE_LIST_TEST_CASE("the CPU's gemv has the same, right bits at every thread
                                  {a.data(), a.row_stride, a.col_stride, a.batch_stride, coin()},
                                  as_input(x, coin()),
                                  as_output(y),
-                                 random_number<accumulator>(random),
-                                 coin() ? accumulator{} : random_number<accumulator>(random)};
-      if (is_zero(p.beta)) y.poison();
+                                 {random_number<accumulator>(random), nullptr, 0},
+                                 {coin() ? accumulator{} : random_number<accumulator>(random), nullptr, 0}};
+      if (is_zero(p.beta.value)) y.poison();
       matrices<T> old = y;
       run_at_every_thread_count(y.elements, [&] { cpu_gemv(host_site(), p); });
       int wrong = 0;
@@ -62,8 +62,8 @@ TEMPLATE_LIST_TEST_CASE("the CPU's gemv has the same, right bits at every thread
           for (index_t j = 0; j < p.n; ++j) {
             sum.add(conjugate_if(p.a.conjugate, a.at(item, i, j)), conjugate_if(p.x.conjugate, x.at(item, 0, j)));
           }
-          sum.scale(p.alpha);
-          if (!is_zero(p.beta)) sum.add(p.beta, old.at(item, 0, i));
+          sum.scale(p.alpha.value);
+          if (!is_zero(p.beta.value)) sum.add(p.beta.value, old.at(item, 0, i));
           if (!sum.admits(y.at(item, 0, i))) ++wrong;
         }
       }
@@ -90,7 +90,7 @@ TEMPLATE_LIST_TEST_CASE("the CPU's ger has the same, right bits at every thread 
                            as_input(x, coin()),
                            as_input(y, coin()),
                            {a.data(), a.row_stride, a.col_stride, a.batch_stride, false},
-                           random_number<T>(random)};
+                           {random_number<T>(random), nullptr, 0}};
     run_at_every_thread_count(a.elements, [&] { cpu_ger(host_site(), p); });
     int wrong = 0;
     for (index_t item = 0; item < p.count; ++item) {
@@ -98,7 +98,7 @@ TEMPLATE_LIST_TEST_CASE("the CPU's ger has the same, right bits at every thread 
         for (index_t j = 0; j < p.n; ++j) {
           reference sum;
           sum.add(conjugate_if(p.x.conjugate, x.at(item, 0, i)), conjugate_if(p.y.conjugate, y.at(item, 0, j)));
-          sum.scale(p.alpha);
+          sum.scale(p.alpha.value);
           sum.add(1, old.at(item, i, j));
           if (!sum.admits(a.at(item, i, j))) ++wrong;
         }

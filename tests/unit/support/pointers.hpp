@@ -11,10 +11,12 @@ namespace league::test {
 template <class T, int Rank>
 tensor<T*, 1> pointers_to(view<T, Rank> batch, index_t missing = -1) {
   std::vector<T*> all;
+  all.reserve(static_cast<std::size_t>(batch.extent(0)));
   for (index_t item = 0; item < batch.extent(0); ++item)
     all.push_back(item == missing ? nullptr : batch.data() + item * batch.stride(0));
   tensor<T*, 1> there(batch.where(), all.size());
-  detail::transfer("test", device::host(), all.data(), batch.where(), there.data(), all.size() * sizeof(T*));
+  detail::transfer("test", device::host(), static_cast<const void*>(all.data()), batch.where(),
+                   static_cast<void*>(there.data()), all.size() * sizeof(T*));
   return there;
 }
 

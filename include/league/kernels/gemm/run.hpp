@@ -16,7 +16,7 @@ struct default_gemm_options {
 
 struct same_epilogue {
   template <class Epilogue>
-  const Epilogue& operator()(const Epilogue& epilogue) const {
+  Epilogue operator()(const Epilogue& epilogue) const {
     return epilogue;
   }
 };

@@ -131,8 +131,8 @@ auto right_sides(const char* operation, B& b, [[maybe_unused]] bool a_is_batch) 
 }
 
 template <class T>
-checked_lu<number_t<T>> check_system(const char* operation, lu_job job, const blas_operand<const T, 2>& a,
-                                     const blas_operand<T, 2>& b) {
+checked_lu<number_t<T>> check_dense_system(const char* operation, lu_job job, const blas_operand<const T, 2>& a,
+                                           const blas_operand<T, 2>& b) {
   auto call = detail::check_square(operation, job, a, b);
   detail::check_extents_match(operation, a, 1, b, 1);
   if (a.batch.size() > 0) check_same_device(operation, a.name, a.batch.where(), b.name, b.batch.where());
@@ -147,7 +147,7 @@ checked_lu<lu_element_t<LU, B>> check_solve(LU& factors, Pivots& rows, B& sides,
   const auto lu = detail::blas_input<2>(operation, "lu", factors);
   const auto pivots = detail::blas_input<1>(operation, "pivots", rows);
   const auto b = detail::right_sides(operation, sides, lu.is_batch);
-  auto call = detail::check_system(operation, lu_job::solve, lu, b);
+  auto call = detail::check_dense_system(operation, lu_job::solve, lu, b);
   call.problem.pivots = detail::check_pivots(operation, lu, pivots);
   detail::check_output(operation, b, lu);
   if (b.pointers == nullptr) detail::check_no_overlap(operation, "b", b.batch, "pivots", pivots.batch);
@@ -159,7 +159,7 @@ checked_lu<lu_element_t<A, B>> check_triangular(A& matrix, B& sides, triangular_
   const char* const operation = "solve_triangular";
   const auto a = detail::blas_input<2>(operation, "a", matrix);
   const auto b = detail::right_sides(operation, sides, a.is_batch);
-  auto call = detail::check_system(operation, options.upper ? lu_job::upper : lu_job::lower, a, b);
+  auto call = detail::check_dense_system(operation, options.upper ? lu_job::upper : lu_job::lower, a, b);
   call.problem.unit_diagonal = options.unit_diagonal;
   detail::check_output(operation, b, a);
   return detail::with_status(operation, call, status, a, b);
@@ -171,7 +171,7 @@ checked_lu<lu_element_t<A, Out>> check_invert(A& matrix, Out& inverse, Status& s
   const char* const operation = "invert";
   const auto a = detail::blas_input<2>(operation, "a", matrix);
   const auto out = detail::blas_output<2>(operation, "out", inverse);
-  auto call = detail::check_system(operation, lu_job::invert, a, out);
+  auto call = detail::check_dense_system(operation, lu_job::invert, a, out);
   detail::check_extents_match(operation, a, 0, out, 0);
   detail::check_extents_match(operation, a, 2, out, 2);
   const bool is_in_place = a.batch.data() == out.batch.data() && a.batch.strides() == out.batch.strides();

@@ -173,7 +173,7 @@ class block_solver {
 
   [[gnu::noinline]] static void substitute_leaf(const triangle<T>& given, int rows, padded_rows<T> x, index_t cols) {
     const triangle<T> l = given;
-    T below[leaf][leaf];
+    T below[leaf][leaf] = {};
     vector_divisor<T> diagonal[leaf];
     LEAGUE_EACH_REGISTER
     for (int r = 0; r < leaf; ++r) {
