@@ -69,6 +69,7 @@ struct attention_tiling {
   // The tile rows of one round of product, softmax and product.
   static constexpr int other_step = Dim == 64 || (Dim == 128 && Pass == attention_pass::queries) ? 32 : 16;
   static constexpr int step = uses_fma ? 4 : (is_plain_forward ? forward_shape<Dim>::step : other_step);
+  static_assert(8192 / (Dim * bytes_of<T>) % step == 0, "league: a tile is whole steps");
 
   // The columns of the gradients that one team sums. Each part computes the scores again.
   static constexpr int part = uses_fma || is_forward || Dim < 256 ? Dim : 64;
