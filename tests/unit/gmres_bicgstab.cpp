@@ -266,6 +266,33 @@ TEST_CASE("the processes of gmres and bicgstab take the same decisions, though o
   CHECK(std::fabs(residual(a, b, to_vector(all_x)) - results[0].relative_residual) < 1e-15);
 }
 
+// Each has a copy of one block, so there is nothing to exchange.
+TEST_CASE("processes on different kinds of device decide from the same bits", "[krylov]") {
+  const method which = GENERATE(method::gmres, method::bicgstab);
+  const auto a = upwind_matrix<double>(40);
+  const std::vector<double> b = random_vector<double>(40);
+  meeting both(2);
+  std::vector<double> estimates[2];
+  const auto process = [&](int rank, device where) {
+    const auto multiply = [&](view<const double, 1> from, view<double, 1> to) {
+      const std::vector<exact> y = product(a, to_vector(from));
+      const std::vector<double> rounded = generate(40, [&](index_t i) { return static_cast<double>(y[i].re); });
+      copy(view_of(rounded), to);
+    };
+    gmres_options options{0, 10};
+    options.global_sum = [&](double* values, int count) { both.sum(rank, values, count); };
+    options.progress = [&](const cg_progress& at) { return estimates[rank].push_back(at.relative_residual), true; };
+    const std::vector<double> zeros(40);
+    auto x = to_device(where, view_of(zeros));
+    run(which, options, multiply, to_device(where, view_of(b)), x);
+  };
+  std::thread other(process, 1, device::host());
+  process(0, device::preferred());
+  other.join();
+  CHECK(estimates[0].size() == 10);
+  CHECK(same_bits(estimates[0], estimates[1]));
+}
+
 TEST_CASE("gmres and bicgstab give the same bits at every thread count", "[krylov]") {
   if (is_slow_device()) return;
   const method which = GENERATE(method::gmres, method::bicgstab);

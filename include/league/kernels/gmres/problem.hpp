@@ -104,6 +104,6 @@ struct combination {
 LEAGUE_END_INLINE
 
 // Among processes the inner products pass through the host, and a cycle's start and end only combine.
-enum class arnoldi_part { all, products, after_products, combination };
+enum class arnoldi_part { all, products, combination };
 
 }  // namespace league::detail

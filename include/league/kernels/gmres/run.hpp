@@ -6,17 +6,30 @@
 
 namespace league::detail {
 
-// `most` is the largest count of the solve. Returns the squares of the combination. With no rows there are no products
-// to make, but the factors follow from those of other processes.
+// The two passes that turn the inner products into factors. They have no rows unless they are wanted.
+template <class T>
+auto factor_passes(const arnoldi_problem<T>& p, bool is_wanted, wide_t<T>* inverse, T* factors_on_host) {
+  return std::pair(
+      row_pass{1, is_wanted ? p.count : 0, 4 * p.count, extend_inverse<T>{p.products, inverse, p.count - 1}},
+      row_pass{1, is_wanted ? 1 + p.padded_count() : 0, 4 * p.count,
+               find_factors<T>{p.products, inverse, p.count, p.factors, factors_on_host}});
+}
+
+// The products, the inverse and the factors are all on the host. The basis is not read.
+template <class Unit, class T>
+void find_factors_on_host(const site<Unit>& at, const arnoldi_problem<T>& p, wide_t<T>* inverse) {
+  const site<Unit> host(at.operation, device::host());
+  const auto [extend, solve] = detail::factor_passes(p, true, inverse, p.factors);
+  cpu::run_pass(host, extend);
+  cpu::run_pass(host, solve);
+}
+
+// `most` is the largest count of the solve. Returns the squares of the combination.
 template <class Unit, class T>
 double run_arnoldi(const site<Unit>& at, arnoldi_part part, const combination<T>& c, int most, wide_t<T>* inverse,
                    T* factors_on_host) {
   const arnoldi_problem<T>& p = c.p;
-  const bool finds_factors = part == arnoldi_part::all || part == arnoldi_part::after_products;
-  const row_pass extend{1, finds_factors ? p.count : 0, 4 * p.count,
-                        extend_inverse<T>{p.products, inverse, p.count - 1}};
-  const row_pass solve{1, finds_factors ? 1 + p.padded_count() : 0, 4 * p.count,
-                       find_factors<T>{p.products, inverse, p.count, p.factors, factors_on_host}};
+  const auto [extend, solve] = detail::factor_passes(p, part == arnoldi_part::all, inverse, factors_on_host);
   if (at.is_gpu()) return gpu::arnoldi(at, part, c, most, extend, solve);
   if (p.n > 0 && (part == arnoldi_part::all || part == arnoldi_part::products)) detail::cpu_basis_products(at, p, most);
   cpu::run_pass(at, extend);

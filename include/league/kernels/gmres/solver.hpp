@@ -45,7 +45,7 @@ class gmres_method {
         inverse_diagonal_(s.at, System::kind == preconditioning::jacobi ? s.n : 0),
         products_(s.at, 1 + 2 * padded_most()),
         host_products_(s.at.operation, device::host(), s.is_alone() ? 0 : 1 + 2 * most_),
-        inverse_(s.at, packed_start(most_)),
+        inverse_(s.at.operation, s.is_alone() ? s.at.where : device::host(), packed_start(most_)),
         factors_(s.at, 1 + padded_most()),
         host_factors_(s.at, 1 + padded_most()),
         norms_(s.at.operation, device::host(), most_ + 1),
@@ -100,7 +100,8 @@ class gmres_method {
     return s_.vector(is_plain ? which : most_ + 1);
   }
 
-  void sum_products_globally(int count) const {
+  // Decisions follow from the factors, so the host finds them: each kind of device would round them in its own way.
+  void find_factors_globally(int count) const {
     wide* const sums = host_products_.data();
     const std::size_t bytes = (1 + 2 * static_cast<std::size_t>(count)) * sizeof(wide);
     if (s_.n == 0) {
@@ -110,14 +111,21 @@ class gmres_method {
       detail::transfer(s_.at.operation, s_.at.where, products_.data(), device::host(), sums, bytes);
     }
     s_.options.global_sum(reinterpret_cast<double*>(sums), static_cast<int>(bytes / sizeof(double)));
-    detail::transfer(s_.at.operation, device::host(), sums, s_.at.where, products_.data(), bytes);
+    detail::find_factors_on_host(s_.at, arnoldi_problem<T>{0, nullptr, 0, count, sums, host_factors_.data()},
+                                 inverse_.data());
+    upload_factors();
+  }
+
+  void upload_factors() const {
+    detail::transfer(s_.at.operation, device::host(), host_factors_.data(), s_.at.where, factors_.data(),
+                     (1 + padded_most()) * sizeof(T));
   }
 
   // Makes the new vector orthogonal to the `count` before it. Returns whether anything but rounding is left of it.
   bool extend_basis(int count) {
-    if (!s_.is_alone()) sum_products_globally(count);
+    if (!s_.is_alone()) find_factors_globally(count);
     double* const norms = norms_.data();
-    const double squares = run(s_.is_alone() ? arnoldi_part::all : arnoldi_part::after_products, count);
+    const double squares = run(s_.is_alone() ? arnoldi_part::all : arnoldi_part::combination, count);
     norms[count] = __builtin_sqrt(s_.closing_sum(squares));
 
     // The column is that of the normalised vectors.
@@ -146,8 +154,7 @@ class gmres_method {
       s_.stop = cg_stop::not_finite;
       return;
     }
-    detail::transfer(s_.at.operation, device::host(), factors, s_.at.where, factors_.data(),
-                     (1 + padded_most()) * sizeof(T));
+    upload_factors();
     run(arnoldi_part::combination, count);
     detail::for_each_row(s_.at, 1, s_.n, 1, add_correction<T>{preconditioned(count), s_.x, unscale});
   }
