@@ -182,6 +182,24 @@ TEST_CASE("a breakdown is survived or named, and is never convergence", "[krylov
         (which == method::gmres ? cg_stop::converged : cg_stop::breakdown));
 }
 
+// Poisson's equation on a ring has no solution unless b's mean is zero. Later cycles work on rounding alone.
+TEST_CASE("gmres does not spoil its first cycle's result on a singular matrix", "[krylov]") {
+  constexpr int n = 10;
+  const auto ring = band_matrix<double>(n, n, [](int row, int col) {
+    return row == col ? 2.0 : ((row + 1) % n == col || (col + 1) % n == row ? -1.0 : 0.0);
+  });
+  for (int trial = 0; trial < 3; ++trial) {
+    const std::vector<double> b = random_vector<double>(n);
+    const solution<double> first = solve(method::gmres, {1e-8, n}, ring, b);
+    const solution<double> got = solve(method::gmres, {}, ring, b);
+    CHECK(!got.result.converged);
+    CHECK(got.result.relative_residual < first.result.relative_residual + 1e-12);
+    line<double> given(b);
+    line<double> x(got.x);
+    CHECK(gmres(ring, given.there(), x.there(), {1e-8, 0}).relative_residual == got.result.relative_residual);
+  }
+}
+
 TEST_CASE("gmres and bicgstab name the row of a NaN or of a bad diagonal", "[krylov]") {
   const method which = GENERATE(method::gmres, method::bicgstab);
   const double nan = std::numeric_limits<double>::quiet_NaN();

@@ -15,6 +15,7 @@ class bicgstab_method {
 
  public:
   static constexpr bool diagonal_gives_sizes = false;
+  static constexpr bool keeps_best = false;
   scaled_residual<System> scaled;
 
   static index_t vectors(index_t /*n*/, const bicgstab_options& /*options*/) { return is_plain ? 5 : 7; }

@@ -18,6 +18,7 @@ class cg_method {
  public:
   // A matrix's diagonal gives its rows' sizes. A preconditioner's need not, and an operator's are probed.
   static constexpr bool diagonal_gives_sizes = true;
+  static constexpr bool keeps_best = false;
   scaled_residual<System> scaled;
 
   static index_t vectors(index_t /*n*/, const cg_options& /*options*/) { return kind == preconditioning::none ? 4 : 5; }

@@ -11,13 +11,21 @@ LEAGUE_BEGIN_INLINE
 
 template <class T>
 struct add_correction {
-  const T* correction;
+  const T* correction;  // null to put `kept` back in x
+  T* kept;              // takes the old x, unless null
   strided_vector<T> x;
   real_t<T> unscale;
 
   template <class Group>
   void operator()(Group g, index_t /*none*/, index_t i) const {
-    if (g.leads()) x.at(g, i) = x.at(g, i) + detail::times(unscale, g.global(correction)[i]);
+    if (!g.leads()) return;
+    if (correction == nullptr) {
+      x.at(g, i) = g.global(kept)[i];
+      return;
+    }
+    const T old = x.at(g, i);
+    x.at(g, i) = old + detail::times(unscale, g.global(correction)[i]);
+    if (kept != nullptr) g.global(kept)[i] = old;
   }
 };
 
@@ -32,6 +40,7 @@ class gmres_method {
 
  public:
   static constexpr bool diagonal_gives_sizes = false;
+  static constexpr bool keeps_best = true;
   scaled_residual<System> scaled;
 
   static index_t vectors(index_t n, const gmres_options& options) {
@@ -43,6 +52,7 @@ class gmres_method {
         s_(s),
         most_(cycle_length(s.n, s.options)),
         inverse_diagonal_(s.at, System::kind == preconditioning::jacobi ? s.n : 0),
+        best_x_(s.at, s.n),
         products_(s.at, 1 + 2 * padded_most()),
         host_products_(s.at.operation, device::host(), s.is_alone() ? 0 : 1 + 2 * most_),
         inverse_(s.at.operation, s.is_alone() ? s.at.where : device::host(), packed_start(most_)),
@@ -55,6 +65,13 @@ class gmres_method {
 
   cg_stop explain(cg_stop stop) const {
     return stop == cg_stop::stagnation && is_singular_ ? cg_stop::breakdown : stop;
+  }
+
+  // If the matrix is singular, a cycle can make a correction out of rounding, which raises the residual without bound.
+  wide_norm return_to_best(wide_norm last) const {
+    if (!best_ || last.over(*best_) <= 1) return last;
+    detail::for_each_row(s_.at, 1, s_.n, 1, add_correction<T>{nullptr, best_x_.data(), s_.x, 0});
+    return *best_;
   }
 
   void iterate_from(wide_norm start) {
@@ -72,7 +89,7 @@ class gmres_method {
       met_goal_ = least_squares_.residual() <= goal;
       if (!s_.report(least_squares_.residual() / first * start.over(s_.b_norm)) || met_goal_ || !can_grow) break;
     }
-    if (least_squares_.columns() > 0) correct_x(unscale);
+    if (least_squares_.columns() > 0) correct_x(start, unscale);
   }
 
  private:
@@ -145,7 +162,7 @@ class gmres_method {
   }
 
   // The correction takes the place of the vector after those that it is made of.
-  void correct_x(real unscale) {
+  void correct_x(wide_norm start, real unscale) {
     const int count = least_squares_.columns();
     T* const factors = host_factors_.data();
     std::fill_n(factors, 1 + padded_most(), T{});
@@ -156,12 +173,16 @@ class gmres_method {
     }
     upload_factors();
     run(arnoldi_part::combination, count);
-    detail::for_each_row(s_.at, 1, s_.n, 1, add_correction<T>{preconditioned(count), s_.x, unscale});
+    const bool is_best = !best_ || start.over(*best_) < 1;
+    if (is_best) best_ = start;
+    detail::for_each_row(s_.at, 1, s_.n, 1,
+                         add_correction<T>{preconditioned(count), is_best ? best_x_.data() : nullptr, s_.x, unscale});
   }
 
   System& s_;
   int most_;
   scratch<T> inverse_diagonal_;
+  scratch<T> best_x_;  // of those that a cycle has changed
   scratch<wide> products_;
   scratch<wide> host_products_;
   scratch<wide> inverse_;
@@ -169,8 +190,9 @@ class gmres_method {
   gpu::host_result<T> host_factors_;
   scratch<double> norms_;  // of the basis
   hessenberg_least_squares<wide> least_squares_;
-  bool met_goal_ = false;     // in the last cycle
-  bool is_singular_ = false;  // likewise
+  std::optional<wide_norm> best_;  // the true residual of best_x_
+  bool met_goal_ = false;          // in the last cycle
+  bool is_singular_ = false;       // likewise
 };
 
 }  // namespace league::detail

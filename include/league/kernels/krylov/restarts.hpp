@@ -75,6 +75,7 @@ inline constexpr double right_preconditioned_slack = 16384;
 //   scaled                         its scaled_residual
 //   take_diagonal(diagonal)        for Jacobi, before the first iteration
 //   diagonal_gives_sizes           if true, it has take_sizes(diagonal, is_preconditioner) for a matrix's own
+//   keeps_best                     if true, return_to_best(norm) puts back an x of smaller residual, if it had one
 //   iterate_from(norm)             from a true residual, until that is worth another look or it sets the system's stop
 //   explain(stop)                  a more exact reason, if there is one
 template <class System, class Method>
@@ -90,7 +91,7 @@ cg_result solve_with_restarts(System& s, Method& method) {
   double least_scaled = std::numeric_limits<double>::max();
   for (int futile = 0;;) {
     const wide_norm norm = s.true_residual();
-    const double residual = norm.over(s.b_norm);
+    double residual = norm.over(s.b_norm);
     const bool is_number = is_finite(norm.fraction) && is_finite(s.b_norm.fraction);
     const bool is_small = is_number && residual <= s.options.tolerance;
     if (is_small) method.scaled.find_sizes();
@@ -108,6 +109,9 @@ cg_result solve_with_restarts(System& s, Method& method) {
     }
     if (is_small && (s.stop ? scaled <= method.scaled.bound() : !method.scaled.needs_more(scaled))) {
       return {s.iterations, residual, true, cg_stop::converged};
+    }
+    if constexpr (Method::keeps_best) {
+      if (s.stop && is_number && !is_small) residual = method.return_to_best(norm).over(s.b_norm);
     }
     if (s.stop) return {s.iterations, residual, false, method.explain(*s.stop), s.faulty_row};
     method.iterate_from(norm);
