@@ -92,9 +92,9 @@ class linear_system {
   // Of a struct of doubles.
   template <class Sum>
   Sum global_sum(const Sum& mine) const {
-    auto values = bit_cast<std::array<double, sizeof(Sum) / sizeof(double)>>(mine);
+    auto values = detail::bit_cast<std::array<double, sizeof(Sum) / sizeof(double)>>(mine);
     if (!is_alone()) options.global_sum(values.data(), static_cast<int>(values.size()));
-    return bit_cast<Sum>(values);
+    return detail::bit_cast<Sum>(values);
   }
 
   // run_iteration, with forms that are summed over all processes. The step's sums are this one's alone.
