@@ -123,6 +123,28 @@ constexpr T conjugate_if([[maybe_unused]] bool wanted, T x) {
   }
 }
 
+// A complex number is scaled first, so that its square neither overflows nor vanishes.
+template <class T>
+T reciprocal_of(T x) {
+  if constexpr (is_complex<T>) {
+    const auto scale = 1 / max(max(x.re, -x.re), max(x.im, -x.im));
+    const T near_one{x.re * scale, x.im * scale};
+    const auto factor = scale / (near_one.re * near_one.re + near_one.im * near_one.im);
+    return {near_one.re * factor, -near_one.im * factor};
+  } else {
+    return 1 / x;
+  }
+}
+
+template <class T>
+T negative_of(T x) {
+  if constexpr (is_complex<T>) {
+    return {-x.re, -x.im};
+  } else {
+    return -x;
+  }
+}
+
 // Part by part: a choice between two structs can put both on a GPU's stack.
 template <class T>
 constexpr T pick(bool takes_first, T first, T second) {

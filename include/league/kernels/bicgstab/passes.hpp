@@ -86,7 +86,7 @@ struct bicg_recurrence {
 
   bicg_scalars<T> operator()(shadow_sums<T> forms) const {
     if (!is_finite(forms.second)) return {step_verdict::not_finite, {}};
-    const wide_t<T> alpha = rho * detail::reciprocal(forms.first);
+    const wide_t<T> alpha = rho * detail::reciprocal_of(forms.first);
     const T narrow = convert<T>(alpha);
     // A step so long that r would be lost in its rounding is a division by zero in all but name.
     const bool is_sound = !is_zero(forms.first) && is_finite(narrow) && !is_zero(narrow) &&
@@ -108,7 +108,7 @@ struct bicg_step {
 
   template <class Memory>
   sum operator()(Memory m, index_t i) const {
-    const T r = detail::multiply_add(detail::times(-1, alpha), m.global(w.v)[i], m.global(w.r)[i]);
+    const T r = detail::multiply_add(detail::negative_of(alpha), m.global(w.v)[i], m.global(w.r)[i]);
     w.set(m, i, w.r, w.mr, r);
     return detail::real_product(r, r);
   }
@@ -164,9 +164,9 @@ struct stabilising_recurrence {
     if (!is_finite(forms.tt) || !is_finite(forms.tr)) return {step_verdict::not_finite, {}, {}, {}};
     const wide_t<T> ratio = detail::times(forms.tt < std::numeric_limits<double>::min() ? 0 : 1 / forms.tt, forms.tr);
     const wide_t<T> omega = detail::times(detail::sum_of_magnitudes(alpha), ratio);
-    const wide_t<T> next = forms.shadow_r + detail::times(-1, ratio * forms.shadow_t);
+    const wide_t<T> next = forms.shadow_r + detail::negative_of(ratio * forms.shadow_t);
     const step_verdict verdict = is_finite(convert<T>(omega)) ? step_verdict::step : step_verdict::not_finite;
-    return {verdict, omega, next, next * detail::reciprocal(rho) * (alpha * detail::reciprocal(omega))};
+    return {verdict, omega, next, next * detail::reciprocal_of(rho) * (alpha * detail::reciprocal_of(omega))};
   }
 };
 
@@ -189,7 +189,7 @@ struct stabilising_step {
 
   template <class Memory>
   sum operator()(Memory m, index_t i) const {
-    const T minus_omega = detail::times(-1, omega);
+    const T minus_omega = detail::negative_of(omega);
     const T change = detail::multiply_add(alpha, m.global(w.mp)[i], omega * m.global(w.mr)[i]);
     const T r = detail::multiply_add(minus_omega, m.global(w.t)[i], m.global(w.r)[i]);
     const T turned = detail::multiply_add(minus_omega, m.global(w.v)[i], m.global(w.p)[i]);

@@ -56,7 +56,8 @@ class hessenberg_least_squares {
     for (int k = columns_ - 1; k >= 0; --k) {
       const Wide* const column = triangle_.data() + packed_start(k);
       const Wide y = detail::times(1 / modulus(column[k]), rows[k].right);
-      for (int i = 0; i < k; ++i) rows[i].right = detail::multiply_add(detail::times(-1, y), column[i], rows[i].right);
+      for (int i = 0; i < k; ++i)
+        rows[i].right = detail::multiply_add(detail::negative_of(y), column[i], rows[i].right);
       take(k, y);
     }
   }

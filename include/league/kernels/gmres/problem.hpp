@@ -59,7 +59,7 @@ struct extend_inverse {
     if (!g.leads()) return;
     const double squares = detail::sum_of_magnitudes(with_last[2 * last]);
     g.global(inverse)[packed_start(last) + col] =
-        detail::times(1 / squares, col == last ? convert<wide>(1) : detail::times(-1, total));
+        detail::times(1 / squares, col == last ? convert<wide>(1) : detail::negative_of(total));
   }
 };
 

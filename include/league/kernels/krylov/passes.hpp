@@ -47,18 +47,6 @@ real_t<T> sum_of_magnitudes(T x) {
   }
 }
 
-// No square leaves the range.
-template <class T>
-T reciprocal(T x) {
-  if constexpr (is_complex<T>) {
-    const real_t<T> scale = 1 / detail::sum_of_magnitudes(x);
-    const T unit = detail::times(scale, conjugate_if(true, x));
-    return detail::times(scale / (unit.re * unit.re + unit.im * unit.im), unit);
-  } else {
-    return 1 / x;
-  }
-}
-
 template <class T>
 struct strided_vector {
   T* data;
@@ -125,7 +113,7 @@ struct invert_diagonal {
   template <class Memory>
   sum operator()(Memory m, index_t i) const {
     const T value = diagonal.at(m, i);
-    const T result = detail::reciprocal(value);
+    const T result = detail::reciprocal_of(value);
     m.global(inverse)[i] = result;
     return {first_row::at(i, !is_finite(value)), first_row::at(i, is_zero(value) || !is_finite(result))};
   }
@@ -162,7 +150,7 @@ struct difference_pass {
   template <class Memory>
   sum operator()(Memory m, index_t i) const {
     T value = from.at(m, i);
-    if (less != nullptr) value = value + detail::times(-1, m.global(less)[i]);
+    if (less != nullptr) value = value + detail::negative_of(m.global(less)[i]);
     if (weights != nullptr) value = detail::times(m.global(weights)[i], value);
     if (to != nullptr) m.global(to)[i] = value;
     local<square_sum<double>> squares{};

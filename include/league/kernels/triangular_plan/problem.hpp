@@ -16,28 +16,6 @@ inline constexpr index_t most_triangle_rows = std::numeric_limits<std::int32_t>:
 
 LEAGUE_BEGIN_INLINE
 
-// A complex number is scaled first, so that its square neither overflows nor vanishes.
-template <class T>
-T reciprocal_of(T x) {
-  if constexpr (is_complex<T>) {
-    const auto scale = 1 / max(max(x.re, -x.re), max(x.im, -x.im));
-    const T near_one{x.re * scale, x.im * scale};
-    const auto factor = scale / (near_one.re * near_one.re + near_one.im * near_one.im);
-    return {near_one.re * factor, -near_one.im * factor};
-  } else {
-    return 1 / x;
-  }
-}
-
-template <class T>
-T negative_of(T x) {
-  if constexpr (is_complex<T>) {
-    return {-x.re, -x.im};
-  } else {
-    return -x;
-  }
-}
-
 // One triangle of a square matrix. Its rank of a row counts from the corner where the solve starts.
 template <class Pattern>
 struct triangle_of {
