@@ -266,6 +266,15 @@ TEST_CASE("a plan follows its matrix's values, and factors and copies wait for a
   check_ilu(kept, factors);
 }
 
+TEST_CASE("a solve is finite where an entry over its diagonal is not", "[triangular]") {
+  const auto placed = [](const auto& elements) { return to_device(device::preferred(), view_of(elements)); };
+  const csr_matrix<double> a(2, 2, placed(std::vector{0, 1, 3}), placed(std::vector{0, 0, 1}),
+                             placed(std::vector{1.0, 0x1p600, 0x1p-600}));
+  auto x = placed(std::vector{0x1p-700, 0x1p-99});
+  triangular_plan(a).solve(x, x);
+  CHECK(to_vector(x) == std::vector{0x1p-700, 0x1p500});
+}
+
 TEST_CASE("a bad diagonal, pivot or value names its row", "[triangular]") {
   auto a = dominant<double>(banded(70, 1), index_base::one);  // row r, from 0, has its diagonal at entry 3 r
   const triangular_plan plan(a.matrix);

@@ -134,6 +134,9 @@ struct sweep_rows {
         const T factor = HasDiagonal ? values[Step * nearest] * scale : negative_of(values[Step * nearest]);
         const index_t place = places[Step * nearest];
         result = multiply_add(factor, place == previous_row ? previous : s.x[place], result);
+        if (HasDiagonal && __builtin_expect(!is_finite(factor), 0)) {  // the entry over the diagonal may alone overflow
+          result = multiply_add(values[Step * nearest], s.x[place], even + odd) * scale;
+        }
       }
       s.x[previous_row = row] = previous = result;
       is_sound &= is_finite(result) && is_finite(diagonal);
