@@ -316,5 +316,22 @@ TEST_CASE("the number of threads changes no bit of a factor or an inverse", "[lu
   }
 }
 
+TEST_CASE("threads that get no item take no copy of one", "[lu]") {
+  const device where = device::preferred();
+  if (!where.is_host() || is_slow) return;
+  constexpr index_t n = 600;
+  tensor<double, 3> a(where, 3, n, n);
+  tensor<std::int32_t, 2> pivots(where, 3, n);
+  tensor<std::int32_t, 1> status(where, 3);
+  fill(a, 1);
+  release_scratch(where);
+  const int usual = omp_get_max_threads();
+  omp_set_num_threads(8);
+  lu_factor(a, pivots, status);
+  omp_set_num_threads(usual);
+  CHECK(to_vector(status) == std::vector<std::int32_t>{2, 2, 2});
+  CHECK(scratch_size(where) < 6 * n * n * sizeof(double));
+}
+
 }  // namespace
 }  // namespace league::test

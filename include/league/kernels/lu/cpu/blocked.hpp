@@ -72,6 +72,7 @@ struct cpu_blocked_lu_kernel {
   bool shares_items;
 
   void operator()(cpu::team t) const {
+    if (p.factors() && !shares_items && t.thread >= p.count) return;
     cpu::arena own{memory + t.thread * thread_bytes};
     cpu::arena shared{memory + most_threads * thread_bytes + (shares_items ? 0 : t.thread * item_bytes)};
     const thread_space mine(own, p);

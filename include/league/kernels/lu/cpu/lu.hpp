@@ -30,7 +30,8 @@ void cpu_lu(const site<Unit>& at, lu_problem<T> p) {
   const bool shares_items = p.factors() && p.count < min<index_t>(threads, blocks / 2);
   const index_t thread_bytes = cpu::arena_bytes<typename kernel::thread_space>(p);
   const index_t item_bytes = cpu::arena_bytes<typename kernel::item_space>(p);
-  const scratch<char> memory(at, threads * thread_bytes + (shares_items ? 1 : threads) * item_bytes);
+  const index_t copies = shares_items ? 1 : min<index_t>(threads, p.count);
+  const scratch<char> memory(at, threads * thread_bytes + copies * item_bytes);
   cpu::launch(at, threads, kernel{p, memory.data(), thread_bytes, item_bytes, threads, shares_items});
 }
 
