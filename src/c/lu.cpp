@@ -14,9 +14,12 @@ void with_status(const Reader& read, std::int32_t* status, const Solve& solve) {
   status != nullptr ? solve(array_of<std::int32_t>("status", read.where, status, read.count)) : solve();
 }
 
+// Items that share their factors share their pivots.
 template <class Reader, class Int>
-auto pivots_of(const Reader& read, Int* pivots, index_t n) {
-  return array_of<std::int32_t>("pivots", read.where, pivots, read.count, n);
+auto pivots_of(const Reader& read, const league_batch* lu, Int* pivots, index_t n) {
+  const index_t stride = lu->data != nullptr && lu->stride == 0 ? 0 : n;
+  return strided(read.where, elements_at<std::int32_t>("pivots", pivots, read.count == 0 || n == 0), {read.count, n},
+                 {stride, 1});
 }
 
 }  // namespace
@@ -26,7 +29,7 @@ league_status league_lu_factor(int device, league_type type, int64_t n, const le
   return call(__func__, [&] {
     with_batch(device, type, count, "a", a, [&](auto read) {
       const auto matrices = read.matrices("a", a, count_of("n", n), n);
-      with_status(read, status, [&](auto... codes) { lu_factor(matrices, pivots_of(read, pivots, n), codes...); });
+      with_status(read, status, [&](auto... codes) { lu_factor(matrices, pivots_of(read, a, pivots, n), codes...); });
     });
   });
 }
@@ -37,7 +40,8 @@ league_status league_lu_solve(int device, league_type type, int64_t n, int64_t n
     with_batch(device, type, count, "b", b, [&](auto read) {
       const auto factors = read.matrices("lu", lu, count_of("n", n), n);
       const auto sides = read.matrices("b", b, n, count_of("nrhs", nrhs));
-      with_status(read, status, [&](auto... codes) { lu_solve(factors, pivots_of(read, pivots, n), sides, codes...); });
+      with_status(read, status,
+                  [&](auto... codes) { lu_solve(factors, pivots_of(read, lu, pivots, n), sides, codes...); });
     });
   });
 }
@@ -73,8 +77,9 @@ league_status league_log_determinant(int device, league_type type, int64_t n, co
     with_batch(device, type, count, "lu", lu, [&](auto read) {
       const auto factors = read.matrices("lu", lu, count_of("n", n), n);
       const auto logarithms = array_of<std::complex<double>>("out", read.where, out, count);
-      with_status(read, status,
-                  [&](auto... codes) { log_determinant(factors, pivots_of(read, pivots, n), logarithms, codes...); });
+      with_status(read, status, [&](auto... codes) {
+        log_determinant(factors, pivots_of(read, lu, pivots, n), logarithms, codes...);
+      });
     });
   });
 }

@@ -150,9 +150,9 @@ league_status league_axpby(int device, league_type type, int64_t n, const void* 
                            void* y);
 
 /* ---- Dense solvers ----
- * For batches of n by n matrices. `pivots` is [count][n], and counts from 0. `status` is null, or on the device with a
- * number for each item: 0, k + 1 if the diagonal's element k is zero, or -(k + 1) if it is not finite. Without it such
- * an item is an argument error, after all items have been computed. */
+ * For batches of n by n matrices. `pivots` counts from 0, and is [count][n], or [n] where one `lu` serves all. `status`
+ * is null, or on the device with a number for each item: 0, k + 1 if the diagonal's element k is zero, or -(k + 1) if
+ * it is not finite. Without it such an item is an argument error, after all items have been computed. */
 
 league_status league_lu_factor(int device, league_type type, int64_t n, const league_batch* a, int32_t* pivots,
                                int32_t* status, int64_t count);

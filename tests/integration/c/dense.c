@@ -73,6 +73,10 @@ void test_dense_solvers(void) {
     HOLDS(status, int32_t, 0, 2);
     OK(league_lu_solve(dev, LEAGUE_DOUBLE, 2, 1, &a, pivots, &b, NULL, 1));
     HOLDS(b_data, double, 1, 2);
+    const league_batch shared = {a_data, NULL, 2, 0};
+    const league_batch sides = {PUT(double, 7, 6, 4, 4), NULL, 2, 2};
+    OK(league_lu_solve(dev, LEAGUE_DOUBLE, 2, 1, &shared, PUT(int32_t, 1, 1, 9, 9), &sides, NULL, 2));
+    HOLDS(sides.data, double, 1, 2, 1, 1);
     OK(league_solve_triangular(dev, LEAGUE_DOUBLE, 1, 'T', 0, 2, 1, &a, &b, NULL, 1));
     HOLDS(b_data, double, 0.5, 0.5);
     OK(league_solve_triangular(dev, LEAGUE_DOUBLE, 0, 'N', 1, 2, 1, &a, &b, NULL, 1));
