@@ -71,6 +71,7 @@ function(league_add_test name)
     list(APPEND environment PTXSIM_ARCH=${test_PTXSIM} PTXSIM_SMS=4 PTXSIM_DEVICES=2 LEAGUE_TEST_TINY=1)
   endif()
   if(test_RANKS)  # Open MPI is let run as root, and with more ranks than cores
+    list(APPEND test_PROPERTIES PROCESSORS ${test_RANKS})  # a rank that waits gives its turn to any other test
     list(PREPEND test_COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${test_RANKS})
     list(APPEND environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
                             OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1

@@ -180,7 +180,7 @@ contains
     real(c_double) :: logarithms(2, 2)
     integer(c_int32_t) :: pivots(2, 2), status(2)
     type(league_batch) :: all_a, all_c, all_x, all_y, swapped
-    a = reshape([1, 2, 3, 2, 4, 0, 0, 2], shape(a))
+    a = reshape([1, 2, 4, 4, 4, 0, 0, 2], shape(a))
     x = reshape([1, 2, 3, 4], shape(x))
     alphas = [1, 2]
     addresses = [c_loc(c(1, 1, 2)), c_loc(c(1, 1, 1))]
@@ -191,7 +191,7 @@ contains
     swapped = league_batch(pointers=c_loc(addresses), ld=2)
     call league_check(league_batch_gemv(host, LEAGUE_DOUBLE, 'N', two, two, league_scalars(each=c_loc(alphas)), all_a, &
         all_x, league_scalars(), all_y, two))
-    call check(all(y == reshape([7, 6, 24, 16], shape(y))), 'batch_gemv')
+    call check(all(y == reshape([9, 10, 24, 16], shape(y))), 'batch_gemv')
     call league_check(league_batch_gemm(host, LEAGUE_DOUBLE, 'T', 'N', two, two, two, league_scalars(1), all_a, all_a, &
         league_scalars(), all_c, two))
     call league_check(league_batch_ger(host, LEAGUE_DOUBLE, 'T', two, two, league_scalars(1), all_x, all_x, all_c, two))
@@ -206,7 +206,7 @@ contains
     call check(all(status == 0) .and. all(y == reshape([1, 2, 6, 8], shape(y))), 'lu_solve')
     call league_check(league_solve_triangular(host, LEAGUE_DOUBLE, 1, 'N', 0, two, one, all_a, all_y, count=two))
     call league_check(league_axpby(host, LEAGUE_DOUBLE, four, 1d0, x, 2d0, y))
-    call check(all(y == reshape([0, 4, 6, 12], shape(y))), 'solve_triangular and axpby')
+    call check(all(y == reshape([-2, 4, 6, 12], shape(y))), 'solve_triangular and axpby')
     call league_check(league_log_determinant(host, LEAGUE_DOUBLE, two, all_a, pivots, logarithms, count=two))
     call check(all(abs(logarithms - reshape([log(4d0), acos(-1d0), log(8d0), 0d0], [2, 2])) < 1d-15), 'log_determinant')
   end subroutine

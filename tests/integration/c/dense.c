@@ -54,9 +54,9 @@ void test_batches(void) {
 
 void test_dense_solvers(void) {
   for (int form = 0; form < 2; ++form) {
-    /* The first has the rows (1, 3) and (2, 2). The second is singular. */
-    void* const a_data = PUT(double, 1, 2, 3, 2, 1, 2, 2, 4);
-    void* const b_data = PUT(double, 7, 6, 1, 1);
+    /* The first has the rows (1, 4) and (2, 4). The second is singular. */
+    void* const a_data = PUT(double, 1, 2, 4, 4, 1, 2, 2, 4);
+    void* const b_data = PUT(double, 9, 10, 1, 1);
     void* const inverse_data = PUT(double, 0, 0, 0, 0, 0, 0, 0, 0);
     const league_batch a = pair_of(form, a_data, 2, 4, sizeof(double));
     const league_batch b = pair_of(form, b_data, 2, 2, sizeof(double));
@@ -66,21 +66,21 @@ void test_dense_solvers(void) {
     void* const logarithm = PUT(double, 0, 0);
     double got[2];
     REFUSED(league_invert(dev, LEAGUE_DOUBLE, 2, &a, &inverse, NULL, 2), "item 1");
-    HOLDS(inverse_data, double, -0.5, 0.5, 0.75, -0.25);
+    HOLDS(inverse_data, double, -1, 0.5, 1, -0.25);
     OK(league_lu_factor(dev, LEAGUE_DOUBLE, 2, &a, pivots, status, 2));
-    HOLDS(a_data, double, 2, 0.5, 2, 2);
+    HOLDS(a_data, double, 2, 0.5, 4, 2);
     HOLDS(pivots, int32_t, 1, 1);
     HOLDS(status, int32_t, 0, 2);
     OK(league_lu_solve(dev, LEAGUE_DOUBLE, 2, 1, &a, pivots, &b, NULL, 1));
     HOLDS(b_data, double, 1, 2);
     const league_batch shared = {a_data, NULL, 2, 0};
-    const league_batch sides = {PUT(double, 7, 6, 4, 4), NULL, 2, 2};
+    const league_batch sides = {PUT(double, 9, 10, 5, 6), NULL, 2, 2};
     OK(league_lu_solve(dev, LEAGUE_DOUBLE, 2, 1, &shared, PUT(int32_t, 1, 1, 9, 9), &sides, NULL, 2));
     HOLDS(sides.data, double, 1, 2, 1, 1);
     OK(league_solve_triangular(dev, LEAGUE_DOUBLE, 1, 'T', 0, 2, 1, &a, &b, NULL, 1));
-    HOLDS(b_data, double, 0.5, 0.5);
+    HOLDS(b_data, double, 0.5, 0);
     OK(league_solve_triangular(dev, LEAGUE_DOUBLE, 0, 'N', 1, 2, 1, &a, &b, NULL, 1));
-    HOLDS(b_data, double, 0.5, 0.25);
+    HOLDS(b_data, double, 0.5, -0.25);
     OK(league_log_determinant(dev, LEAGUE_DOUBLE, 2, &a, pivots, logarithm, NULL, 1));
     get(got, logarithm, sizeof got);
     CHECK(fabs(got[0] - log(4)) < 1e-15 && fabs(got[1] - acos(-1)) < 1e-15);
