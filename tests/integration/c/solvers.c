@@ -69,6 +69,6 @@ void test_sparse_solvers(void) {
   HOLDS(c.values, double, 2, 4, 0.5, 2, 1, 8);
   test_solves(&a, b, m);
   OK(league_copy(LEAGUE_HOST, &(double){8}, dev, values, sizeof(double)));
-  REFUSED(league_preconditioner_update_values(m), "row 1");
+  REFUSED(league_preconditioner_update_values(m), "the pivot of row 2 is zero");
   league_preconditioner_destroy(m);
 }
