@@ -11,31 +11,34 @@ set(clang_19 -DCMAKE_CXX_COMPILER=clang++-19 "-DCMAKE_CXX_FLAGS=-Xcuda-ptxas -li
 
 # ptxsim refuses a launch with more team memory than its architecture has.
 set(quick -DLEAGUE_CPU_ARCH= -DCMAKE_BUILD_TYPE=)  # the host's code is left unoptimised
-builds(ampere-ada ${clang_19} ${quick} -DLEAGUE_GPU_ARCHS=sm_86)  # an sm_89 GPU runs this image too
 builds(blackwell-cdna4 ${quick} -DLEAGUE_GPU_ARCHS=sm_100,sm_120,gfx950)
-has_clean_code(ampere-ada sm_86)
 has_clean_code(blackwell-cdna4 sm_100 sm_120 gfx950)
-runs(ampere-ada ON 86)
-runs(ampere-ada ON 89)
 runs(blackwell-cdna4 ON 100)
 runs(blackwell-cdna4 ON 120)
 
 set(hopper -DLEAGUE_GPU_ARCHS=sm_90a -DSOURCE=hopper.cpp -DCMAKE_BUILD_TYPE=)
 set(tuned "-DLEAGUE_TUNING_FILE=${PROJECT_SOURCE_DIR}/tests/integration/tuning/format-1.txt")
-builds(no-build-type-19 ${clang_19} ${hopper})
 builds(no-build-type-22-tuned ${hopper} ${tuned})
-runs(no-build-type-19 SAYS "right on NVIDIA sm_90a.*tiles of 128 by 256")
 runs(no-build-type-22-tuned SAYS "right on NVIDIA sm_90a.*tiles of 256 by 128")
-foreach(name no-build-type-19 no-build-type-22-tuned)
-  has_clean_code(${name} sm_90a)
-endforeach()
-builds(nested-19 ${clang_19} -DLEAGUE_GPU_ARCHS=sm_90a -DSOURCE=nested.cpp)
-builds(nested-22 -DLEAGUE_GPU_ARCHS=sm_90a -DSOURCE=nested.cpp)
-foreach(name nested-19 nested-22)
-  runs(${name} SAYS "right on NVIDIA sm_90a")
-endforeach()
-builds(clang-22-cuda-12 ${hopper} -DLEAGUE_CUDA_ROOT=${cuda_12} -DCMAKE_CXX_FLAGS=)
-has_clean_code(clang-22-cuda-12 sm_90a)
+has_clean_code(no-build-type-22-tuned sm_90a)
+
+option(LEAGUE_TEST_ALL_COMPILERS "Also build users' projects for sm_86, with a nested parallel, and with CUDA 12" ON)
+if(LEAGUE_TEST_ALL_COMPILERS)
+  builds(ampere-ada ${clang_19} ${quick} -DLEAGUE_GPU_ARCHS=sm_86)  # an sm_89 GPU runs this image too
+  has_clean_code(ampere-ada sm_86)
+  runs(ampere-ada ON 86)
+  runs(ampere-ada ON 89)
+  builds(no-build-type-19 ${clang_19} ${hopper})
+  runs(no-build-type-19 SAYS "right on NVIDIA sm_90a.*tiles of 128 by 256")
+  has_clean_code(no-build-type-19 sm_90a)
+  builds(nested-19 ${clang_19} -DLEAGUE_GPU_ARCHS=sm_90a -DSOURCE=nested.cpp)
+  builds(nested-22 -DLEAGUE_GPU_ARCHS=sm_90a -DSOURCE=nested.cpp)
+  foreach(name nested-19 nested-22)
+    runs(${name} SAYS "right on NVIDIA sm_90a")
+  endforeach()
+  builds(clang-22-cuda-12 ${hopper} -DLEAGUE_CUDA_ROOT=${cuda_12} -DCMAKE_CXX_FLAGS=)
+  has_clean_code(clang-22-cuda-12 sm_90a)
+endif()
 
 # Stand-ins for what cannot be installed here. They show what league configures, and nothing of the real tools.
 set(stand_ins "${CMAKE_CURRENT_BINARY_DIR}/stand_ins")
