@@ -1,6 +1,7 @@
 # unit/ is the Catch2 suite, integration/ has the checks that need programs of their own, and tools/ what they run on.
 
 option(LEAGUE_TEST_CPU_ONLY "Build only tests/unit/cpu, for another SIMD instruction set" OFF)
+option(LEAGUE_TEST_QUICK "Leave out the checks that build the suite's kernels again: the soak, and most users' projects" OFF)
 set(LEAGUE_TEST_FAMILIES "." CACHE STRING "For a GPU, a pattern for the families whose suites are built, beside the core's")
 
 find_package(Catch2 REQUIRED)

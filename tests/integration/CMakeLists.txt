@@ -21,7 +21,8 @@ elseif(NOT LEAGUE_TEST_EMULATE)
     list(APPEND folders linking)
   endif()
   # The soak is for hardware, and holds no kernel that the suite lacks, so one simulated compiler is enough.
-  if((league_nvidia_archs OR league_amd_archs) AND NOT (LEAGUE_TEST_SIMULATED AND league_llvm_major GREATER 19))
+  if((league_nvidia_archs OR league_amd_archs) AND NOT LEAGUE_TEST_QUICK
+     AND NOT (LEAGUE_TEST_SIMULATED AND league_llvm_major GREATER 19))
     list(APPEND folders soak)
   endif()
   if(LEAGUE_TEST_SIMULATED AND league_llvm_major EQUAL 19)

@@ -22,8 +22,7 @@ builds(no-build-type-22-tuned ${hopper} ${tuned})
 runs(no-build-type-22-tuned SAYS "right on NVIDIA sm_90a.*tiles of 256 by 128")
 has_clean_code(no-build-type-22-tuned sm_90a)
 
-option(LEAGUE_TEST_ALL_COMPILERS "Also build users' projects for sm_86, with a nested parallel, and with CUDA 12" ON)
-if(LEAGUE_TEST_ALL_COMPILERS)
+if(NOT LEAGUE_TEST_QUICK)
   builds(ampere-ada ${clang_19} ${quick} -DLEAGUE_GPU_ARCHS=sm_86)  # an sm_89 GPU runs this image too
   has_clean_code(ampere-ada sm_86)
   runs(ampere-ada ON 86)
