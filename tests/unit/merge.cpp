@@ -41,7 +41,7 @@ TEST_CASE("merge agrees with the standard's, however its inputs interleave", "[m
   }
 }
 
-TEST_CASE("merge keeps equal keys in order, with a's first, and carries their values", "[merge]") {
+TEST_CASE("merge keeps equal keys in order, with a's first, and carries their values", "[merge][ordering]") {
   constexpr index_t m = 2500;
   constexpr index_t n = 1700;
   std::vector<int> keys = backwards(sorted_ints(m, 0, 9));

@@ -5,9 +5,9 @@
 
 namespace league::detail {
 
-// A stretch of elements.
+// A stretch of elements. With a total of one word it is aligned to move in one access.
 template <class T>
-struct run_tail {
+struct alignas(sizeof(T) == alignof(T) && sizeof(T) <= 8 ? 2 * sizeof(T) : alignof(T)) run_tail {
   enum : std::uint8_t { has_start = 1, ends_with_start = 2 };
 
   held_t<T> total;  // since the last start

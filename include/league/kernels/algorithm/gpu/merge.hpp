@@ -1,9 +1,10 @@
-// Merge path (Odeh, Green, Mwassi, Shmueli and Birk, 2012) on a GPU: n reads and n writes. Two warps search for where a
-// team's tile starts and ends in each input. The team copies both parts to shared memory, where each thread searches
-// again and merges a run into its registers.
+// Merge path (Odeh, Green, Mwassi, Shmueli and Birk, 2012) on a GPU: n reads and n writes. In a first step, a thread
+// searches for where each tile starts in each input. A team then copies both parts of its tile to shared memory, where
+// each thread searches again and merges a run into its registers.
 #pragma once
 
-#include <league/gpu/search.hpp>
+#include <league/core/search.hpp>
+#include <league/gpu/steps.hpp>
 #include <league/kernels/algorithm/gpu/terms.hpp>
 
 namespace league::detail::gpu {
@@ -25,7 +26,6 @@ struct merge_kernel {
 
   struct shared {
     value slots[tile + 1];  // a's part, then b's; a thread may read one past its last
-    index_t from_a[2];      // before the tile, and through it
   };
 
   struct global_probe {
@@ -36,15 +36,30 @@ struct merge_kernel {
   };
 
   Named named;
+  index_t tiles;
+  index_t* splits;  // for each tile but the first, how many of the results before it are a's
 
-  void operator()(team t, shared& s) const {
+  void operator()(team t, shared& s, int step) const { step == 0 ? split(t) : merge_tile(t, s); }
+
+  // No tile holds the pairs of neighbours that a split parts, so their order is checked here.
+  void split(team t) const {
+    const problem& p = named.value;
+    const index_t number = t.index() * threads + t.thread();
+    if (number >= tiles - 1) return;
+    const index_t count = (number + 1) * tile;
+    const index_t from_a =
+        detail::first_not(max<index_t>(0, count - p.b.size()), min(count, p.a.size()), global_probe{p, count});
+    t.global(splits)[number] = from_a;
+    if (p.falls_at(device_access{}, p.a, from_a) || p.falls_at(device_access{}, p.b, count - from_a))
+      report_disorder(t);
+  }
+
+  void merge_tile(team t, shared& s) const {
     const problem& p = named.value;
     const index_t first = t.index() * tile;
     const auto count = static_cast<int>(min<index_t>(p.out.size() - first, tile));
-    if (t.warp() < 2) split(t, s.from_a[t.warp()], first + t.warp() * count);
-    t.barrier();
-    const index_t a_first = s.from_a[0];
-    const index_t a_length = s.from_a[1] - a_first;
+    const index_t a_first = t.index() > 0 ? t.global(splits)[t.index() - 1] : 0;
+    const index_t a_length = (t.index() < tiles - 1 ? t.global(splits)[t.index()] : p.a.size()) - a_first;
     if (a_length < 0 || a_length > count) return report_disorder(t);
     const auto a_count = static_cast<int>(a_length);
     load(t, p.a, a_first, a_count, s.slots);
@@ -58,20 +73,9 @@ struct merge_kernel {
     for (int k = 0; k < items; ++k) s.slots[t.thread() * items + k] = merged.v[k];
     t.barrier();
     store(s.slots + t.thread(), first + t.thread(), count - t.thread());
-    const bool falls = (t.thread() == 0 && p.falls_at(device_access{}, p.a, a_first)) ||
-                       (t.thread() == threads - 1 && p.falls_at(device_access{}, p.b, first - a_first));
-    if (falls) report_disorder(t);
   }
 
   void report_disorder(team t) const { *t.global(named.value.disorder) = 1; }
-
-  // How many of the first `count` results are a's.
-  void split(team t, index_t& from_a, index_t count) const {
-    const problem& p = named.value;
-    const index_t found =
-        gpu::warp_first_not(t, max<index_t>(0, count - p.b.size()), min(count, p.a.size()), global_probe{p, count});
-    if (t.lane() == 0) from_a = found;
-  }
 
   template <class Sequence>
   static void load(team t, const Sequence& in, index_t first, int count, value* to) {
@@ -140,7 +144,10 @@ LEAGUE_END_INLINE
 template <class Unit, class Problem>
 void merge(const site<Unit>& at, const Problem& p) {
   using kernel = merge_kernel<named_t<Unit, Problem>>;
-  gpu::launch(at, ceil_div<index_t>(p.out.size(), kernel::tile), kernel{gpu::name_problem(at, p)});
+  const auto tiles = ceil_div<index_t>(p.out.size(), kernel::tile);
+  const scratch<index_t> splits(at, tiles - 1);
+  const kernel steps{gpu::name_problem(at, p), tiles, splits.data()};
+  gpu::launch_steps(at, tally_words{}, phase{ceil_div<index_t>(tiles - 1, kernel::threads), steps}, tiles);
 }
 
 }  // namespace league::detail::gpu

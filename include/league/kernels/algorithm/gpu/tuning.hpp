@@ -29,7 +29,7 @@ struct algorithm_tuning {
   // reduce_by_key loads two keys with each value, but keeps only the value.
   static constexpr int keyed_load_words = 48;
 
-  // A merge's tile has 15 KiB. Its teams start with a search, whose waits the others' loads must cover.
+  // A merge's tile has 15 KiB, so that other teams' loads cover the time that one spends in shared memory.
   static constexpr int merge_words = 15;
 
   static constexpr int searches_per_thread = 4;
