@@ -7,7 +7,8 @@
 /* Of two items, which lie `stride` elements of `bytes` apart. */
 static league_batch pair_of(int by_pointers, void* data, int64_t ld, int64_t stride, size_t bytes) {
   const league_batch strided = {data, NULL, ld, stride};
-  const league_batch pointed = {NULL, PUT(void*, data, (char*)data + stride * bytes), ld, 0};
+  void* const items[] = {data, (char*)data + stride * bytes};
+  const league_batch pointed = {NULL, (void**)put((const void*)items, sizeof items), ld, 0};
   return by_pointers ? pointed : strided;
 }
 
