@@ -134,12 +134,14 @@ struct sweep_rows {
         const T factor = HasDiagonal ? values[Step * nearest] * scale : negative_of(values[Step * nearest]);
         const index_t place = places[Step * nearest];
         result = multiply_add(factor, place == previous_row ? previous : s.x[place], result);
-        if (HasDiagonal && __builtin_expect(!is_finite(factor), 0)) {  // the entry over the diagonal may alone overflow
-          result = multiply_add(values[Step * nearest], s.x[place], even + odd) * scale;
+      }
+      if (__builtin_expect(!is_finite(result) || !is_finite(diagonal), 0)) {
+        if (HasDiagonal && nearest >= 0) {  // the entry over the diagonal may alone have overflowed
+          result = multiply_add(values[Step * nearest], s.x[places[Step * nearest]], even + odd) * scale;
         }
+        is_sound = is_sound && is_finite(result) && is_finite(diagonal);
       }
       s.x[previous_row = row] = previous = result;
-      is_sound &= is_finite(result) && is_finite(diagonal);
     }
     return is_sound;
   }
