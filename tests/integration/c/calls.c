@@ -3,7 +3,7 @@
 #include <math.h>
 #include <omp.h>
 
-#include "check.h"
+#include "calls.h"
 
 int dev;
 

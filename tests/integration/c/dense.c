@@ -2,7 +2,7 @@
 #include <complex.h>
 #include <math.h>
 
-#include "check.h"
+#include "calls.h"
 
 /* Of two items, which lie `stride` elements of `bytes` apart. */
 static league_batch pair_of(int by_pointers, void* data, int64_t ld, int64_t stride, size_t bytes) {

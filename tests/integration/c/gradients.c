@@ -1,7 +1,7 @@
 /* Attention's masks and its backward pass, for one query and three keys of one element. */
 #include <math.h>
 
-#include "check.h"
+#include "calls.h"
 
 void test_attention_gradients(void) {
   const league_attention_shape shape = {1, 1, 1, 1, 3, 1, 1};

@@ -1,5 +1,5 @@
 /* Merges, scatters, reversal, and the scans by key. */
-#include "check.h"
+#include "calls.h"
 
 void test_moves(void) {
   void* const out = PUT(float, 0, 0, 0, 0, 0);

@@ -1,7 +1,7 @@
 /* spgemm, the triangular solves, the preconditioners, and the solvers for unsymmetric matrices. */
 #include <math.h>
 
-#include "check.h"
+#include "calls.h"
 
 static int multiply(void* plan, const void* x, void* y) { return league_spmv_plan_multiply(1, plan, x, 0, y); }
 
