@@ -11,7 +11,7 @@
 namespace league::detail {
 
 template <class T>
-inline constexpr bool is_real_number = std::is_arithmetic_v<T> || is_16_bit_float<T>;
+inline constexpr bool is_real_number = std::is_arithmetic_v<T> || is_narrow_float<T>;
 
 // Whether a conversion can cut off a fraction or high bits. One to a float only rounds.
 template <class From, class To>

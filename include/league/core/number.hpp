@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <league/core/config.hpp>
-#include <league/core/half.hpp>
+#include <league/core/float8.hpp>
 
 namespace league::detail {
 
@@ -56,13 +56,24 @@ inline constexpr bool is_complex = number_traits<std::remove_cv_t<T>>::is_comple
 template <class T>
 inline constexpr bool is_16_bit_float = std::is_same_v<T, half> || std::is_same_v<T, bfloat16>;
 
+template <class T>
+inline constexpr bool is_8_bit_float = std::is_same_v<T, float8_e4m3> || std::is_same_v<T, float8_e5m2>;
+
+// Storage, which is computed on as float.
+template <class T>
+inline constexpr bool is_narrow_float = is_16_bit_float<T> || is_8_bit_float<T>;
+
 // float, double, or a complex number of either.
 template <class T>
 inline constexpr bool is_blas_number = std::is_same_v<real_t<T>, float> || std::is_same_v<real_t<T>, double>;
 
 // What sums of T are kept in.
 template <class T>
-using accumulator_t = std::conditional_t<is_16_bit_float<T>, float, T>;
+using accumulator_t = std::conditional_t<is_narrow_float<T>, float, T>;
+
+// What sums of products of T are kept in.
+template <class T>
+using gemm_sum_t = std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, accumulator_t<T>>;
 
 template <class T>
 auto* as_numbers(T* pointer) {
@@ -76,9 +87,9 @@ constexpr To convert(From x) {
   using real = real_t<To>;
   if constexpr (std::is_same_v<To, From>) {
     return x;
-  } else if constexpr (is_16_bit_float<From>) {
+  } else if constexpr (is_narrow_float<From>) {
     return convert<To>(static_cast<float>(x));
-  } else if constexpr (is_16_bit_float<To>) {
+  } else if constexpr (is_narrow_float<To>) {
     return To(static_cast<float>(x));
   } else if constexpr (!is_complex<To>) {
     return static_cast<To>(x);
@@ -106,8 +117,8 @@ template <class To, class From>
 constexpr To value_cast(const From& x) {
   if constexpr (std::is_integral_v<To> && !std::is_same_v<To, bool> && std::is_floating_point_v<accumulator_t<From>>) {
     return detail::to_integer<To>(detail::convert<accumulator_t<From>>(x));
-  } else if constexpr (is_16_bit_float<To> || (is_complex<To> && std::is_arithmetic_v<From>) ||
-                       (is_16_bit_float<From> && (is_complex<To> || std::is_arithmetic_v<To>))) {
+  } else if constexpr (is_narrow_float<To> || (is_complex<To> && std::is_arithmetic_v<From>) ||
+                       (is_narrow_float<From> && (is_complex<To> || std::is_arithmetic_v<To>))) {
     return detail::convert<To>(x);
   } else {
     return static_cast<To>(x);
@@ -160,6 +171,8 @@ template <class T>
 bool is_zero(T x) {
   if constexpr (is_complex<T>) {
     return is_zero(x.re) && is_zero(x.im);
+  } else if constexpr (std::is_integral_v<T>) {
+    return x == 0;
   } else {
     using word = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     auto bits = bit_cast<word>(x);
@@ -186,12 +199,15 @@ bool is_finite(T x) {
   }
 }
 
-// a * b + c, written so that the compiler fuses every product with a sum.
+// a * b + c, written so that the compiler fuses every product with a sum. An int32 wraps.
 template <class T>
 constexpr T multiply_add(T a, T b, T c) {
   if constexpr (is_complex<T>) {
     return {multiply_add(-a.im, b.im, multiply_add(a.re, b.re, c.re)),
             multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
+  } else if constexpr (std::is_same_v<T, std::int32_t>) {
+    return static_cast<T>(static_cast<std::uint32_t>(a) * static_cast<std::uint32_t>(b) +
+                          static_cast<std::uint32_t>(c));
   } else {
     return a * b + c;
   }
@@ -220,6 +236,8 @@ T scaled(T scalar, T x) {
   if constexpr (is_complex<T>) {
     const T crossed = detail::crossed_with(scalar, x);
     return {scalar.re * x.re - scalar.im * crossed.im, scalar.re * x.im + scalar.im * crossed.re};
+  } else if constexpr (std::is_integral_v<T>) {
+    return multiply_add(scalar, x, T{});
   } else {
     return scalar * x;
   }
