@@ -26,6 +26,9 @@ enum isa : unsigned {
   isa_wgmma = 8  // sm_90a, in addition to isa_mma: wgmma and TMA
 };
 
+// Which 8-bit floats a GPU's matrix instructions take: core/float8.hpp's, or gfx942's own.
+enum class float8_unit { none, standard, fnuz };
+
 struct device_facts {
   device_kind kind;
   isa instructions;

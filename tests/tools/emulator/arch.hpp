@@ -169,6 +169,34 @@ struct emulated {
     return mma_16x8x8(left.v[1], right.v[1], mma_16x8x8(left.v[0], right.v[0], d));
   }
 
+  static constexpr bool converts_e4m3 = false;
+
+  // Device 0 is as sm_89 or gfx942, and device 1 as sm_80 or gfx90a.
+  static float8_unit float8_products() {
+    if (running_device == 1) return float8_unit::none;
+    return LEAGUE_EMULATE_AMD ? float8_unit::fnuz : float8_unit::standard;
+  }
+
+  template <class T, class Sum>
+  static vec<Sum, 4> mma_16x8x32(vec<std::uint32_t, 4> a, vec<std::uint32_t, 2> b, vec<Sum, 4> d) {
+    emulator::mma(byte_values<T, Sum>(a, b).v, 4, d.v);
+    return d;
+  }
+
+  template <class T, class Sum>
+  static vec<Sum, 4> mfma_16x16x32(vec<std::uint32_t, 2> a, vec<std::uint32_t, 2> b, vec<Sum, 4> d) {
+    emulator::mfma(byte_values<T, Sum>(a, b).v, 8, d.v);
+    return d;
+  }
+
+  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, unsigned choices) {
+    const std::uint64_t both = std::uint64_t{high} << 32 | low;
+    std::uint32_t result = 0;
+    for (int i = 0; i < 4; ++i)
+      result |= static_cast<std::uint32_t>(both >> (choices >> (4 * i) & 7) * 8 & 0xff) << (8 * i);
+    return result;
+  }
+
   static std::uint32_t halves(std::uint32_t low, std::uint32_t high, int which) {
     return (low >> (16 * which) & 0xffffU) | high >> (16 * which) << 16;
   }
@@ -217,6 +245,16 @@ struct emulated {
   struct operands {
     Sum v[N];
   };
+
+  template <class T, class Sum, int A, int B>
+  static operands<Sum, 4 * (A + B)> byte_values(const vec<std::uint32_t, A>& a, const vec<std::uint32_t, B>& b) {
+    if (is_8_bit_float<T> && float8_products() == float8_unit::none) emulator::raise("this GPU has no 8-bit floats");
+    operands<Sum, 4 * (A + B)> wide;
+    const int fraction_bits = std::is_same_v<T, float8_e4m3> ? 3 : 2;
+    emulator::widen_bytes(a.v, 4 * A, fraction_bits, wide.v);
+    emulator::widen_bytes(b.v, 4 * B, fraction_bits, wide.v + 4 * A);
+    return wide;
+  }
 
   template <class T, int A, int B>
   static operands<accumulator_t<T>, A + B> widened(const vec<T, A>& a, const vec<T, B>& b) {

@@ -37,7 +37,7 @@ void yield();
 [[noreturn]] void raise(const char* what);
 
 // Waits for every lane of the warp to bring `bytes` to the same instruction, and returns all of them, lane by lane.
-inline constexpr std::size_t most_exchanged_bytes = 64;
+inline constexpr std::size_t most_exchanged_bytes = 96;
 const void* exchange(const char* instruction, const void* mine, std::size_t bytes);
 
 // The target is spoiled at once and gets its data only at the wait, so that a missing wait and an early reuse both

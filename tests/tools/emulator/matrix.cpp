@@ -1,5 +1,7 @@
 #include "emulator/matrix.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <type_traits>
 
 #include "emulator/machine.hpp"
@@ -43,6 +45,26 @@ void mma(const Sum* operands, int packed, Sum* d) {
   }
 }
 
+void widen_bytes(const void* bytes, int count, int /*fraction_bits*/, std::int32_t* values) {
+  std::copy_n(static_cast<const std::int8_t*>(bytes), count, values);
+}
+
+void widen_bytes(const void* bytes, int count, int fraction_bits, float* values) {
+  const int bias = (fraction_bits == 3 ? 7 : 15) + (LEAGUE_EMULATE_AMD ? 1 : 0);
+  for (int i = 0; i < count; ++i) {
+    const int code = static_cast<const std::uint8_t*>(bytes)[i];
+    const int exponent = code % 128 >> fraction_bits;
+    const int significand = code % (1 << fraction_bits) + (exponent > 0 ? 1 << fraction_bits : 0);
+    float value = static_cast<float>(significand * (std::int64_t{1} << std::max(exponent, 1))) /
+                  static_cast<float>(1 << (bias + fraction_bits));
+    if (LEAGUE_EMULATE_AMD ? code == 0x80 : code % 128 > (fraction_bits == 3 ? 0x7e : 0x7c)) value = NAN;
+    if (!LEAGUE_EMULATE_AMD && fraction_bits == 2 && code % 128 == 0x7c) value = INFINITY;
+    values[i] = code >= 128 ? -value : value;
+  }
+}
+
+template void mfma(const std::int32_t*, int, std::int32_t*);
+template void mma(const std::int32_t*, int, std::int32_t*);
 template void mfma(const float*, int, float*);
 template void mfma(const double*, int, double*);
 template void mma(const float*, int, float*);

@@ -1,7 +1,7 @@
 // AMD's instructions. gpu/arch/current.hpp says what each must do.
 #pragma once
 
-#include <league/core/half.hpp>
+#include <league/core/float8.hpp>
 #include <league/gpu/arch/common.hpp>
 
 namespace league::detail::gpu {
@@ -112,10 +112,20 @@ struct amd : llvm_gpu {
     return __builtin_amdgcn_perm(high, low, which == 0 ? 0x05040100 : 0x07060302);
   }
 
+  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, unsigned choices) {
+    const unsigned spread = (choices | choices << 8) & 0x00ff00ffU;
+    return __builtin_amdgcn_perm(high, low, (spread | spread << 4) & 0x07070707U);
+  }
+
 #ifdef __gfx90a__
   static constexpr bool mfma_flushes_half = true;
+  static constexpr float8_unit float8_products() { return float8_unit::none; }
+#elif defined(__gfx950__)
+  static constexpr bool mfma_flushes_half = false;
+  static constexpr float8_unit float8_products() { return float8_unit::standard; }
 #else
   static constexpr bool mfma_flushes_half = false;
+  static constexpr float8_unit float8_products() { return float8_unit::fnuz; }
 #endif
 
 #if LEAGUE_MFMA_PASS
@@ -146,6 +156,27 @@ struct amd : llvm_gpu {
   static vec<double, 4> mfma_16x16(const vec<double, 1>& a, const vec<double, 1>& b, vec<double, 4> d) {
     return bit_cast<vec<double, 4>>(
         __builtin_amdgcn_mfma_f64_16x16x4f64(a.v[0], b.v[0], bit_cast<four<double>>(d), 0, 0, 0));
+  }
+
+  template <class T, class Sum>
+  static vec<Sum, 4> mfma_16x16x32([[maybe_unused]] vec<std::uint32_t, 2> a, [[maybe_unused]] vec<std::uint32_t, 2> b,
+                                   vec<Sum, 4> d) {
+    auto sums = __builtin_bit_cast(four<Sum>, d);
+#ifdef __gfx90a__
+    if constexpr (std::is_integral_v<T>) {
+      sums = __builtin_amdgcn_mfma_i32_16x16x16i8(bit_cast<int>(a.v[0]), bit_cast<int>(b.v[0]), sums, 0, 0, 0);
+      sums = __builtin_amdgcn_mfma_i32_16x16x16i8(bit_cast<int>(a.v[1]), bit_cast<int>(b.v[1]), sums, 0, 0, 0);
+    }
+#else
+    if constexpr (std::is_integral_v<T>) {
+      sums = __builtin_amdgcn_mfma_i32_16x16x32_i8(bit_cast<long>(a), bit_cast<long>(b), sums, 0, 0, 0);
+    } else if constexpr (std::is_same_v<T, float8_e4m3>) {
+      sums = __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(bit_cast<long>(a), bit_cast<long>(b), sums, 0, 0, 0);
+    } else {
+      sums = __builtin_amdgcn_mfma_f32_16x16x32_bf8_bf8(bit_cast<long>(a), bit_cast<long>(b), sums, 0, 0, 0);
+    }
+#endif
+    return __builtin_bit_cast(vec<Sum, 4>, sums);
   }
 #endif
 };

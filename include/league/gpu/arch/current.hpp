@@ -13,12 +13,15 @@
 //   aligned_shared_memory<Alignment>    the first place in the team's memory that is so aligned
 //   static_shared_bytes             the team memory that the OpenMP runtime took in this kernel
 //   power_of_two(x)                 of a float, within 2 ulps, and zero in place of a subnormal
+//   permute_bytes(low, high, choices)   each hexadecimal digit chooses one of the eight bytes
+//   float8_products()               the float8_unit; if it is none, no instruction may be given 8-bit floats
 //   fence, and the members of atomic_ref                                  see gpu/atomic.hpp
 //
 // With isa_mma, in the layouts of the PTX manual:
 //   copy_async<Bytes>(to, from, wanted)     writes zeros, and does not read, unless wanted
 //   commit_copies, wait_for_copies<Pending>, load_matrices(row, transposed), mma_16x8x16, mma_16x8x8,
-//   round_to_tf32, narrow_pair<T>(low, high)
+//   converts_e4m3                           whether there is e4m3_to_halves(two codes)
+//   mma_16x8x32<T> of bytes, round_to_tf32, narrow_pair<T>(low, high)
 //
 // With isa_wgmma:
 //   reserve_large_memory<Bytes>, large_memory        a static array for the team, aligned to 1024
@@ -32,14 +35,16 @@
 //   add_in_memory(to, four floats)                   L2 adds them, and flushes subnormals. Only for sums whose order is
 //                                                    fixed (gpu/turns.hpp)
 //   begin_products, commit_products, wait_for_products<Pending>
-//   wgmma<T, TransposeA, TransposeB>(a, b, sums, adds)     64 rows by 16 deep; a is a descriptor or mma's registers
+//   wgmma<T, TransposeA, TransposeB>(a, b, sums, adds)     64 rows by 32 bytes; a is a descriptor or mma's registers
 //   wgmma_tf32(a, b, sums)                           64 rows by 256 columns by 8 deep
 //   settled(sums)                                    wgmma owns its sums until the wait, which the compiler does not
 //                                                    know: no use of these moves above this call, nor any write below
+//   sum_of(sums, sums)
 //   near_reciprocal, near_root, near_log2            see gpu/math.hpp
 //
 // With isa_mfma, in the layouts of the CDNA manuals:
 //   mfma_16x16(a, b, d)                     of depth 16 for 16-bit floats, else 4
+//   mfma_16x16x32<T>(a, b, d)               of bytes
 //   in_accumulators(sums)                   the same vector, in accumulation registers
 //   halves(low, high, which)                the lower or the upper halves of two words, as one word
 //   mfma_flushes_half                       whether that takes a subnormal half as zero

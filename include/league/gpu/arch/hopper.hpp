@@ -130,15 +130,20 @@ struct hopper : nvidia {
 #define LEAGUE_NAMES_128 LEAGUE_SIXTY "%60,%61,%62,%63"
 #define LEAGUE_NAMES_256 LEAGUE_SIXTY LEAGUE_TEN(6) LEAGUE_TEN(7) LEAGUE_TEN(8) LEAGUE_TEN(9) LEAGUE_TEN(10) \
                          LEAGUE_TEN(11) "%120,%121,%122,%123,%124,%125,%126,%127"
-#define LEAGUE_SUMS_8(c) "+f"(d[c]), "+f"(d[(c) + 1]), "+f"(d[Cols + (c)]), "+f"(d[Cols + (c) + 1])
-#define LEAGUE_SUMS_32(c) LEAGUE_SUMS_8(c), LEAGUE_SUMS_8((c) + 2), LEAGUE_SUMS_8((c) + 4), LEAGUE_SUMS_8((c) + 6)
-#define LEAGUE_SUMS_64(c) LEAGUE_SUMS_32(c), LEAGUE_SUMS_32((c) + 8)
-#define LEAGUE_SUMS_128(c) LEAGUE_SUMS_64(c), LEAGUE_SUMS_64((c) + 16)
-#define LEAGUE_SUMS_256(c) LEAGUE_SUMS_128(c), LEAGUE_SUMS_128((c) + 32)
+#define LEAGUE_SUMS_8(r, c) r(d[c]), r(d[(c) + 1]), r(d[Cols + (c)]), r(d[Cols + (c) + 1])
+#define LEAGUE_SUMS_32(r, c) LEAGUE_SUMS_8(r, c), LEAGUE_SUMS_8(r, (c) + 2), LEAGUE_SUMS_8(r, (c) + 4), LEAGUE_SUMS_8(r, (c) + 6)
+#define LEAGUE_SUMS_64(r, c) LEAGUE_SUMS_32(r, c), LEAGUE_SUMS_32(r, (c) + 8)
+#define LEAGUE_SUMS_128(r, c) LEAGUE_SUMS_64(r, c), LEAGUE_SUMS_64(r, (c) + 16)
+#define LEAGUE_SUMS_256(r, c) LEAGUE_SUMS_128(r, c), LEAGUE_SUMS_128(r, (c) + 32)
+#define LEAGUE_BYTE_WGMMA(n, r, types, signs)                                                                  \
+  asm volatile("{ .reg .pred adds; setp.ne.u32 adds, %[adds], 0; wgmma.mma_async.sync.aligned.m64n" #n "k32."  \
+               types " {" LEAGUE_NAMES_##n "}, %[a], %[b], adds" signs "; }"                                   \
+               : LEAGUE_SUMS_##n(r, 0)                                                                         \
+               : [a] "l"(a), [b] "l"(b), [adds] "r"(adds ? 1 : 0))
 #define LEAGUE_WGMMA(n, type, left, transposes, ...)                                                               \
   asm volatile("{ .reg .pred adds; setp.ne.u32 adds, %[adds], 0; wgmma.mma_async.sync.aligned.m64n" #n "k16.f32."  \
                type "." type " {" LEAGUE_NAMES_##n "}, " left ", %[b], adds, 1, 1, " transposes "; }"              \
-               : LEAGUE_SUMS_##n(0)                                                                                \
+               : LEAGUE_SUMS_##n("+f", 0)                                                                          \
                : [b] "l"(b), [adds] "r"(adds ? 1 : 0), [trans_b] "n"(TransposeB ? 1 : 0), __VA_ARGS__)
 #define LEAGUE_WGMMA_OF_TYPE(n, ...)             \
   if constexpr (std::is_same_v<T, half>) {       \
@@ -159,8 +164,12 @@ struct hopper : nvidia {
 
   template <class T, bool TransposeA, bool TransposeB, class Sums>
   static Sums wgmma(std::uint64_t a, std::uint64_t b, const Sums& d, bool adds) {
-    return __builtin_bit_cast(Sums, (from_memory<T, TransposeA, TransposeB, Sums::cols>(
-                                        a, b, __builtin_bit_cast(registers<Sums::cols>, d), adds)));
+    if constexpr (sizeof(T) == 1) {
+      return __builtin_bit_cast(Sums, (of_bytes<T, Sums::cols>(a, b, __builtin_bit_cast(registers_of<Sums>, d), adds)));
+    } else {
+      return __builtin_bit_cast(Sums, (from_memory<T, TransposeA, TransposeB, Sums::cols>(
+                                          a, b, __builtin_bit_cast(registers<Sums::cols>, d), adds)));
+    }
   }
 
   template <class T, bool TransposeB, class Sums>
@@ -177,18 +186,43 @@ struct hopper : nvidia {
 
   template <class Sums>
   static Sums settled(const Sums& d) {
-    return __builtin_bit_cast(Sums, held<Sums::cols>(__builtin_bit_cast(registers<Sums::cols>, d)));
+    return __builtin_bit_cast(Sums, held<Sums::cols>(__builtin_bit_cast(registers_of<Sums>, d)));
+  }
+
+  template <class Sums>
+  static Sums sum_of(const Sums& d, const Sums& e) {
+    return __builtin_bit_cast(Sums,
+                              __builtin_bit_cast(registers_of<Sums>, d) + __builtin_bit_cast(registers_of<Sums>, e));
   }
 
  private:
   // A vector is one value to the compiler. LLVM's OpenMP pass takes time quadratic in the accesses to an array.
-  template <int Cols>
-  using registers = float __attribute__((ext_vector_type(2 * Cols)));
+  template <int Cols, class Sum = float>
+  using registers = Sum __attribute__((ext_vector_type(2 * Cols)));
 
-  template <int Cols>
-  static registers<Cols> held(registers<Cols> d) {
+  template <class Sums>
+  using registers_of = registers<Sums::cols, std::remove_all_extents_t<decltype(Sums::v)>>;
+
+  template <int Cols, class Registers>
+  static Registers held(Registers d) {
     LEAGUE_UNROLL
-    for (int i = 0; i < 2 * Cols; ++i) d[i] = pinned<float>(d[i]);
+    for (int i = 0; i < 2 * Cols; ++i) d[i] = pinned(+d[i]);
+    return d;
+  }
+
+  template <class T, int Cols, class Registers>
+  static Registers of_bytes(std::uint64_t a, std::uint64_t b, Registers d, bool adds) {
+    static_assert(4 * Cols == 128 || (4 * Cols == 256 && std::is_integral_v<T>),
+                  "league: a wgmma of bytes is 128 wide, or 256 for int8");
+    if constexpr (4 * Cols == 256) {
+      LEAGUE_BYTE_WGMMA(256, "+r", "s32.s8.s8", "");
+    } else if constexpr (std::is_integral_v<T>) {
+      LEAGUE_BYTE_WGMMA(128, "+r", "s32.s8.s8", "");
+    } else if constexpr (std::is_same_v<T, float8_e4m3>) {
+      LEAGUE_BYTE_WGMMA(128, "+f", "f32.e4m3.e4m3", ", 1, 1");
+    } else {
+      LEAGUE_BYTE_WGMMA(128, "+f", "f32.e5m2.e5m2", ", 1, 1");
+    }
     return d;
   }
 
@@ -210,7 +244,7 @@ struct hopper : nvidia {
     static_assert(4 * Cols == 256, "league: a wgmma of TF32 is 256 wide");
     asm volatile("wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32 {" LEAGUE_NAMES_256
                  "}, {%[a0],%[a1],%[a2],%[a3]}, %[b], 1, 1, 1;"
-                 : LEAGUE_SUMS_256(0)
+                 : LEAGUE_SUMS_256("+f", 0)
                  : [b] "l"(b), [a0] "r"(a.v[0]), [a1] "r"(a.v[1]), [a2] "r"(a.v[2]), [a3] "r"(a.v[3]));
     return d;
   }
@@ -226,6 +260,7 @@ struct hopper : nvidia {
 #undef LEAGUE_SUMS_64
 #undef LEAGUE_SUMS_128
 #undef LEAGUE_SUMS_256
+#undef LEAGUE_BYTE_WGMMA
 #undef LEAGUE_WGMMA
 #undef LEAGUE_WGMMA_OF_TYPE
 #undef LEAGUE_WGMMA_OF_WIDTH

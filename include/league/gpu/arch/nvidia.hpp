@@ -1,7 +1,7 @@
 // NVIDIA's instructions. gpu/arch/current.hpp says what each must do.
 #pragma once
 
-#include <league/core/half.hpp>
+#include <league/core/float8.hpp>
 #include <league/gpu/arch/common.hpp>
 
 namespace league::detail::gpu {
@@ -140,6 +140,26 @@ struct nvidia : llvm_gpu {
 
   static float power_of_two(float x) { return __nvvm_ex2_approx_ftz_f(x); }
 
+  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, unsigned choices) {
+    return static_cast<std::uint32_t>(
+        __nvvm_prmt(static_cast<int>(low), static_cast<int>(high), static_cast<int>(choices)));
+  }
+
+  // sm_90 has them in wgmma alone. ptxas would make an mma of two for half, and eight needless additions.
+  static constexpr float8_unit float8_products() {
+    return __CUDA_ARCH__ >= 890 && __CUDA_ARCH__ != 900 ? float8_unit::standard : float8_unit::none;
+  }
+
+  static constexpr bool converts_e4m3 = __CUDA_ARCH__ >= 890;
+
+#if __CUDA_ARCH__ >= 890
+  static std::uint32_t e4m3_to_halves(std::uint16_t codes) {
+    std::uint32_t pair = 0;
+    asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(pair) : "h"(codes));
+    return pair;
+  }
+#endif
+
 #if __CUDA_ARCH__ >= 800
   template <class T>
   static std::uint32_t narrow_pair(float low, float high) {
@@ -223,6 +243,32 @@ struct nvidia : llvm_gpu {
     local<vec<std::uint32_t, 2>> b = bit_cast<vec<std::uint32_t, 2>>(b_values);
     LEAGUE_MMA_F32("m16n8k8", "tf32");
     return d;
+  }
+
+  template <class T>
+  static vec<std::int32_t, 4> mma_16x8x32(const vec<std::uint32_t, 4>& a, const vec<std::uint32_t, 2>& b,
+                                          vec<std::int32_t, 4>&& d) {
+    asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+                 : "+r"(d.v[0]), "+r"(d.v[1]), "+r"(d.v[2]), "+r"(d.v[3])
+                 : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b.v[0]), "r"(b.v[1]));
+    return d;
+  }
+
+  // sm_89 keeps fewer bits of a sum than float has, so the instruction starts from zero.
+  template <class T>
+  static vec<float, 4> mma_16x8x32([[maybe_unused]] const vec<std::uint32_t, 4>& a,
+                                   [[maybe_unused]] const vec<std::uint32_t, 2>& b, vec<float, 4>&& sums) {
+#if __CUDA_ARCH__ >= 890
+    local<vec<float, 4>> d{};
+    if constexpr (std::is_same_v<T, float8_e4m3>) {
+      LEAGUE_MMA_F32("m16n8k32", "e4m3");
+    } else {
+      LEAGUE_MMA_F32("m16n8k32", "e5m2");
+    }
+    LEAGUE_UNROLL
+    for (int e = 0; e < 4; ++e) sums.v[e] += d.v[e];
+#endif
+    return sums;
   }
 
 #undef LEAGUE_MMA_F32
