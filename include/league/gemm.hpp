@@ -3,6 +3,10 @@
 // Types: float, double and their std::complex; or half or bfloat16 in a and b, with that type or float in c. 16-bit
 // products are summed in float. alpha and beta convert to the type of the sum.
 //
+// float8_e4m3, float8_e5m2 or std::int8_t in a and b go into float, half or bfloat16, and int8 also into std::int32_t.
+// int8 products are summed exactly, in int32, so the inner dimension is below 2^17. For a c of floats that sum then
+// becomes a float; for int32 the limit is divided by alpha, and adding beta c wraps.
+//
 // a, b and c are matrices, or batches of rank 3 (item, row, column) or pointer_batch, with any strides. With a batch
 // in c, a matrix in a or b serves every item. a and b may be conjugated, and may alias each other; c shares no element
 // with them or with itself. As in BLAS, beta = 0 never reads c, alpha = 0 never reads a or b, and an empty inner
@@ -27,15 +31,20 @@ struct gemm_options {
 
   // Reads a pointer_batch's pointers on the host first, so that a null one or an overlap throws.
   bool check_pointers = true;
+
+  // For 8-bit a and b, and a c of floats: what each row of a, and each column of b, is multiplied by. One value serves
+  // the whole operand. They are on c's device, and serve every item of a batch.
+  view<const float, 1> a_scales = {};
+  view<const float, 1> b_scales = {};
 };
 
 // One product of gemm_grouped.
 template <class T, class C = T>
 struct gemm_problem {
-  detail::accumulator_t<T> alpha;
+  detail::gemm_sum_t<C> alpha;
   view<const T, 2> a;
   view<const T, 2> b;
-  detail::accumulator_t<T> beta;
+  detail::gemm_sum_t<C> beta;
   view<C, 2> c;
   bool conjugate_a = false;
   bool conjugate_b = false;

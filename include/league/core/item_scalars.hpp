@@ -2,6 +2,7 @@
 #pragma once
 
 #include <league/core/check.hpp>
+#include <league/core/narrowing.hpp>
 
 namespace league::detail {
 
@@ -40,6 +41,8 @@ inline item_scalars<Sum> item_scalars_of([[maybe_unused]] const char* operation,
     if (out.size() > 0) check_same_device(operation, name, values.where(), out_name, out.where());
     if (out.data() != nullptr) detail::check_no_overlap(operation, out_name, out, name, values);
     return {{}, detail::as_numbers(values.data()), values.stride(0)};
+  } else if constexpr (std::is_integral_v<Sum>) {
+    return {detail::checked_cast<Sum>(operation, name, scalar), nullptr, 0};
   } else {
     return {detail::convert<Sum>(scalar), nullptr, 0};
   }

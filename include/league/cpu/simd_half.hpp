@@ -1,4 +1,4 @@
-// Whole vectors between float and the 16-bit floats, with the rounding of core/half.hpp.
+// Whole vectors between float and the 16-bit floats, with the rounding of core/half.hpp, and from the 8-bit floats.
 #pragma once
 
 #include <league/cpu/simd.hpp>
@@ -88,6 +88,19 @@ inline short_vec narrow(vec<float> v, type_tag<half> /*to*/) {
 }
 
 #endif
+
+using byte_vec = vector_of<std::uint8_t, width<float>>::type;
+
+template <class Float8>
+inline vec<float> widen(byte_vec codes, type_tag<Float8> /*from*/) {
+  using pairs = vector_of<std::uint32_t, width<float> / 2>::type;
+  const auto lanes = bit_cast<pairs>(__builtin_convertvector(codes, short_vec) << 8);
+  return widen(bit_cast<short_vec>(Float8::as_halves(lanes)), type_tag<half>{}) * Float8::half_scale;
+}
+
+// The bits that `widen` takes.
+template <class T>
+using narrow_vec = std::conditional_t<sizeof(T) == 1, byte_vec, short_vec>;
 
 }  // namespace LEAGUE_SIMD
 }  // namespace league::detail::cpu

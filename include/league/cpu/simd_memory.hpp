@@ -40,9 +40,9 @@ inline void prefetch_in_streams(const T* base, index_t offset) {
 
 template <class T>
 inline vec<T> load(const T* from) {
-  std::conditional_t<is_16_bit_float<T>, short_vec, vec<T>> stored;
+  std::conditional_t<is_narrow_float<T>, narrow_vec<T>, vec<T>> stored;
   __builtin_memcpy(&stored, from, sizeof stored);
-  if constexpr (is_16_bit_float<T>) {
+  if constexpr (is_narrow_float<T>) {
     return widen(stored, type_tag<T>{});
   } else {
     return stored;
@@ -73,8 +73,8 @@ inline void store(T* to, vec<T> v) {
 
 template <class T, int... L>
 inline vec<T> gather(const T* from, index_t stride, int count, std::integer_sequence<int, L...> /*lanes*/) {
-  if constexpr (is_16_bit_float<T>) {
-    return widen(short_vec{(L < count ? from[L * stride].bits : std::uint16_t{})...}, type_tag<T>{});
+  if constexpr (is_narrow_float<T>) {
+    return widen(narrow_vec<T>{(L < count ? from[L * stride].bits : decltype(T::bits){})...}, type_tag<T>{});
   } else if constexpr (is_complex<T>) {
     return vec<T>{(L / 2 >= count ? lane_t<T>{} : L % 2 == 0 ? from[L / 2 * stride].re : from[L / 2 * stride].im)...};
   } else {
@@ -144,7 +144,7 @@ inline void store_words(void* to, vec<float> v, int words) {
 template <class T>
 inline vec<T> load_first(const T* from, int count) {
 #if LEAGUE_SIMD_MASKS
-  if constexpr (!is_16_bit_float<T>) return bit_cast<vec<T>>(load_words(from, count * int{sizeof(T) / 4}));
+  if constexpr (!is_narrow_float<T>) return bit_cast<vec<T>>(load_words(from, count * int{sizeof(T) / 4}));
 #endif
   return count == width<T> ? load(from) : gather(from, 1, count);
 }

@@ -11,7 +11,7 @@
 #define LEAGUE_SECOND_OF(first, second, ...) second
 
 #define LEAGUE_SIMD_NAME(...) LEAGUE_SIMD_NAME_OF(__VA_ARGS__)
-#define LEAGUE_SIMD_NAME_OF(a, b, c, d, e, f, g, h, i, j, k) simd_##a##b##c##d##e##f##g##h##i##j##k
+#define LEAGUE_SIMD_NAME_OF(a, b, c, d, e, f, g, h, i, j, k, l, m) simd_##a##b##c##d##e##f##g##h##i##j##k##l##m
 
 // All CPU code lives in `inline namespace LEAGUE_SIMD`, so that files built with different flags can meet in one
 // program. The name has a digit for each flag that changes the code. A GPU pass does not see those flags: no kernel's
@@ -23,7 +23,7 @@
   LEAGUE_SIMD_NAME(LEAGUE_DIGIT(__SSE4_1__), LEAGUE_DIGIT(__AVX__), LEAGUE_DIGIT(__AVX2__), LEAGUE_DIGIT(__FMA__), \
                    LEAGUE_DIGIT(__F16C__), LEAGUE_DIGIT(__AVX512F__), LEAGUE_DIGIT(__AVX512VL__),                  \
                    LEAGUE_DIGIT(__AVX512BW__), LEAGUE_DIGIT(__AVX512DQ__), LEAGUE_DIGIT(__ARM_FEATURE_SVE),        \
-                   LEAGUE_DIGIT(__FAST_MATH__))
+                   LEAGUE_DIGIT(__FAST_MATH__), LEAGUE_DIGIT(__AVX512VNNI__), LEAGUE_DIGIT(__AVXVNNI__))
 #endif
 
 // Masked loads, and conversion of half. Each follows from LEAGUE_SIMD's value.
@@ -37,6 +37,13 @@
 #define LEAGUE_SIMD_F16C 1
 #else
 #define LEAGUE_SIMD_F16C 0
+#endif
+
+// Dot products of four bytes, at the full width.
+#if !LEAGUE_GPU_PASS && (defined(__AVX512VNNI__) || (defined(__AVXVNNI__) && !defined(__AVX512F__)))
+#define LEAGUE_SIMD_VNNI 1
+#else
+#define LEAGUE_SIMD_VNNI 0
 #endif
 
 // Whether products look for AVX2 at run time.

@@ -23,7 +23,7 @@ struct mapped_array {
   std::array<index_t, 4> extents;
   std::array<index_t, 3> strides;  // in elements; that of an extent of 1 means nothing
   int box_rows;
-  int element_bytes = 2;  // or 4, for floats that arrive rounded to TF32, in boxes of half the columns
+  int element_bytes = 2;  // or 1; or 4, for floats that arrive rounded to TF32. A box is always 128 bytes wide
 
   bool suits_tma() const {
     constexpr index_t most_extent = (index_t{1} << 31) - 1024;  // a box's coordinates are ints
@@ -57,6 +57,7 @@ inline int encode(const char* operation, const mapped_array& array, tensor_map& 
     fail<device_error>(operation,
                        ": libcuda.so.1 has no cuTensorMapEncodeTiled; update the driver, or set LEAGUE_HOPPER=0");
   }
+  constexpr int as_uint8 = 0;
   constexpr int as_uint16 = 1;
   constexpr int as_tf32 = 11;
   constexpr int not_interleaved = 0;
@@ -72,8 +73,9 @@ inline int encode(const char* operation, const mapped_array& array, tensor_map& 
   const unsigned box[4] = {static_cast<unsigned>(2 * box_cols / array.element_bytes),
                            static_cast<unsigned>(array.box_rows), 1, 1};
   const unsigned steps[4] = {1, 1, 1, 1};
-  return call(&map, array.element_bytes == 2 ? as_uint16 : as_tf32, 4, array.data, extents, strides, box, steps,
-              not_interleaved, swizzle_128_bytes, fetch_128_bytes, fill_with_zeros);
+  const int type = array.element_bytes == 4 ? as_tf32 : (array.element_bytes == 2 ? as_uint16 : as_uint8);
+  return call(&map, type, 4, array.data, extents, strides, box, steps, not_interleaved, swizzle_128_bytes,
+              fetch_128_bytes, fill_with_zeros);
 }
 
 // The maps of a kernel's two operands, on loan to one call.

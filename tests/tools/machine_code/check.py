@@ -30,14 +30,15 @@ class Rule(NamedTuple):
 
 
 RULES = (
-    Rule(TILES + r"mma_engine", ("HMMA|DMMA", "LDGSTS")),
+    Rule(TILES + r"mma_engine", ("[HDIQ]MMA", "LDGSTS")),
     # Alone, ptxas's rounding to TF32 turns some NaNs into infinity before sm_90.
     Rule(TILES + r"::mma_engine<float", ("FMNMX",), arch="sm_8"),
-    Rule(TILES + r"ldmatrix_mma_engine", ("LDSM",)),
-    Rule(TILES + r"\bmfma_engine", ("v_mfma.*",)),
-    Rule(TILES + r"\bfma_engine", ("FFMA|DFMA|v_(pk_)?fma.*",), (MATRIX,)),
+    Rule(TILES + r"(ldmatrix|byte)_mma_engine", ("LDSM",)),
+    Rule(TILES + r"mfma_engine", ("v_mfma.*",)),
+    Rule(TILES + r"byte_mfma_engine<league::float8", ("v_mfma_f32_16x16x32_[fb][pf]8.*",), arch="gfx942"),
+    Rule(TILES + r"\bfma_engine<(?!signed char)", ("FFMA|DFMA|v_(pk_)?fma.*",), (MATRIX,)),
     Rule(TILES + r"::mma_engine<double", (r"DMMA\.16x8x(8|16)",), arch="sm_90"),
-    Rule(r"hopper_(gemm|attention|assign)<", ("HGMMA", "UTMALDG", "SYNCS"), ("HMMA", "LDGSTS", "CALL")),
+    Rule(r"hopper_(gemm|attention|assign)<", ("[HIQ]GMMA", "UTMALDG", "SYNCS"), ("HMMA", "LDGSTS", "CALL")),
     # dq's terms are added in L2, and the scores' gradients reach shared memory by stmatrix.
     Rule(r"hopper_gradients<", ("HGMMA", "UTMALDG", "SYNCS", "REDG", "STSM"), ("HMMA", "LDGSTS", "CALL")),
     Rule(r"blocked_lu_kernel<\(isa\)1, (complex<)?double", ("DMMA", "LDGSTS")),

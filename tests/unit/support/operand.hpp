@@ -31,13 +31,13 @@ class operand {
   using shape = std::array<index_t, Rank>;
 
   operand(const shape& extents, layout order, device where = device::preferred())
-      : extents_(extents), start_(order.aligned ? 8 : 1) {
+      : extents_(extents), start_(order.aligned ? unit : 1) {
     index_t step = order.step;
     for (int i = Rank - 1; i >= 0; --i) {
       const bool turned = Rank > 1 && i >= Rank - 2 && !order.last_is_fastest;
       const auto d = static_cast<std::size_t>(turned ? 2 * Rank - 3 - i : i);
       strides_[d] = step;
-      step = order.aligned ? detail::round_up<index_t>(step * extents[d] + 1, 8) : (step * extents[d] + 1) | 1;
+      step = order.aligned ? detail::round_up<index_t>(step * extents[d] + 1, unit) : (step * extents[d] + 1) | 1;
     }
     const index_t span = detail::span_of(view<T, Rank>(detail::unchecked, {}, nullptr, extents_, strides_));
     host_.assign(static_cast<std::size_t>(start_ + span), not_a_number<T>());
@@ -80,6 +80,8 @@ class operand {
       }
     }
   }
+
+  static constexpr index_t unit = sizeof(T) == 1 ? 16 : 8;
 
   shape extents_;
   shape strides_{};

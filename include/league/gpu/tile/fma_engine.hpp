@@ -10,8 +10,8 @@ LEAGUE_BEGIN_INLINE
 // One depth at a time, which keeps the fragments small beside the accumulators. Selects would take issue slots from
 // the products here, so an operand that is contiguous in depth is turned on its way into the tile.
 template <class T, class Lanes, int Stack>
-struct outer_reader : block_reader<T, Lanes, lane_axis<1, 1>, per_chunk<accumulator_t<T>>, 1, Stack> {
-  using base = block_reader<T, Lanes, lane_axis<1, 1>, per_chunk<accumulator_t<T>>, 1, Stack>;
+struct outer_reader : block_reader<T, Lanes, lane_axis<1, 1>, per_chunk<gemm_sum_t<T>>, 1, Stack> {
+  using base = block_reader<T, Lanes, lane_axis<1, 1>, per_chunk<gemm_sum_t<T>>, 1, Stack>;
   static constexpr bool either_order = false;
 
   template <class Team, class Tile>
@@ -23,7 +23,7 @@ struct outer_reader : block_reader<T, Lanes, lane_axis<1, 1>, per_chunk<accumula
 template <class T>
 struct fma_engine {
   using element = T;
-  using sum = accumulator_t<T>;
+  using sum = gemm_sum_t<T>;
   static constexpr int lanes = 32;
   static constexpr bool has_matrix_unit = false;
   static constexpr int run = per_chunk<sum>;

@@ -9,16 +9,16 @@ LEAGUE_BEGIN_INLINE
 
 // A lane's part of a warpgroup's 64 rows. Warp w has rows from 16 w, in the layout of mma: lane 4 g + t holds rows g
 // and g + 8, in columns 2 t and 2 t + 1 of every 8.
-template <int Cols>
-using group_sums = lane_sums<float, 2, Cols / 4>;
+template <int Cols, class Sum = float>
+using group_sums = lane_sums<Sum, 2, Cols / 4>;
 
-// A tile of Rows by Cols, advancing by 64, whose rows are shared among Groups warpgroups.
+// A tile of Rows by Cols, advancing by 128 bytes, whose rows are shared among Groups warpgroups.
 template <class T, int Rows, int Cols, int Groups, int Stages>
 struct group_tiling {
   using element = T;
   static constexpr int rows = Rows;
   static constexpr int cols = Cols;
-  static constexpr int depth = box_cols;
+  static constexpr int depth = line_bytes / bytes_of<T>;
   static constexpr int groups = Groups;
   static constexpr int stages = Stages;
   static constexpr int threads = Groups * warpgroup_threads;
@@ -26,7 +26,8 @@ struct group_tiling {
   static_assert(row_blocks * Groups * group_block_rows == Rows, "league: a warpgroup has whole blocks of 64 rows");
   static_assert(Stages >= 3, "league: one stage is multiplied and the next is queued while a third arrives");
 
-  using sums = vec<group_sums<Cols>, row_blocks>;
+  using sum = gemm_sum_t<T>;
+  using sums = vec<group_sums<Cols, sum>, row_blocks>;
 
   // In the tile: row r of block `block` of this thread, and its column c.
   static constexpr int row(int thread, int block, int r) {
@@ -85,7 +86,7 @@ struct group_product {
       const stage& left = kept != nullptr ? kept[step] : now;
       arch::begin_products();
       LEAGUE_UNROLL
-      for (int i = 0; i < Tiling::depth / group_block_depth * Tiling::row_blocks; ++i) {
+      for (int i = 0; i < box_cols / group_block_depth * Tiling::row_blocks; ++i) {
         const int block = i % Tiling::row_blocks;
         const int depth = i / Tiling::row_blocks * group_block_depth;
         result.v[block] = arch::template wgmma < typename Tiling::element, A == contiguous::outer,
@@ -100,6 +101,39 @@ struct group_product {
     LEAGUE_UNROLL
     for (int block = 0; block < Tiling::row_blocks; ++block) result.v[block] = arch::settled(result.v[block]);
     ring.release(t);
+    return result;
+  }
+
+  // The same for 8-bit floats, whose sums wgmma keeps to about 14 bits. So it sums only a stage, and that is added in
+  // float while the other warpgroup's products run (DeepSeek-V3, arXiv 2412.19437).
+  template <class Team, class Pipeline>
+  static sums multiply_and_promote(Team t, Pipeline& ring, int steps) {
+    using arch = typename Team::arch;
+    using block_sums = group_sums<Tiling::cols>;
+    static_assert((Tiling::row_blocks + 1) * Tiling::cols <= 384,
+                  "league: the sums and one stage's must fit the registers");
+    const int first_row = uniform_warp(t) / 4 * (Tiling::row_blocks * group_block_rows);
+    local<sums> result{};
+    local<block_sums> part{};
+    LEAGUE_NO_UNROLL
+    do {
+      const stage& now = ring.acquire();
+      LEAGUE_UNROLL
+      for (int block = 0; block < Tiling::row_blocks; ++block) {
+        arch::begin_products();
+        LEAGUE_UNROLL
+        for (int depth = 0; depth < box_cols; depth += group_block_depth) {
+          part = arch::template wgmma<typename Tiling::element, false, false>(
+              now.a.operand(t, contiguous::depth, first_row + block * group_block_rows, depth),
+              now.b.operand(t, contiguous::depth, 0, depth), part, depth > 0);
+        }
+        arch::commit_products();
+        arch::template wait_for_products<0>();
+        part = arch::settled(part);
+        result.v[block] = arch::settled(arch::sum_of(result.v[block], part));  // before the refill needs registers
+      }
+      ring.release(t);
+    } while (--steps > 0);
     return result;
   }
 };

@@ -9,6 +9,8 @@ LEAGUE_BEGIN_INLINE
 
 template <class Tiling>
 class group_staging {
+  using sum = typename Tiling::sum;
+
  public:
   static constexpr int lanes = 32;
   static constexpr int slots = 8;
@@ -21,16 +23,16 @@ class group_staging {
     LEAGUE_UNROLL
     for (int p = 0; p < passes; ++p) {
       if (p != pass) continue;
-      const float* const from = sums.v[p / across / 2].v[p / across % 2] + p % across * (cols / 4);
+      const sum* const from = sums.v[p / across / 2].v[p / across % 2] + p % across * (cols / 4);
       LEAGUE_UNROLL
       for (int c = 0; c < cols / 4; c += 2) {
         store(elements_ + offset(thread, thread % lanes / 4, Tiling::col(thread, c)),
-              vec<float, 2>{{from[c], from[c + 1]}});
+              vec<sum, 2>{{from[c], from[c + 1]}});
       }
     }
   }
 
-  const float* at(int thread, int slot, int col) const { return elements_ + offset(thread, slot, col); }
+  const sum* at(int thread, int slot, int col) const { return elements_ + offset(thread, slot, col); }
 
   static constexpr int tile_row(int thread, int pass, int slot) {
     return Tiling::row(thread / lanes * lanes, pass / across / 2, pass / across % 2) + slot;
@@ -45,7 +47,7 @@ class group_staging {
     return (thread / lanes * slots + slot) * cols + (col ^ (slot % 4 * 8));
   }
 
-  alignas(line_bytes) float elements_[Tiling::threads / lanes * slots * cols];
+  alignas(line_bytes) sum elements_[Tiling::threads / lanes * slots * cols];
 };
 
 LEAGUE_END_INLINE

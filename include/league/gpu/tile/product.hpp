@@ -114,7 +114,7 @@ class tile_product {
   // series.
   template <class More>
   static constexpr bool has_whole_loops = engine::has_matrix_unit && std::is_same_v<More, no_more> &&
-                                          Tiling::rows * Tiling::cols * bytes_of<T> >= 128 * 128 * 2;
+                                          Tiling::rows * Tiling::cols * max(bytes_of<T>, 2) >= 128 * 128 * 2;
 
   template <class Team, class More>
   static sums accumulate(Team t, feed<Team, More>& source, const reader<Team>& from, int tiles) {

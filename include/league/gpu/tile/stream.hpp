@@ -253,9 +253,9 @@ class tile_stream {
       }
       LEAGUE_UNROLL
       for (int i = 0; i < together; ++i) {
-        const auto bits = bit_cast<std::uint16_t>(values.v[i]);
-        *target<1>(to, by_depth(), offset, first + i) =
-            bit_cast<T>(first + i < sweeps_inside_ ? bits : std::uint16_t{0});
+        using bits = std::conditional_t<size == 1, std::uint8_t, std::uint16_t>;
+        const auto value = bit_cast<bits>(values.v[i]);
+        *target<1>(to, by_depth(), offset, first + i) = bit_cast<T>(first + i < sweeps_inside_ ? value : bits{0});
       }
     }
   }

@@ -1,6 +1,7 @@
 // A tile of 16-bit floats in shared memory that TMA fills and wgmma reads. Both apply the 128-byte swizzle themselves.
 //
-// It is panels of 64 columns, one after another, and a panel is one box of a tensor map.
+// It is panels of 64 columns, one after another, and a panel is one box of a tensor map. A tile of one panel serves
+// other types too: its columns are then pairs of bytes.
 #pragma once
 
 #include <league/gpu/tensor_map.hpp>

@@ -55,10 +55,41 @@ auto operand_of(V&& v) {
 template <class T, class C>
 constexpr void check_gemm_types() {
   static_assert(!std::is_const_v<C>, "league: gemm's c cannot be const or conjugated");
-  static_assert(is_blas_number<T> || is_16_bit_float<T>,
-                "league: gemm multiplies float, double, std::complex of either, half or bfloat16");
-  static_assert(std::is_same_v<const C, const T> || std::is_same_v<const C, const accumulator_t<T>>,
-                "league: gemm's c has the element type of a and b, or float when they are half or bfloat16");
+  using out = std::remove_const_t<C>;
+  static_assert(is_blas_number<T> || is_narrow_float<T> || std::is_same_v<T, std::int8_t>,
+                "league: gemm multiplies float, double, std::complex of either, half, bfloat16, float8 or std::int8_t");
+  if constexpr (sizeof(T) == 1) {
+    static_assert(std::is_same_v<out, gemm_sum_t<T>> || std::is_same_v<out, float> || is_16_bit_float<out>,
+                  "league: with 8-bit a and b, gemm's c is float, half or bfloat16, or std::int32_t for std::int8_t");
+  } else {
+    static_assert(std::is_same_v<out, T> || std::is_same_v<out, accumulator_t<T>>,
+                  "league: gemm's c has the element type of a and b, or float when they are half or bfloat16");
+  }
+}
+
+// A product of two int8 is at most 2^14. Only an integer alpha is applied in int32.
+template <class T, class C>
+void check_depth([[maybe_unused]] const char* operation, [[maybe_unused]] const product<T, C>& p) {
+  if constexpr (std::is_integral_v<T>) {
+    const auto alpha = static_cast<index_t>(std::is_integral_v<C> && p.k > 0 ? p.alpha : 1);
+    const index_t most = ((index_t{1} << 17) - 1) / max(alpha, -alpha);
+    if (p.k <= most) return;
+    fail(operation, ": the inner dimension is ", p.k, ", and a sum of int8 products could overflow int32 beyond ", most,
+         alpha == 1 ? "" : " with this alpha");
+  }
+}
+
+// For the rows of c if `side` is 1, and its columns if 2.
+template <class C>
+line_scales scales_of(const char* name, view<const float, 1> scales, const gemm_operand<C>& c, int side) {
+  if (scales.size() == 0) return {};
+  if (scales.size() != 1 && scales.size() != c.shape.extent(side)) {
+    fail("gemm: ", name, " has ", scales.size(), " values but ", side == 1 ? "a has " : "b has ", c.shape.extent(side),
+         side == 1 ? " rows" : " columns");
+  }
+  check_same_device("gemm", name, scales.where(), "c", c.shape.where());
+  if (c.pointers == nullptr) detail::check_no_overlap("gemm", "c", c.shape, name, scales);
+  return {scales.data(), scales.size() == 1 ? 0 : scales.stride(0)};
 }
 
 template <class T, class C>
@@ -85,7 +116,7 @@ void check_gemm(const char* operation, const gemm_operand<const T>& a, const gem
   }
 }
 
-template <class T, class C, class Acc = accumulator_t<number_t<T>>>
+template <class T, class C, class Acc = gemm_sum_t<number_t<C>>>
 uniform_batch<number_t<T>, number_t<C>> batch_of(Acc alpha, const gemm_operand<const T>& a,
                                                  const gemm_operand<const T>& b, Acc beta, const gemm_operand<C>& c) {
   uniform_batch<number_t<T>, number_t<C>> batch{
@@ -190,7 +221,7 @@ struct checked_group {
 // Problem is a gemm_problem<T, C>.
 template <class T, class C, class Problem>
 checked_group<T, C> check_group(const char* operation, view<Problem, 1> problems) {
-  using sum = accumulator_t<number_t<T>>;
+  using sum = gemm_sum_t<number_t<C>>;
   check_gemm_types<T, C>();
   if (!problems.where().is_host())
     fail(operation, ": the list of problems is on ", describe(problems.where()), ", but must be on the host");
@@ -205,16 +236,17 @@ checked_group<T, C> check_group(const char* operation, view<Problem, 1> problems
     const auto c = detail::operand_of(p.c);
     a.conjugate = p.conjugate_a;
     b.conjugate = p.conjugate_b;
+    const auto shape = detail::batch_of(detail::convert<sum>(p.alpha), a, b, detail::convert<sum>(p.beta), c).shape;
     try {
       detail::check_gemm(operation, a, b, c);
       if (p.c.size() == 0) continue;
+      detail::check_depth(operation, shape);
       if (group.entries.empty()) group.where = p.c.where();
       check_same_device(operation, "c", p.c.where(), "an earlier c", group.where);
     } catch (const argument_error& refusal) {
       fail(refusal.what(), ", in problem ", item);
     }
-    group.entries.push_back(
-        {detail::batch_of(detail::convert<sum>(p.alpha), a, b, detail::convert<sum>(p.beta), c).shape, item, 0});
+    group.entries.push_back({shape, item, 0});
     matrices.push_back(placed_matrix::of(p.c, 'c', item));
     if (p.a.size() == 0) continue;
     matrices.push_back(placed_matrix::of(p.a, 'a', item));

@@ -8,11 +8,37 @@
 
 namespace league::detail {
 
+// A scale for each row or column of c, or with no stride one for all. Null stands for 1.
+struct line_scales {
+  const float* data;
+  index_t stride;
+
+  template <class Team>
+  [[gnu::always_inline]] float of(Team t, index_t line) const {
+    return data != nullptr ? t.global(data)[line * stride] : 1.0F;
+  }
+};
+
+struct product_scales {
+  line_scales rows;
+  line_scales cols;
+
+  bool are_given() const { return rows.data != nullptr || cols.data != nullptr; }
+  product_scales transposed() const { return {cols, rows}; }
+};
+
+struct no_scales {
+  static no_scales transposed() { return {}; }
+};
+
+template <class T, class C>
+inline constexpr bool takes_scales = sizeof(T) == 1 && !std::is_integral_v<C>;
+
 // One product: a is m by k, and b is k by n. Where alpha is zero k is zero too, and where k is zero alpha is zero and
 // the pointers a and b may be null. A dimension of extent 1 has stride 1 unless the other dimension has.
 template <class T, class C>
 struct product {
-  using accumulator = accumulator_t<T>;
+  using accumulator = gemm_sum_t<C>;  // the type of the sum, but float where int8 goes into floats
 
   index_t m;
   index_t n;
@@ -25,9 +51,20 @@ struct product {
   bool conjugate_a;
   bool conjugate_b;
   bool swapped;  // this is the transpose of the caller's product, so the epilogue gets (column, row)
+  [[no_unique_address]] std::conditional_t<takes_scales<T, C>, product_scales, no_scales> scales = {};
 
   product transposed() const {
-    return {n, m, k, b.transposed(), a.transposed(), c.transposed(), alpha, beta, conjugate_b, conjugate_a, !swapped};
+    return {n,     m,    k,           b.transposed(), a.transposed(), c.transposed(),
+            alpha, beta, conjugate_b, conjugate_a,    !swapped,       scales.transposed()};
+  }
+
+  [[gnu::always_inline]] accumulator with_scales(gemm_sum_t<T> sum, [[maybe_unused]] index_t row,
+                                                 [[maybe_unused]] index_t col) const {
+    if constexpr (takes_scales<T, C>) {
+      return static_cast<float>(sum) * scales.rows.of(host_memory{}, row) * scales.cols.of(host_memory{}, col);
+    } else {
+      return sum;
+    }
   }
 };
 
@@ -80,7 +117,7 @@ inline constexpr bool has_epilogue = !std::is_same_v<Epilogue, no_epilogue>;
 // batches spend nothing on those.
 template <class C, class Epilogue>
 struct item_scaling {
-  using accumulator = accumulator_t<C>;
+  using accumulator = gemm_sum_t<C>;
 
   item_scalars<accumulator> alpha;
   item_scalars<accumulator> beta;
@@ -98,17 +135,18 @@ struct item_scaling {
 
 // The epilogue of `value`, which already holds alpha and beta's terms, at its place in the caller's product.
 template <class T, class C, class Epilogue>
-[[gnu::always_inline]] inline accumulator_t<T> finish(const product<T, C>& p, const Epilogue& epilogue,
-                                                      accumulator_t<T> value, index_t row, index_t col, index_t item) {
+[[gnu::always_inline]] inline gemm_sum_t<C> finish(const product<T, C>& p, const Epilogue& epilogue,
+                                                   gemm_sum_t<C> value, index_t row, index_t col, index_t item) {
   return epilogue(value, p.swapped ? col : row, p.swapped ? row : col, item);
 }
 
 // Stores one element of c from its sum of products.
 template <class T, class C, class Epilogue>
-void store_sum(const product<T, C>& p, const Epilogue& epilogue, accumulator_t<T> sum, index_t row, index_t col,
+void store_sum(const product<T, C>& p, const Epilogue& epilogue, gemm_sum_t<T> sum, index_t row, index_t col,
                index_t item) {
   C* const out = p.c.at(row, col);
-  *out = detail::convert<C>(detail::finish(p, epilogue, scale_and_add(p.alpha, sum, p.beta, out), row, col, item));
+  const gemm_sum_t<C> value = scale_and_add(p.alpha, p.with_scales(sum, row, col), p.beta, out);
+  *out = detail::convert<C>(detail::finish(p, epilogue, value, row, col, item));
 }
 
 }  // namespace league::detail

@@ -160,11 +160,37 @@ void launch_blocked(const site<Unit>& at, int threads, const uniform_batch<T, C>
               cpu_batch_kernel<T, C, Epilogue>{batch, plan, {memory.data(), size}, slice.k, partial_sums, epilogue});
 }
 
+// The micro-kernel knows no scales, so it makes the plain product, and an epilogue does the rest.
+template <class T, class C, class Epilogue>
+struct scaling_epilogue {
+  const uniform_batch<T, C>* batch;
+  Epilogue then;
+
+  float operator()(float sum, index_t callers_row, index_t callers_col, index_t item) const {
+    const product<T, C>& p = batch->shape;
+    const index_t row = p.swapped ? callers_col : callers_row;
+    const index_t col = p.swapped ? callers_row : callers_col;
+    const C* const old = batch->c.of(p.c.data, item) + p.c.offset(row, col);
+    return then(scale_and_add(p.alpha, p.with_scales(sum, row, col), p.beta, old), callers_row, callers_col, item);
+  }
+};
+
+template <class Unit, class T, class C, class Epilogue>
+void launch_scaled(const site<Unit>& at, int threads, const uniform_batch<T, C>& batch, const Epilogue& epilogue) {
+  uniform_batch<T, C> plain = batch;
+  plain.shape.alpha = 1;
+  plain.shape.beta = 0;
+  plain.shape.scales = {};
+  detail::launch_blocked(at, threads, plain, scaling_epilogue<T, C, Epilogue>{&batch, epilogue});
+}
+
 template <class Unit, class T, class C, class Epilogue>
 void cpu_gemm(const site<Unit>& at, const uniform_batch<T, C>& batch, const Epilogue& epilogue) {
   const double work = cpu_gemm_work(batch.shape) * static_cast<double>(batch.count);
   const int threads = cpu::threads_for(work, cpu_gemm_tuning::thread_work);
-  if constexpr (!is_16_bit_float<T>) {
+  if constexpr (is_8_bit_float<T>) {
+    if (batch.shape.scales.are_given()) return detail::launch_scaled(at, threads, batch, epilogue);
+  } else if constexpr (!is_16_bit_float<T>) {
     if (is_one_block_in_place(batch.shape))
       return cpu::launch(at, threads, cpu_small_kernel<T, Epilogue>{batch, epilogue});
   }

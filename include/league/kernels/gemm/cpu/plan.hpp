@@ -108,7 +108,7 @@ cpu_gemm_plan choose_method(const product<T, C>& p, cpu_tile_shape tile, bool ke
   namespace tuning = cpu_gemm_tuning;
   using accumulator = accumulator_t<T>;
   constexpr index_t bytes = sizeof(accumulator);
-  constexpr bool widens = is_16_bit_float<T>;
+  constexpr bool widens = is_narrow_float<T>;
   const bool small_a = is_read_in_place(p.a, p.m, p.k);
   const bool small_b = is_read_in_place(p.b, p.k, p.n);
   cpu_gemm_plan plan{};

@@ -38,6 +38,12 @@ inline constexpr index_t slice_depth = 2048;             // chosen: the least
 inline constexpr index_t streamed_slice_depth = 512;     // chosen: the least where few rows meet a wide b
 inline constexpr index_t most_slices = 64;               // chosen
 
+// int8. A task's packed b stays in the second-level cache.
+inline constexpr index_t byte_words = 512;           // chosen: the depth of a block, in 32-bit words
+inline constexpr index_t byte_rows = 768;            // chosen: the largest task
+inline constexpr index_t byte_cols = 192;            // chosen
+inline constexpr index_t byte_tasks_per_thread = 4;  // chosen
+
 // Threads. Work is counted in vector multiply-adds.
 inline constexpr double thread_work = 12000;          // measured: the least that pays for a thread
 inline constexpr double product_work = 60;            // chosen: the fixed cost of one product

@@ -69,17 +69,17 @@ void multiply_tiled(const site<Unit>& at, const uniform_batch<T, C>& batch, cons
   const tile_schedule plan = schedule_tiles(tiles * batch.count, max<index_t>(steps, 1), at.facts.processors,
                                             teams_per_processor<Isa, Tiling, C, Epilogue>());
   gpu::check_step_count(at.operation, plan.whole > 0 ? steps : plan.long_steps);
-  const scratch<accumulator_t<T>> parts(at, plan.cut * plan.splits() * Tiling::rows * Tiling::cols);
+  const scratch<gemm_sum_t<T>> parts(at, plan.cut * plan.splits() * Tiling::rows * Tiling::cols);
   const zeroed_words counters(at, plan.cut * plan.splits());
-  const batch_tasks<accumulator_t<T>> tasks{parts.data(),
-                                            counters.data(),
-                                            plan.long_steps * Tiling::depth,
-                                            plan.short_steps * Tiling::depth,
-                                            static_cast<unsigned>(tiles),
-                                            static_cast<unsigned>(plan.whole),
-                                            static_cast<unsigned>(plan.cut),
-                                            static_cast<int>(plan.splits()),
-                                            static_cast<int>(plan.long_splits)};
+  const batch_tasks<gemm_sum_t<T>> tasks{parts.data(),
+                                         counters.data(),
+                                         plan.long_steps * Tiling::depth,
+                                         plan.short_steps * Tiling::depth,
+                                         static_cast<unsigned>(tiles),
+                                         static_cast<unsigned>(plan.whole),
+                                         static_cast<unsigned>(plan.cut),
+                                         static_cast<int>(plan.splits()),
+                                         static_cast<int>(plan.long_splits)};
   if constexpr (Isa == isa_wgmma) {
     gpu::launch_hopper_gemm<Tiling>(at, plan, batch, tasks, epilogue);
   } else {
@@ -102,7 +102,7 @@ void multiply_tiled(const site<Unit>& at, std::vector<group_entry<T, C>>& entrie
   batch.count = static_cast<index_t>(entries.size());
   const scratch<group_entry<T, C>> table(at, batch.count);
   transfer(at.operation, device::host(), entries.data(), at.where, table.data(), entries.size() * sizeof entries[0]);
-  const batch_tasks<accumulator_t<T>> unsplit{};
+  const batch_tasks<gemm_sum_t<T>> unsplit{};
   gpu::launch_tiles(at, teams, gemm_tiles<Isa, Tiling, C, Epilogue>{batch, table.data(), unsplit, 0, epilogue});
 }
 

@@ -1,5 +1,6 @@
-// GEMM of 16-bit floats or TF32 on Hopper. A team stays on its processor and takes every `teams`-th tile, so the copies
-// for its next tile run while it stores the last. A tile reads (rows + cols) depth elements, and is written once.
+// GEMM of 8-bit types, 16-bit floats or TF32 on Hopper. A team stays on its processor and takes every `teams`-th tile,
+// so the copies for its next tile run while it stores the last. A tile reads (rows + cols) depth elements, and is
+// written once.
 #pragma once
 
 #include <league/gpu/launch.hpp>
@@ -36,7 +37,7 @@ struct hopper_gemm {
 
   uniform_batch<T, C> batch;
   const tensor_map* maps;
-  batch_tasks<float> tasks;
+  batch_tasks<gemm_sum_t<T>> tasks;
   unsigned task_count;
   unsigned teams;
   operand_form a;
@@ -61,9 +62,10 @@ struct hopper_gemm {
 
     template <class Team>
     void request(Team t, stage& to, std::uint64_t* signal) const {
-      to.a.request(t, maps, is_tf32 ? contiguous::depth : kernel->a.order, row, depth, kernel->a.is_shared ? 0 : item,
-                   signal);
-      to.b.request(t, maps + 1, kernel->b.order, col, depth, kernel->b.is_shared ? 0 : item, signal);
+      to.a.request(t, maps, sizeof(T) != 2 ? contiguous::depth : kernel->a.order, row, depth,
+                   kernel->a.is_shared ? 0 : item, signal);
+      to.b.request(t, maps + 1, sizeof(T) == 1 ? contiguous::depth : kernel->b.order, col, depth,
+                   kernel->b.is_shared ? 0 : item, signal);
     }
 
     template <class Team>
@@ -121,6 +123,10 @@ struct hopper_gemm {
   typename products::sums multiply(Team t, Pipeline& ring, int steps) const {
     if constexpr (is_tf32) {
       return products::multiply(t, ring, steps, b.order);
+    } else if constexpr (is_8_bit_float<T>) {
+      return products::multiply_and_promote(t, ring, steps);
+    } else if constexpr (sizeof(T) == 1) {
+      return products::template multiply<contiguous::depth, contiguous::depth>(t, ring, steps);
     } else {
       return multiply_in_order(t, ring, steps);
     }
@@ -189,13 +195,14 @@ std::array<mapped_operand, 2> map_operands(const uniform_batch<T, C>& batch) {
 template <class Tiling, class T, class C>
 bool suits_hopper(const uniform_batch<T, C>& batch) {
   const std::array<mapped_operand, 2> operands = gpu::map_operands<Tiling>(batch);
-  if (std::is_same_v<T, float> && operands[0].form.order != contiguous::depth) return false;
+  if (sizeof(T) != 2 && operands[0].form.order != contiguous::depth) return false;  // wgmma turns no other type
+  if (sizeof(T) == 1 && operands[1].form.order != contiguous::depth) return false;
   return operands[0].suits_tma && operands[1].suits_tma && batch.c.pointers == nullptr;
 }
 
 template <class Tiling, class Unit, class T, class C, class Epilogue>
 void launch_hopper_gemm(const site<Unit>& at, const tile_schedule& plan, const uniform_batch<T, C>& batch,
-                        const batch_tasks<float>& tasks, const Epilogue& epilogue) {
+                        const batch_tasks<gemm_sum_t<T>>& tasks, const Epilogue& epilogue) {
   using kernel = hopper_gemm<Tiling, C, Epilogue>;
   const auto [a, b] = gpu::map_operands<Tiling>(batch);
   const tensor_maps maps(at.operation, at.where, {a.array, b.array});

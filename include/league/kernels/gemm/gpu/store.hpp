@@ -8,7 +8,8 @@ LEAGUE_BEGIN_INLINE
 
 template <class Tiling, class Staging, class T, class C, class Epilogue>
 class tile_store {
-  using sum = accumulator_t<T>;
+  using sum = gemm_sum_t<T>;
+  using value = gemm_sum_t<C>;
   using task = tile_task<T, C>;
 
  public:
@@ -98,32 +99,41 @@ class tile_store {
     const product<T, C>& p = mine.p;
     const index_t col = mine.col + Staging::tile_col(t.thread(), pass) + chunk_col(t);
     C* const column = p.c.data + col;
+    local<vec<float, width>> col_scales{};
+    if constexpr (takes_scales<T, C>) {
+      LEAGUE_UNROLL
+      for (int e = 0; e < width; ++e) col_scales.v[e] = p.scales.cols.of(t, col + e);
+    }
     LEAGUE_NO_UNROLL
     for (int slot = chunk_slot(t); slot < Staging::slots; slot += together * rows_at_once) {
       local<vec<vec<C, width>, together>> values{};
+      local<vec<float, together>> row_scales{};
       LEAGUE_UNROLL
       for (int i = 0; i < together; ++i) {
         const index_t row = mine.row + Staging::tile_row(t.thread(), pass, slot + i * rows_at_once);
         if (!is_zero(p.beta)) values.v[i] = load<width>(column + row * p.c.row_stride);
+        if constexpr (takes_scales<T, C>) row_scales.v[i] = p.scales.rows.of(t, row);
       }
       LEAGUE_UNROLL
       for (int i = 0; i < together; ++i) {
         const index_t row = mine.row + Staging::tile_row(t.thread(), pass, slot + i * rows_at_once);
         local<vec<sum, width>> sums = load<width>(rows.at(t.thread(), slot + i * rows_at_once, chunk_col(t)));
+        local<vec<value, width>> results{};
         LEAGUE_UNROLL
         for (int e = 0; e < width; ++e) {
-          const sum term = scaled(p.alpha, conjugate_if(p.conjugate_a, sums.v[e]));
-          const sum value = scaled_plus(p.beta, convert<sum>(values.v[i].v[e]), term);
-          sums.v[e] = detail::finish(p, epilogue, value, row, col + e, mine.item);
+          local<value> term = convert<value>(conjugate_if(p.conjugate_a, sums.v[e]));
+          if constexpr (takes_scales<T, C>) term = term * row_scales.v[i] * col_scales.v[e];
+          const value total = scaled_plus(p.beta, convert<value>(values.v[i].v[e]), scaled(p.alpha, term));
+          results.v[e] = detail::finish(p, epilogue, total, row, col + e, mine.item);
         }
-        store(column + row * p.c.row_stride, narrowed(t, sums));
+        store(column + row * p.c.row_stride, narrowed(t, results));
       }
     }
   }
 
   // In software a bfloat16 takes eight instructions, which would be most of the store.
   template <class Team>
-  static vec<C, width> narrowed(Team /*t*/, const vec<sum, width>& sums) {
+  static vec<C, width> narrowed(Team /*t*/, const vec<value, width>& sums) {
     if constexpr (is_16_bit_float<C> && (Team::arch::instructions & isa_mma) != 0) {
       local<vec<std::uint32_t, width / 2>> pairs{};
       LEAGUE_UNROLL
@@ -143,8 +153,8 @@ class tile_store {
       const index_t row = mine.row + Staging::tile_row(t.thread(), pass, i / Staging::cols);
       const index_t col = mine.col + Staging::tile_col(t.thread(), pass) + i % Staging::cols;
       if (row >= mine.p.m || col >= mine.p.n) continue;
-      const sum value = *rows.at(t.thread(), i / Staging::cols, i % Staging::cols);
-      detail::store_sum(mine.p, epilogue, conjugate_if(mine.p.conjugate_a, value), row, col, mine.item);
+      const sum total = *rows.at(t.thread(), i / Staging::cols, i % Staging::cols);
+      detail::store_sum(mine.p, epilogue, conjugate_if(mine.p.conjugate_a, total), row, col, mine.item);
     }
   }
 };

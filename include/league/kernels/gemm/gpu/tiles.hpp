@@ -29,7 +29,7 @@ struct gemm_tiles {
   // compiles.
   uniform_batch<T, C> batch;
   const group_entry<T, C>* group;
-  batch_tasks<accumulator_t<T>> tasks;
+  batch_tasks<gemm_sum_t<T>> tasks;
   int stages;
   Epilogue epilogue;
 

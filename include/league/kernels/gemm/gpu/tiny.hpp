@@ -10,7 +10,7 @@ LEAGUE_BEGIN_INLINE
 
 template <class T, class C, class Epilogue>
 struct tiny_gemm {
-  using sum = accumulator_t<T>;
+  using sum = gemm_sum_t<T>;
   static constexpr int threads = 256;
   static constexpr int capacity = 36 * 1024 / bytes_of<sum>;
 
@@ -117,7 +117,7 @@ bool multiply_if_tiny(const site<Unit>& at, const uniform_batch<T, C>& batch, co
   const bool any_depth = max(p.m, p.n) <= gemm_thresholds::tiny_side / 2 && teams >= at.facts.processors;
   if (p.k > gemm_thresholds::tiny_depth && !any_depth) return false;
   while (kernel.elements() > kernel.capacity) --kernel.depth_bits;
-  gpu::launch(at, teams, kernel, kernel.elements() * bytes_of<accumulator_t<T>>);
+  gpu::launch(at, teams, kernel, kernel.elements() * bytes_of<gemm_sum_t<T>>);
   return true;
 }
 

@@ -7,6 +7,8 @@
 
 #include <league/core/tuned.hpp>
 #include <league/gpu/team_memory.hpp>
+#include <league/gpu/tile/byte_mfma_engine.hpp>
+#include <league/gpu/tile/byte_mma_engine.hpp>
 #include <league/gpu/tile/fma_engine.hpp>
 #include <league/gpu/tile/group_product.hpp>
 #include <league/gpu/tile/mfma_engine.hpp>
@@ -38,12 +40,15 @@ using tiling_of = tiling<Engine, Row[0], Row[1], Row[2], Row[3], Row[4], Row[5]>
 
 namespace large_gemm {
 // clang-format off
+inline constexpr tiling_row mma_int8            = tuned<6>("gemm.mma.int8",            {128, 128, 64, 2, 2, 5});
+inline constexpr tiling_row mma_float8          = tuned<6>("gemm.mma.float8",          {128, 128, 64, 2, 4, 5});
 inline constexpr tiling_row mma_half            = tuned<6>("gemm.mma.half",            {128, 128, 32, 2, 2, 5});
 inline constexpr tiling_row mma_tf32            = tuned<6>("gemm.mma.tf32",            {128, 128, 16, 2, 2, 5});
 inline constexpr tiling_row mma_float           = tuned<6>("gemm.mma.float",           {128, 128,  8, 2, 2, 4});
 inline constexpr tiling_row mma_double          = tuned<6>("gemm.mma.double",          {128, 128, 16, 2, 4, 4});
 inline constexpr tiling_row mma_complex_float   = tuned<6>("gemm.mma.complex_float",   {128,  64,  4, 2, 2, 6});
 inline constexpr tiling_row mma_complex_double  = tuned<6>("gemm.mma.complex_double",  { 64,  64,  8, 1, 4, 4});
+inline constexpr tiling_row mfma_byte           = tuned<6>("gemm.mfma.byte",           {128, 128, 64, 2, 2, 2});
 inline constexpr tiling_row mfma_half           = tuned<6>("gemm.mfma.half",           {128, 128, 32, 2, 2, 2});
 inline constexpr tiling_row mfma_float          = tuned<6>("gemm.mfma.float",          {128, 128, 16, 2, 2, 2});
 inline constexpr tiling_row mfma_double         = tuned<6>("gemm.mfma.double",         {128, 128,  8, 2, 2, 2});
@@ -52,6 +57,8 @@ inline constexpr tiling_row mfma_complex_double = tuned<6>("gemm.mfma.complex_do
 
 // Rows, columns, warpgroups, and the stages that are wanted.
 inline constexpr std::array<int, 4> wgmma_half = tuned<4>("gemm.wgmma.half", {128, 256, 2, 4});
+inline constexpr std::array<int, 4> wgmma_int8 = tuned<4>("gemm.wgmma.int8", {128, 256, 2, 4});
+inline constexpr std::array<int, 4> wgmma_float8 = tuned<4>("gemm.wgmma.float8", {256, 128, 2, 4});
 }  // namespace large_gemm
 
 // A stage has a line for each row and column. Each warpgroup also has 8 KiB for its stores.
@@ -98,7 +105,31 @@ template <> struct gemm_tuning<isa_mfma, complex<float>> : tilings<isa_mfma,
 template <> struct gemm_tuning<isa_mfma, complex<double>> : tilings<isa_mfma,
     tiling_of<mfma_engine<complex<double>, 1>, large_gemm::mfma_complex_double>,
     tiling<mfma_engine<complex<double>, 1>, 32, 32, 8, 2, 2, 2>> {};
+
+template <class T, const tiling_row& Large, const std::array<int, 4>& Hopper> using byte_mma_tilings = tilings<isa_mma,
+    tiling_of<byte_mma_engine<T>, Large>,
+    tiling<byte_mma_engine<T>, 64, 64, 64, 2, 2, 4>,
+    hopper_gemm_tiling<T, Hopper>>;
+template <class T> using byte_mfma_tilings = tilings<isa_mfma,
+    tiling_of<byte_mfma_engine<T, 4>, large_gemm::mfma_byte>,
+    tiling<byte_mfma_engine<T, 2>, 64, 64, 64, 2, 2, 2>>;
 // clang-format on
+
+template <isa Isa, class T>
+auto tuning_of() {
+  if constexpr (sizeof(T) > 1 || Isa == isa_plain) {
+    return gemm_tuning<Isa, T>{};
+  } else if constexpr (Isa == isa_mfma) {
+    return byte_mfma_tilings<T>{};
+  } else if constexpr (is_8_bit_float<T>) {
+    return byte_mma_tilings<T, large_gemm::mma_float8, large_gemm::wgmma_float8>{};
+  } else {
+    return byte_mma_tilings<T, large_gemm::mma_int8, large_gemm::wgmma_int8>{};
+  }
+}
+
+template <isa Isa, class T>
+using gemm_tuning_of = decltype(gpu::tuning_of<Isa, T>());
 
 // One tiling, which fits the registers of any GPU: 32 to 64 words of accumulators a thread.
 template <class T>
