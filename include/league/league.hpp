@@ -8,6 +8,7 @@
 #include <league/copy.hpp>
 #include <league/cuckoo_filter.hpp>
 #include <league/gemm.hpp>
+#include <league/gemm_emulated.hpp>
 #include <league/hash_map.hpp>
 #include <league/hash_multimap.hpp>
 #include <league/hash_set.hpp>

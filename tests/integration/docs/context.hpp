@@ -45,6 +45,12 @@ extern matrix<double> b;
 extern list<double*> pointers;
 }  // namespace dense_solvers_page
 
+namespace emulation_page {
+using namespace league;
+extern double alpha, beta;
+extern matrix<double> a, b, c;
+}  // namespace emulation_page
+
 namespace filters_page {
 extern league::index_t expected_keys, capacity;
 extern list<std::uint64_t> keys, questions, finished;
@@ -59,7 +65,9 @@ extern gemm_options options;
 extern matrix<float> a, b, c, b2, a0, b0, c0, a1, b1, c1, x, weights, y;
 extern view<float, 3> a3, b3, c3;
 extern list<float*> a_pointers, b_pointers, c_pointers;
-extern tensor<float, 1> bias, alphas, betas;
+extern tensor<float, 1> bias, alphas, betas, row_scales, column_scales;
+extern matrix<std::int8_t> a8, b8;
+extern matrix<std::int32_t> c32;
 inline constexpr auto epilogue = [](float value, index_t /*row*/, index_t /*column*/) { return value; };
 }  // namespace gemm_page
 

@@ -64,6 +64,7 @@ std::string products(device where, const caller& make) {
   float sum = 0;
   make([&] { gemm(1, a, transposed(a), 2, c); }, of(a, c));
   make([&] { gemm_grouped(group); }, of(a, c));
+  make([&] { gemm_emulated(1, a.slice(1, 0, 9), a.slice(0, 0, 9).slice(1, 0, 20), 2, c, {4}); }, of(a, c));
   make([&] { gemv(1, a, x, 2, y); }, of(a, x, y));
   make([&] { sum = dot(x, x) + norm2(x); }, of(x));
   return bytes_of(c, y) + std::to_string(sum);

@@ -1,6 +1,6 @@
 // Batches of pointers, and the dense solvers.
 #include <league/blas.hpp>
-#include <league/gemm.hpp>
+#include <league/gemm_emulated.hpp>
 #include <league/lu.hpp>
 
 #include "support/pointers.hpp"
@@ -23,6 +23,15 @@ TEST_CASE("a batch of pointers or with scalars for each item waits once", "[wait
   check_waits("ger of pointer_batches", [&] { ger(scalars, xs, ys, matrices); });
   check_waits("copy of a pointer_batch", [&] { league::copy(xs, y); });
   check_waits("gemm with scalars for each item", [&] { gemm(scalars, a, a, scalars, c); });
+}
+
+TEST_CASE("a product of bytes waits once, and an emulated one five times", "[waits]") {
+  const auto bytes = numbers<std::int8_t>(100, 40, 40);
+  auto sums = numbers<std::int32_t>(1, 40, 40);
+  const auto a = numbers<float>(9, 20, 20);
+  auto c = numbers<float>(8, 20, 20);
+  check_waits("gemm of 8-bit types", [&] { gemm(bytes, bytes, sums); });
+  check_waits("gemm_emulated in one panel", [&] { gemm_emulated(a, a, c); });
 }
 
 TEST_CASE("a dense solve waits once, for many small items as for one large one", "[waits]") {
