@@ -23,6 +23,12 @@ template <>
 inline constexpr int cuda_type<half> = 2;
 template <>
 inline constexpr int cuda_type<bfloat16> = 14;
+template <>
+inline constexpr int cuda_type<float8_e4m3> = 28;
+template <>
+inline constexpr int cuda_type<std::int8_t> = 3;
+template <>
+inline constexpr int cuda_type<std::int32_t> = 10;
 
 // The libraries read scalars through host pointers.
 template <class T>
@@ -40,6 +46,10 @@ class cuda_library {
     auto found = open(run, "cuBLAS", "cublas", "Create_v2", {"libcublas.so.13", "libcublas.so.12"});
     if (found) found->code_.call("cublasSetMathMode", found->handle_, sums_in_full);
     return found;
+  }
+
+  static std::optional<cuda_library> cublas_lt(const settings& run) {
+    return open(run, "cuBLASLt", "cublasLt", "Create", {"libcublasLt.so.13", "libcublasLt.so.12"});
   }
 
   static std::optional<cuda_library> cusparse(const settings& run) {
@@ -80,6 +90,28 @@ class cuda_library {
     return waiting("cublasGemmStridedBatchedEx", turn_b, turn_a, s.n, s.m, s.k, &cuda_one<scalar>, b, type, pitch_b,
                    1LL * s.k * s.n, a, type, pitch_a, 1LL * s.m * s.k, &cuda_zero<scalar>, c, type, s.n,
                    1LL * s.m * s.n, count, compute, default_algorithm);
+  }
+
+  // cuBLASLt's c = a b', of side n, by the algorithm of its own choice.
+  template <class T, class C>
+  contender byte_gemm(device where, int n, const T* a, const T* b, C* c) const {
+    using sum = detail::gemm_sum_t<T>;
+    constexpr int compute = std::is_integral_v<T> ? 72 : 68;  // 32I, 32F
+    constexpr int turns_first = 3;                            // CUBLASLT_MATMUL_DESC_TRANSA
+    constexpr std::size_t work_bytes = 32 << 20;
+    const auto side = static_cast<std::uint64_t>(n);
+    const auto product = descriptor("cublasLtMatmulDescCreate", "cublasLtMatmulDescDestroy", compute, cuda_type<sum>);
+    code_.call("cublasLtMatmulDescSetAttribute", product.get(), turns_first, &transposed, sizeof transposed);
+    const auto layout = [&](int type) {
+      return descriptor("cublasLtMatrixLayoutCreate", "cublasLtMatrixLayoutDestroy", type, side, side, std::int64_t{n});
+    };
+    const auto in = layout(cuda_type<T>);
+    const auto out = layout(cuda_type<C>);
+    const auto work = std::make_shared<tensor<char, 1>>(where, work_bytes);
+    void* const none = nullptr;
+    const contender call = waiting("cublasLtMatmul", product.get(), &cuda_one<sum>, b, in.get(), a, in.get(),
+                                   &cuda_zero<sum>, c, out.get(), c, out.get(), none, work->data(), work_bytes, none);
+    return {call.name, [run = call.run, product, in, out, work] { run(); }};
   }
 
   // y = a x, where a is m by k.

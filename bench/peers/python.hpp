@@ -20,6 +20,10 @@ template <class T>
 constexpr const char* python_type() {
   if constexpr (detail::is_complex<T>) {
     return sizeof(T) == 8 ? "complex64" : "complex128";
+  } else if constexpr (std::is_same_v<T, float8_e4m3>) {
+    return "float8_e4m3fn";
+  } else if constexpr (std::is_same_v<T, std::int8_t>) {
+    return "int8";
   } else if constexpr (std::is_integral_v<T>) {
     return sizeof(T) == 4 ? "int32" : "int64";
   } else if constexpr (sizeof(T) == 2) {

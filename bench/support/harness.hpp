@@ -21,7 +21,7 @@ struct settings {
 };
 
 // Which peak bounds a workload.
-enum class arithmetic { f32, tf32, f64, f16, bf16 };
+enum class arithmetic { f32, tf32, f64, f16, bf16, bytes };
 
 struct contender {
   std::string name;

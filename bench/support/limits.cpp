@@ -28,12 +28,14 @@ class prober {
     limits found = measure_streams();
     const double f32 = fma_peak<float>();
     const double f64 = fma_peak<double>();
-    found.peaks = {f32, f32, f64, f32, f32};
+    // The peak for bytes has no probe: it is four times float's, or on matrix units twice that for 16 bits.
+    found.peaks = {f32, f32, f64, f32, f32, 4 * f32};
     if (at_.facts.instructions == detail::isa_plain) return found;
     const double tf32 = std::max(f32, matrix_peak<float>());
     const bool float_uses_matrices = at_.facts.instructions == detail::isa_mfma;
     found.peaks = {float_uses_matrices ? tf32 : f32, tf32, std::max(f64, matrix_peak<double>()), matrix_peak<half>(),
                    matrix_peak<bfloat16>()};
+    found.peaks.back() = 2 * found.flops_per_second(arithmetic::f16);
     return found;
   }
 

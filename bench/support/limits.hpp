@@ -17,7 +17,7 @@ struct stream_probes {
 struct limits {
   stream_probes streams;
   double bytes_per_second;      // the best seen
-  std::array<double, 5> peaks;  // by arithmetic
+  std::array<double, 6> peaks;  // by arithmetic
 
   double flops_per_second(arithmetic precision) const { return peaks[static_cast<std::size_t>(precision)]; }
 };

@@ -31,12 +31,12 @@ std::vector<sample<T>> sample_products(const tensor<T, 3>& a, const tensor<T, 3>
 }
 
 // Whether the samples are right, and no element is poison.
-template <class T>
-bool admit_product(const std::vector<sample<T>>& samples, const std::vector<T>& result, bool is_tf32) {
+template <class Sample, class T>
+bool admit_product(const std::vector<Sample>& samples, const std::vector<T>& result, bool is_tf32) {
   const auto is_poison = [](T value) {
     return std::isnan(detail::convert<double>(*reinterpret_cast<const detail::real_t<T>*>(&value)));
   };
-  const auto is_near = [&](const sample<T>& s) { return s.second.admits(result[s.first], is_tf32 ? 0x1p-10 : 0); };
+  const auto is_near = [&](const Sample& s) { return s.second.admits(result[s.first], is_tf32 ? 0x1p-10 : 0); };
   return std::none_of(result.begin(), result.end(), is_poison) && std::all_of(samples.begin(), samples.end(), is_near);
 }
 

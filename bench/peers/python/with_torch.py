@@ -45,6 +45,18 @@ def gemm(a: Array, b: Array, transposes_a: str, transposes_b: str, tf32: str) ->
     return returning(partial(torch.matmul, x, y, out=torch.matmul(x, y)))
 
 
+def byte_gemm(a: Array, b: Array) -> Run:
+    """Of a and b's transpose. For gfx942 the 8-bit floats become its own, with scales that restore their values."""
+    x, y = a.tensor().squeeze(0), b.tensor().squeeze(0)
+    if a.type == "int8":
+        return returning(partial(torch._int_mm, x, y.mT, out=torch._int_mm(x, y.mT)))
+    scale = torch.ones((), device=DEVICE)
+    if "gfx942" in getattr(torch.cuda.get_device_properties(0), "gcnArchName", ""):
+        x, y = ((m.float() / 2).to(torch.float8_e4m3fnuz) for m in (x, y))
+        scale *= 2
+    return returning(partial(torch._scaled_mm, x, y.mT, scale, scale, out_dtype=torch.bfloat16))
+
+
 def gemv(a: Array, x: Array) -> Run:
     return returning(partial(torch.mv, a.tensor(), x.tensor()))
 
@@ -167,6 +179,7 @@ def flash_kmeans(given: Array, first: Array, iterations: str) -> Run:
 LOADERS: dict[str, dict[str, Loader]] = {
     "PyTorch": {
         "attention": partial(torch_attention, "FLASH_ATTENTION"),
+        "byte_gemm": byte_gemm,
         "reduce": total,
         **{
             loader.__name__: loader

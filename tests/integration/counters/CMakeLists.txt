@@ -9,6 +9,8 @@ function(hopper_test family kernel launches)
 endfunction()
 if("sm_90a" IN_LIST league_archs AND league_llvm_major EQUAL 19)
   hopper_test(gemm hopper_gemm 26)
+  hopper_test(gemm_bytes hopper_gemm 3)
+  hopper_test(gemm_emulated hopper_gemm 1)
   hopper_test(attention hopper_ 51)  # forward and backward
   hopper_test(kmeans hopper_assign 6)
 endif()
@@ -22,7 +24,7 @@ endif()
 foreach(arch IN LISTS league_simulated_archs)
   league_add_test(gemm-counters/ptxsim-${arch} PTXSIM ${arch}
                   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_gemm.py"
-                          $<TARGET_FILE:league_bench_gemm>)
+                          $<TARGET_FILE:league_bench_gemm> $<TARGET_FILE:league_bench_gemm_bytes>)
   league_add_test(pass-counters/ptxsim-${arch} PTXSIM ${arch}
                   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_passes.py"
                           $<TARGET_FILE:league_bench_sort> $<TARGET_FILE:league_bench_algorithm>)
