@@ -123,6 +123,7 @@ TEST_CASE("gemm_grouped multiplies int8") {
   for (const product_shape shape : {product_shape{1, 70, 9, 100}, {1, 5, 200, 0}, {1, 65, 66, 67}})
     cases.emplace_back(shape, rows_odd, cols_aligned, shape.k == 100 ? cols_odd : rows_aligned);
   std::vector<gemm_problem<int8_t, int32_t>> group;
+  group.reserve(cases.size());
   for (integer_case& p : cases)
     group.push_back({2, detail::first_item(p.a()), detail::first_item(p.b()), 5, detail::first_item(p.c())});
   gemm_grouped(group);
