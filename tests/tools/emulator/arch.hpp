@@ -115,6 +115,28 @@ struct emulated {
     return T(low).bits | std::uint32_t{T(high).bits} << 16;
   }
 
+  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, std::uint32_t selectors) {
+    constexpr int bits = LEAGUE_EMULATE_AMD ? 8 : 4;
+    std::uint32_t result = 0;
+    for (int i = 0; i < 4; ++i) {
+      const std::uint32_t selector = selectors >> (bits * i) & ((1U << bits) - 1);
+      if (LEAGUE_EMULATE_AMD && selector >= 8) emulator::raise("v_perm's selectors from 8 are not modelled");
+      const std::uint32_t byte = (selector % 8 < 4 ? low : high) >> (selector % 4 * 8) & 0xffU;
+      result |= (selector < 8 ? byte : (byte >> 7) * 0xffU) << (8 * i);
+    }
+    return result;
+  }
+
+  static std::uint32_t masked_xor(std::uint32_t word, std::uint32_t mask, std::uint32_t flips) {
+    return (word & mask) ^ flips;
+  }
+
+  template <class T>
+  static std::uint32_t add_pairs(std::uint32_t a, std::uint32_t b) {
+    const auto wide = widened(bit_cast<vec<T, 2>>(a), bit_cast<vec<T, 2>>(b));
+    return narrow_pair<T>(wide.v[0] + wide.v[2], wide.v[1] + wide.v[3]);
+  }
+
   template <int Bytes>
   static void copy_async(void* to, const void* from, bool wanted) {
     emulator::copy_async(to, wanted ? from : nullptr, Bytes);
@@ -187,14 +209,6 @@ struct emulated {
   static vec<Sum, 4> mfma_16x16x32(vec<std::uint32_t, 2> a, vec<std::uint32_t, 2> b, vec<Sum, 4> d) {
     emulator::mfma(byte_values<T, Sum>(a, b).v, 8, d.v);
     return d;
-  }
-
-  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, unsigned choices) {
-    const std::uint64_t both = std::uint64_t{high} << 32 | low;
-    std::uint32_t result = 0;
-    for (int i = 0; i < 4; ++i)
-      result |= static_cast<std::uint32_t>(both >> (choices >> (4 * i) & 7) * 8 & 0xff) << (8 * i);
-    return result;
   }
 
   static std::uint32_t halves(std::uint32_t low, std::uint32_t high, int which) {

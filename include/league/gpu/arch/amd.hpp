@@ -112,9 +112,8 @@ struct amd : llvm_gpu {
     return __builtin_amdgcn_perm(high, low, which == 0 ? 0x05040100 : 0x07060302);
   }
 
-  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, unsigned choices) {
-    const unsigned spread = (choices | choices << 8) & 0x00ff00ffU;
-    return __builtin_amdgcn_perm(high, low, (spread | spread << 4) & 0x07070707U);
+  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, std::uint32_t selectors) {
+    return __builtin_amdgcn_perm(high, low, selectors);
   }
 
 #ifdef __gfx90a__

@@ -13,7 +13,6 @@
 //   aligned_shared_memory<Alignment>    the first place in the team's memory that is so aligned
 //   static_shared_bytes             the team memory that the OpenMP runtime took in this kernel
 //   power_of_two(x)                 of a float, within 2 ulps, and zero in place of a subnormal
-//   permute_bytes(low, high, choices)   each hexadecimal digit chooses one of the eight bytes
 //   float8_products()               the float8_unit; if it is none, no instruction may be given 8-bit floats
 //   fence, and the members of atomic_ref                                  see gpu/atomic.hpp
 //
@@ -22,6 +21,8 @@
 //   commit_copies, wait_for_copies<Pending>, load_matrices(row, transposed), mma_16x8x16, mma_16x8x8,
 //   converts_e4m3                           whether there is e4m3_to_halves(two codes)
 //   mma_16x8x32<T> of bytes, round_to_tf32, narrow_pair<T>(low, high)
+//   permute_bytes(low, high, selectors)     each of four nibbles picks one of the 8 bytes, or with 8 added its sign
+//   masked_xor(word, mask, flips), add_pairs<T>(a, b)      (word & mask) ^ flips; two sums of 16-bit floats
 //
 // With isa_wgmma:
 //   reserve_large_memory<Bytes>, large_memory        a static array for the team, aligned to 1024
@@ -47,6 +48,7 @@
 //   mfma_16x16x32<T>(a, b, d)               of bytes
 //   in_accumulators(sums)                   the same vector, in accumulation registers
 //   halves(low, high, which)                the lower or the upper halves of two words, as one word
+//   permute_bytes(low, high, selectors)     each byte of `selectors` picks one of the 8 bytes
 //   mfma_flushes_half                       whether that takes a subnormal half as zero
 #pragma once
 

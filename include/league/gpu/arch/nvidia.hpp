@@ -140,11 +140,6 @@ struct nvidia : llvm_gpu {
 
   static float power_of_two(float x) { return __nvvm_ex2_approx_ftz_f(x); }
 
-  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, unsigned choices) {
-    return static_cast<std::uint32_t>(
-        __nvvm_prmt(static_cast<int>(low), static_cast<int>(high), static_cast<int>(choices)));
-  }
-
   // sm_90 has them in wgmma alone. ptxas would make an mma of two for half, and eight needless additions.
   static constexpr float8_unit float8_products() {
     return __CUDA_ARCH__ >= 890 && __CUDA_ARCH__ != 900 ? float8_unit::standard : float8_unit::none;
@@ -170,6 +165,27 @@ struct nvidia : llvm_gpu {
       asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
     }
     return pair;
+  }
+
+  static std::uint32_t permute_bytes(std::uint32_t low, std::uint32_t high, std::uint32_t selectors) {
+    asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(selectors));
+    return low;
+  }
+
+  // ptxas makes two instructions of the plain form, if both are constants.
+  static std::uint32_t masked_xor(std::uint32_t word, std::uint32_t mask, std::uint32_t flips) {
+    asm("lop3.b32 %0, %0, %1, %2, 0x6a;" : "+r"(word) : "r"(mask), "r"(flips));
+    return word;
+  }
+
+  template <class T>
+  static std::uint32_t add_pairs(std::uint32_t a, std::uint32_t b) {
+    if constexpr (std::is_same_v<T, half>) {
+      asm("add.rn.f16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    } else {
+      asm("fma.rn.bf16x2 %0, %0, %1, %2;" : "+r"(a) : "r"(0x3f803f80U), "r"(b));  // sm_80 has no addition
+    }
+    return a;
   }
 
   template <int Bytes>

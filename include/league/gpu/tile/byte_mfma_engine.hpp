@@ -41,7 +41,7 @@ struct byte_block_reader : block_reader<T, lane_axis<16, 1>, lane_axis<4, 16>, R
     LEAGUE_UNROLL
     for (int e = 0; e < 4 * Run; ++e) {
       const int s = e % 4 * 4;
-      const unsigned two_outers = e / 4 < 2 ? 0x5140 : 0x7362;
+      const unsigned two_outers = e / 4 < 2 ? 0x05010400 : 0x07030602;
       f.v[e] = Team::arch::halves(Team::arch::permute_bytes(lines.v[s], lines.v[s + 1], two_outers),
                                   Team::arch::permute_bytes(lines.v[s + 2], lines.v[s + 3], two_outers), e / 4 % 2);
     }
