@@ -11,10 +11,11 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-template <class T>
+// The depth counts a's elements. Where those of b hold several depths each, its tile is shorter.
+template <class T, class B = T>
 struct product_operands {
   operand_strip<T> a;
-  operand_strip<T> b;
+  operand_strip<B> b;
   index_t depth;
   bool conjugate_b;
 };
@@ -45,7 +46,7 @@ class operand_streams {
   using b_tile = decltype(Stage::b);
 
  protected:
-  using operands = product_operands<typename a_tile::element>;
+  using operands = product_operands<typename a_tile::element, typename b_tile::element>;
   static constexpr int depth = a_tile::depth;
 
   operand_streams(Team t, const operands& in, const More& more)
@@ -68,7 +69,7 @@ class operand_streams {
     if (unfetched_ <= 0) return false;
     if (unfetched_ == 1) {
       a_.clip(t, last_depth_);
-      b_.clip(t, last_depth_);
+      b_.clip(t, ceil_div(last_depth_, depth / b_tile::depth));
     }
     return true;
   }

@@ -253,9 +253,9 @@ class tile_stream {
       }
       LEAGUE_UNROLL
       for (int i = 0; i < together; ++i) {
-        using bits = std::conditional_t<size == 1, std::uint8_t, std::uint16_t>;
-        const auto value = bit_cast<bits>(values.v[i]);
-        *target<1>(to, by_depth(), offset, first + i) = bit_cast<T>(first + i < sweeps_inside_ ? value : bits{0});
+        using narrow_word = std::conditional_t<size == 1, std::uint8_t, std::uint16_t>;
+        const auto bits = bit_cast<narrow_word>(values.v[i]);
+        *target<1>(to, by_depth(), offset, first + i) = bit_cast<T>(first + i < sweeps_inside_ ? bits : narrow_word{0});
       }
     }
   }
