@@ -21,11 +21,17 @@ struct tile_schedule {
   index_t tasks() const { return whole + cut * splits(); }
 };
 
+// In a kernel's own steps: the least of a long split, and the time of joining it to the others.
+struct split_costs {
+  index_t least = gemm_thresholds::least_split_steps;
+  index_t join = gemm_thresholds::join_steps;
+};
+
 // The cuts of a last wave that leave its busiest team the fewest steps.
-inline tile_schedule cut_last_wave(index_t tiles, index_t steps, index_t places) {
-  constexpr index_t join = gemm_thresholds::join_steps;
+inline tile_schedule cut_last_wave(index_t tiles, index_t steps, index_t places, split_costs costs = {}) {
+  const index_t join = costs.join;
   const index_t cut = tiles % places;
-  const index_t most = max<index_t>(steps / gemm_thresholds::least_split_steps, 1);
+  const index_t most = max<index_t>(steps / costs.least, 1);
   const index_t each = min(places / cut, most);
   const index_t even = ceil_div(steps, each);
   tile_schedule best{tiles - cut, cut, ceil_div(steps, even), even, 0, 0};
@@ -43,17 +49,17 @@ inline tile_schedule cut_last_wave(index_t tiles, index_t steps, index_t places)
 }
 
 // For `tiles` of `steps` each, on processors that hold `teams` each.
-inline tile_schedule schedule_tiles(index_t tiles, index_t steps, int processors, int teams) {
+inline tile_schedule schedule_tiles(index_t tiles, index_t steps, int processors, int teams, split_costs costs = {}) {
   const index_t places = index_t{processors} * teams;
   const tile_schedule uncut{tiles, 0, 1, steps, 0, 0};
   if (tiles % places == 0) return uncut;
-  const tile_schedule plan = cut_last_wave(tiles, steps, places);
+  const tile_schedule plan = cut_last_wave(tiles, steps, places, costs);
   const index_t waves = tiles / places;
   const auto time = [&](index_t last_tasks, index_t last_steps) {
     const double pace = teams > 1 && last_tasks <= processors ? gemm_thresholds::lone_team_time : 1;
     return static_cast<double>(waves) * static_cast<double>(steps) + static_cast<double>(last_steps) * pace;
   };
-  const double cut_time = time(plan.cut * plan.splits(), plan.long_steps + gemm_thresholds::join_steps);
+  const double cut_time = time(plan.cut * plan.splits(), plan.long_steps + costs.join);
   return cut_time <= time(plan.cut, steps) * gemm_thresholds::most_split_time ? plan : uncut;
 }
 
