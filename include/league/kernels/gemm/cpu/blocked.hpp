@@ -10,6 +10,14 @@
 namespace league::detail {
 inline namespace LEAGUE_SIMD {
 
+// For a b that is not an array of numbers: writes so many of its depths and columns, from (k, col), as panels.
+template <class Acc>
+struct block_packer {
+  void (*pack)(const void*, index_t k, index_t col, index_t depth, index_t cols,
+               cpu::panels<Acc, cpu::tile_cols<Acc>>) = nullptr;
+  const void* state = nullptr;
+};
+
 template <class T, class C>
 class blocked_product {
  public:
@@ -19,7 +27,8 @@ class blocked_product {
   blocked_product(const cpu_gemm_plan& plan, index_t depth, accumulator* workspace)
       : plan_(plan), layout_(plan, depth), workspace_(workspace) {}
 
-  [[gnu::noinline]] void operator()(const product<T, C>& p, block_finisher<accumulator> finisher) const {
+  [[gnu::noinline]] void operator()(const product<T, C>& p, block_finisher<accumulator> finisher,
+                                    block_packer<accumulator> packer = {}) const {
     block_type block{};
     block.alpha = p.alpha;
     block.conjugate_a = p.conjugate_a;
@@ -30,7 +39,7 @@ class blocked_product {
       block.beta = k == 0 ? p.beta : convert<accumulator>(1);
       for (index_t col = 0; col < p.n; col += plan_.col_block) {
         block.cols = min(plan_.col_block, p.n - col);
-        if (p.k > 0) place_b(block, p, k, col);
+        if (p.k > 0) place_b(block, p, k, col, packer);
         for (index_t row = 0; row < p.m; row += cpu_gemm_tuning::row_block) {
           block.rows = min(cpu_gemm_tuning::row_block, p.m - row);
           if (p.k > 0) place_a(block, p, row, k, col == 0);
@@ -63,11 +72,16 @@ class blocked_product {
     }
   }
 
-  void place_b(block_type& block, const product<T, C>& p, index_t k, index_t col) const {
+  void place_b(block_type& block, const product<T, C>& p, index_t k, index_t col,
+               block_packer<accumulator> packer) const {
     if (plan_.pack_b) {
       // An odd depth keeps the panels, which are written side by side, out of each other's cache sets.
       const panels copy{workspace_ + layout_.b_offset, panel_cols, (block.depth | 1) * panel_cols};
-      cpu::pack<T>({p.b.at(k, col), p.b.row_stride, p.b.col_stride, block.depth, block.cols}, copy);
+      if (packer.pack != nullptr) {
+        packer.pack(packer.state, k, col, block.depth, block.cols, copy);
+      } else {
+        cpu::pack<T>({p.b.at(k, col), p.b.row_stride, p.b.col_stride, block.depth, block.cols}, copy);
+      }
       block.b = copy.data;
       block.b_row_stride = copy.row_stride;
       block.b_panel_stride = copy.panel_stride;
