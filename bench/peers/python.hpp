@@ -15,15 +15,15 @@
 
 namespace league::bench {
 
-// As PyTorch names it. Unsigned integers go as signed ones of the same bits.
+// As PyTorch names it. Wider unsigned integers go as signed ones of the same bits.
 template <class T>
 constexpr const char* python_type() {
   if constexpr (detail::is_complex<T>) {
     return sizeof(T) == 8 ? "complex64" : "complex128";
   } else if constexpr (std::is_same_v<T, float8_e4m3>) {
     return "float8_e4m3fn";
-  } else if constexpr (std::is_same_v<T, std::int8_t>) {
-    return "int8";
+  } else if constexpr (sizeof(T) == 1) {
+    return std::is_signed_v<T> ? "int8" : "uint8";
   } else if constexpr (std::is_integral_v<T>) {
     return sizeof(T) == 4 ? "int32" : "int64";
   } else if constexpr (sizeof(T) == 2) {

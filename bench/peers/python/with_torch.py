@@ -57,6 +57,21 @@ def byte_gemm(a: Array, b: Array) -> Run:
     return returning(partial(torch._scaled_mm, x, y.mT, scale, scale, out_dtype=torch.bfloat16))
 
 
+def weight_only(x: Array, codes: Array, scales: Array, bits: str, block: str) -> Run:
+    """Its int4 codes have 8 added, and are repacked. Its int8 has a scale for each row."""
+    left, stored = x.tensor(), codes.tensor()
+    factors = scales.tensor().to(left.dtype)
+    if bits == "8":
+        return returning(partial(torch._weight_int8pack_mm, left, stored, factors.reshape(-1)))
+    even, odd = (stored & 15) ^ 8, (stored >> 4) ^ 8
+    with_zeros = torch.stack((factors.T, torch.zeros_like(factors.T)), dim=2).contiguous()
+    if DEVICE == "cuda":
+        packed = torch._convert_weight_to_int4pack(even << 4 | odd, 8)
+        return returning(partial(torch._weight_int4pack_mm, left, packed, int(block), with_zeros))
+    packed = torch._convert_weight_to_int4pack_for_cpu(torch.stack((even, odd), dim=2).flatten(1).int(), 1)
+    return returning(partial(torch._weight_int4pack_mm_for_cpu, left, packed, int(block), with_zeros))
+
+
 def gemv(a: Array, x: Array) -> Run:
     return returning(partial(torch.mv, a.tensor(), x.tensor()))
 
@@ -181,6 +196,7 @@ LOADERS: dict[str, dict[str, Loader]] = {
         "attention": partial(torch_attention, "FLASH_ATTENTION"),
         "byte_gemm": byte_gemm,
         "reduce": total,
+        "weight_only": weight_only,
         **{
             loader.__name__: loader
             for loader in (gemm, gemv, axpy, dot, sparse_product, sort, inclusive_scan, copy_positive, fill, top_k)

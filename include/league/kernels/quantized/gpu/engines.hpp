@@ -96,7 +96,10 @@ struct mma_weight_engine {
                                                {{x.v[p], x.v[p + 1]}}, vec<float, 4>(part));
         }
         LEAGUE_UNROLL
-        for (int e = 0; e < 4; ++e) sums.v[2 * j + e % 2].v[r + e / 2] += part.v[e] * scales.v[r + e / 2];
+        for (int e = 0; e < 4; ++e) {
+          float& total = sums.v[2 * j + e % 2].v[r + e / 2];
+          total = arch::pinned(total + part.v[e] * scales.v[r + e / 2]);  // or a whole turn's parts stay in registers
+        }
       }
     }
     return sums;

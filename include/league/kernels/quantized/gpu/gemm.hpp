@@ -10,7 +10,7 @@ namespace league::detail::gpu {
 // Kernels count a row's slices and the bits of a block's in ints.
 inline constexpr index_t most_weight_depth = index_t{1} << 34;
 
-template <unsigned Isa, class Tiling, class Unit, class T, class C, class Weights, class Epilogue>
+template <isa Isa, class Tiling, class Unit, class T, class C, class Weights, class Epilogue>
 void multiply_weights_tiled(const site<Unit>& at, const weight_product<T, C, Weights>& problem,
                             const Epilogue& epilogue) {
   const product<T, C>& p = problem.shape;
@@ -51,21 +51,19 @@ void multiply_weights(const site<Unit>& at, const weight_product<T, C, Weights>&
   using format = typename Weights::format;
   if (problem.w.cols > most_weight_depth)
     fail(at.operation, ": the weights have ", problem.w.cols, " columns, and a GPU takes at most 2^34");
-  if constexpr (std::is_same_v<T, float>) {
-    gpu::multiply_weights_tiled<isa_any, typename weight_tuning<isa_plain, format, T>::few>(at, problem, epilogue);
-  } else {
+  if constexpr (is_16_bit_float<T>) {
     using hopper = typename weight_tuning<isa_mma, format, T>::hopper;
     if (problem.shape.m > weight_thresholds::mma_rows && gpu::uses_hopper(at) && weights_suit_hopper<hopper>(problem))
       return gpu::multiply_weights_tiled<isa_wgmma, hopper>(at, problem, epilogue);
-    gpu::with_isa(at, [&](auto set) {
-      using tuning = weight_tuning<set(), format, T>;
-      if (problem.shape.m <= weight_thresholds::few_rows) {
-        gpu::multiply_weights_tiled<set(), typename tuning::few>(at, problem, epilogue);
-      } else {
-        gpu::multiply_weights_tiled<set(), typename tuning::many>(at, problem, epilogue);
-      }
-    });
   }
+  gpu::with_isa(at, [&](auto set) {
+    using tuning = weight_tuning<set(), format, T>;
+    if (problem.shape.m <= weight_thresholds::few_rows) {
+      gpu::multiply_weights_tiled<set(), typename tuning::few>(at, problem, epilogue);
+    } else {
+      gpu::multiply_weights_tiled<set(), typename tuning::many>(at, problem, epilogue);
+    }
+  });
 }
 
 }  // namespace league::detail::gpu

@@ -1,5 +1,5 @@
-// Brings a tile's scales into shared memory as floats, eight blocks of every row at a time, so that each is loaded
-// once. The next eight wait in registers.
+// Brings a tile's scales into shared memory as floats, a panel of several blocks of every row at a time, so that each
+// is loaded once. The next panel waits in registers.
 #pragma once
 
 #include <league/gpu/team.hpp>
@@ -8,10 +8,10 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-template <int Rows>
+template <int Rows, int Threads>
 struct scale_panels {
-  static constexpr int blocks = 8;
-  static constexpr int pitch = Rows + 4;  // the blocks that are written together take different banks
+  static constexpr int blocks = 8 * Rows / Threads;  // a sector of floats; half on AMD, so that two teams fit
+  static constexpr int pitch = Rows + 32 / blocks;  // the blocks that are written together take different banks
 
   alignas(chunk_bytes) float of[2 * blocks * pitch];
 };
@@ -19,7 +19,7 @@ struct scale_panels {
 // Depths count slices from the team's first, and blocks from the block of that.
 template <class Scale, int Rows, int Threads>
 class scale_stream {
-  using panels = scale_panels<Rows>;
+  using panels = scale_panels<Rows, Threads>;
   static constexpr int blocks = panels::blocks;
   static constexpr int sweep_rows = Threads / blocks;
   static constexpr int sweeps = Rows / sweep_rows;
@@ -34,7 +34,7 @@ class scale_stream {
         slice_bits_(w.block_bits - log2_of<weight_slice>),
         skipped_(static_cast<int>(first_depth >> log2_of<weight_slice>) & ((1 << slice_bits_) - 1)) {
     blocks_left_ = block_of(static_cast<int>((depth - 1) >> log2_of<weight_slice>)) + 1 - t.thread() % blocks;
-    fetch();
+    fetch(t);
   }
 
   // Call it before the barrier that comes before a turn, with the turn's first slice. A turn lies within one panel.
@@ -45,23 +45,30 @@ class scale_stream {
     LEAGUE_UNROLL
     for (int i = 0; i < sweeps; ++i) mine[i * sweep_rows] = scale_value(held_.v[i]);
     delivered_ += blocks;
-    fetch();
+    fetch(t);
   }
 
-  const float* at(const panels& in, int slice) const {
-    return in.of + (block_of(slice) & (2 * blocks - 1)) * panels::pitch;
+  // Of slice i of the turn that starts at `slice`.
+  const float* at(const panels& in, int slice, int i) const {
+    return in.of + (block_of(slice) & (2 * blocks - 1)) * panels::pitch + (i >> slice_bits_) * panels::pitch;
   }
 
  private:
   int block_of(int slice) const { return (skipped_ + slice) >> slice_bits_; }
 
-  // Past the last block a scale is finite, and meets only zeros of x.
-  void fetch() {
-    const int rows = blocks_left_ > 0 ? rows_left_ : 0;
-    LEAGUE_UNROLL
-    for (int i = 0; i < sweeps; ++i) {
-      held_.v[i] = Scale{};
-      if (i * sweep_rows < rows) held_.v[i] = from_[i * sweep_stride_];
+  // Past the last block a scale is zero, and meets only zeros of x. Past the last row a thread reads its last scale
+  // again: with a branch for each load, AMD's compiler stops inlining.
+  template <class Team>
+  void fetch(Team /*t*/) {
+    held_ = {};
+    if (blocks_left_ > 0 && rows_left_ > 0) {
+      const int rows = Team::arch::pinned(rows_left_);
+      const Scale* from = from_;
+      LEAGUE_UNROLL
+      for (int i = 0; i < sweeps; ++i) {
+        held_.v[i] = *from;
+        from += (i + 1) * sweep_rows < rows ? sweep_stride_ : 0;
+      }
     }
     from_ += panel_stride_;
     blocks_left_ -= blocks;

@@ -72,7 +72,7 @@ tile_task<T, C> weight_task(Team t, const product<T, C>& p, const batch_tasks<fl
   return found;
 }
 
-template <unsigned Isa, class Tiling, class Weights, class C, class Epilogue>
+template <isa Isa, class Tiling, class Weights, class C, class Epilogue>
 struct quantized_tiles {
   using engine = typename Tiling::engine;
   using T = typename engine::element;
@@ -82,9 +82,11 @@ struct quantized_tiles {
   using staging = weight_staging<Tiling>;
   using result = tile_store<Tiling, staging, T, C, Epilogue>;
   using scales = scale_stream<typename Weights::scale, Tiling::cols, Tiling::threads>;
+  using saves_registers = std::conditional_t<Isa == isa_mma, void, int>;  // AMD would be held to 128, and spill
   static constexpr unsigned runs_on = Isa;
   static constexpr int threads = Tiling::threads;
   static constexpr int slices = Tiling::depth / weight_slice;
+  static_assert(slices <= scale_panels<Tiling::cols, threads>::blocks, "league: a turn lies within a panel of scales");
 
   struct stage {
     depth_tile<T, Tiling::rows, Tiling::depth, typename engine::x_banks> a;
@@ -92,7 +94,7 @@ struct quantized_tiles {
   };
 
   struct shared {
-    scale_panels<Tiling::cols> panels;
+    scale_panels<Tiling::cols, threads> panels;
     float values[16];
     int is_last;
     union {
@@ -169,7 +171,7 @@ struct quantized_tiles {
     LEAGUE_UNROLL_BY(together)
     for (int i = 0; i < slices; ++i) {
       local<weight_slice_place<stage>> in{&now, i * weight_slice, Tiling::first_col(t.thread()),
-                                          blocks.at(s.panels, slice + i), s.values};
+                                          blocks.at(s.panels, slice, i), s.values};
       total = engine::template multiply<Rows>(t, in, total);
     }
     return total;
