@@ -9,6 +9,13 @@
 namespace league::bench {
 namespace {
 
+// A build for ptxsim leaves the other formats to the unit tests, and dense products to gemm's benchmark.
+#ifdef LEAGUE_TEST_FEW_KERNELS
+constexpr bool has_few_kernels = true;
+#else
+constexpr bool has_few_kernels = false;
+#endif
+
 struct context {
   device where;
   cpu_peers cpu;
@@ -63,9 +70,9 @@ void add_product(const context& on, const char* format, product_shape s) {
     auto q = quantize<Format>(random_tensor<float>(1, s.n, s.k), options);
     auto x = random_tensor<T>(2, s.m, s.k);
     tensor<float, 2> exact(device::host(), s.n, s.k);
-    tensor<T, 2> wide(device::host(), s.n, s.k);
     dequantize(q, exact);
-    dequantize(q, wide);
+    tensor<T, 2> wide(device::host(), s.n, s.k);
+    std::transform(exact.data(), exact.data() + exact.size(), wide.data(), [](float w) { return T(w); });
     const sampled_product<T> samples(x, exact);
     const auto codes = to_device(device::host(), q.codes());
     exact = {};
@@ -86,8 +93,10 @@ void add_product(const context& on, const char* format, product_shape s) {
                   {}};
     auto& list = work.contenders;
     list.push_back({"league", [&] { gemm(x, transposed(q), y); }});
-    list.push_back({detail::join("league ", type), [&] { gemm(x, transposed(wide), y); }});
-    list.back().is_peer = false;
+    if constexpr (!has_few_kernels) {
+      list.push_back({detail::join("league ", type), [&] { gemm(x, transposed(wide), y); }});
+      list.back().is_peer = false;
+    }
     const product_shape turned{s.m, s.n, s.k, false, true};
     if (on.cublas) list.push_back(on.cublas->gemm(1, turned, false, x.data(), wide.data(), y.data()));
     if constexpr (std::is_same_v<T, float>) {
@@ -100,6 +109,34 @@ void add_product(const context& on, const char* format, product_shape s) {
     }
     run(work);
   });
+}
+
+// quantize includes its result's allocation. Each is checked by the other: no weight is further off than the widest gap
+// between codes allows.
+template <class Format>
+void add_conversions(const context& on, const char* format, int n, float most_error) {
+  for (const bool is_forward : {true, false}) {
+    add(detail::join(is_forward ? "quantize " : "dequantize ", format, " float ", n, "^2"), [=](const measure& run) {
+      const auto given = random_tensor<float>(1, n, n);
+      const auto w = to_device(on.where, given);
+      auto q = quantize<Format>(w);
+      tensor<float, 2> out(on.where, n, n);
+      const auto is_right = [&] {
+        if (is_forward) dequantize(q, out);
+        const std::vector<float> got = to_vector(out);
+        return std::equal(got.begin(), got.end(), given.data(),
+                          [&](float a, float b) { return std::fabs(a - b) <= most_error; });
+      };
+      const auto reset = [&] {
+        if (is_forward) q = {};
+        poison(out);
+      };
+      const double packed = Format::bits / 8.0 * n * n;
+      workload work{arithmetic::f32, 0, 4.0 * n * n + packed, is_forward ? packed : 4.0 * n * n, reset, is_right, {}};
+      work.contenders.push_back({"league", [&] { is_forward ? void(q = quantize<Format>(w)) : dequantize(q, out); }});
+      run(work);
+    });
+  }
 }
 
 }  // namespace
@@ -116,12 +153,14 @@ void add_workloads(const settings& run) {
   for (const product_shape s : shapes) {
     add_product<int4, bfloat16>(on, "int4", s);
     add_product<nf4, bfloat16>(on, "nf4", s);
+#ifndef LEAGUE_TEST_FEW_KERNELS
     add_product<mxfp4, bfloat16>(on, "mxfp4", s);
-#ifndef LEAGUE_BENCH_FEW_KERNELS
     add_product<int8, bfloat16>(on, "int8", s);
-    if (!is_gpu) add_product<int4, float>(on, "int4", s);
+    add_product<int4, float>(on, "int4", s);
 #endif
   }
+  add_conversions<int4>(on, "int4", run.tiny ? 100 : 4096, 0.072F);
+  add_conversions<nf4>(on, "nf4", run.tiny ? 100 : 4096, 0.152F);
 }
 
 }  // namespace league::bench

@@ -169,16 +169,16 @@ void check_shape(const shape& s, float alpha = 1, float beta = 0) {
   require_product(alpha, x, w, beta, y, no_shift);
 }
 
-// Each format meets the matrix units once, and FMA once. Other pairs of types differ only in constants, which the test
-// of every code covers.
+// Each format meets the matrix units once. Other pairs of types differ only in their decoding, which the test of every
+// code covers.
 using int4_kind = kind<int4, bfloat16, bfloat16>;
 using int8_kind = kind<int8, half, float, half>;
 using nf4_kind = kind<nf4, half, half>;
 using mxfp4_kind = kind<mxfp4, bfloat16, float>;
 using float_kind = kind<nf4, float, float>;
 
-#ifdef LEAGUE_TEST_FEW_KERNELS
-using kinds = std::tuple<int4_kind, int8_kind, float_kind>;
+#ifdef LEAGUE_TEST_FEW_KERNELS  // the benchmark, which checks its results, holds the other formats
+using kinds = std::tuple<mxfp4_kind, int8_kind, float_kind>;
 using code_kinds = kinds;
 #else
 using kinds = std::tuple<int4_kind, int8_kind, nf4_kind, mxfp4_kind, float_kind>;
@@ -345,7 +345,7 @@ TEMPLATE_LIST_TEST_CASE("a product is right around the edges of tiles and blocks
 }
 
 TEMPLATE_LIST_TEST_CASE("a deep product is split, within blocks too", "[quantized]", kinds) {
-  check_shape<TestType>({2, 10, 2700, std::is_same_v<TestType, int4_kind> ? 1024 : 32}, 1, 1);
+  check_shape<TestType>({2, 10, 2700, sizeof(typename TestType::input) == 2 ? 1024 : 32}, 1, 1);
 }
 
 TEMPLATE_LIST_TEST_CASE("many aligned rows are right on Hopper's kernel", "[quantized][hopper]", kinds) {

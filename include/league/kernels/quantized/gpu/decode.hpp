@@ -19,6 +19,13 @@ std::uint32_t picked_bytes(std::uint32_t low, std::uint32_t high) {
   return Arch::permute_bytes(low, high, A | B << bits | C << 2 * bits | D << 3 * bits);
 }
 
+// A zero that the compiler takes to differ between lanes. Without it ptxas keeps a table in uniform registers, and
+// copies a word for each byte permute. Call it once, outside the loop.
+template <class Team>
+std::uint32_t hidden_zero(Team t) {
+  return static_cast<std::uint32_t>(t.shuffle(t.lane(), t.lane() ^ 1) ^ t.lane() ^ 1);
+}
+
 template <class Arch, class Format, class T>
 class pair_decoder {
   using word = std::uint32_t;
@@ -29,14 +36,14 @@ class pair_decoder {
   using pairs = vec<word, 4>;
 
   // In the order of the codes.
-  static pairs of(const code_words<Format>& codes) {
+  static pairs of(const code_words<Format>& codes, [[maybe_unused]] word zero) {
     if constexpr (Format::bits == 8) {
       return joined(from_bytes(codes.v[0]), from_bytes(codes.v[1]));
     } else if constexpr (std::is_same_v<Format, int4> && adds_pairs) {
       const word even = codes.v[0];
       return {{from_nibbles<0>(even), from_nibbles<1>(even), from_nibbles<2>(even), from_nibbles<3>(even)}};
     } else {
-      return joined(looked_up<0>(codes.v[0]), looked_up<1>(codes.v[0]));
+      return joined(looked_up<0>(codes.v[0], zero), looked_up<1>(codes.v[0], zero));
     }
   }
 
@@ -93,7 +100,7 @@ class pair_decoder {
 
   // A byte permute looks up four codes in a table of eight bytes. `is_upper` is all ones in the bytes of codes from 8.
   template <int Byte>
-  static word plane(word selectors, word is_upper) {
+  static word plane(word selectors, word is_upper, word zero) {
     constexpr word t0 = table(Byte, 0);
     constexpr word t1 = table(Byte, 4);
     constexpr word t2 = table(Byte, 8);
@@ -101,28 +108,28 @@ class pair_decoder {
     if constexpr ((t0 | t1 | t2 | t3) == 0) {
       return 0;
     } else if constexpr (std::is_same_v<Format, mxfp4>) {  // the upper codes differ in their signs alone
-      return Arch::permute_bytes(t0, t1, selectors) | (is_upper & (t0 ^ t2));
+      return Arch::permute_bytes(t0 ^ zero, t1, selectors) | (is_upper & (t0 ^ t2));
     } else {
-      return (Arch::permute_bytes(t0, t1, selectors) & ~is_upper) | (Arch::permute_bytes(t2, t3, selectors) & is_upper);
+      return (Arch::permute_bytes(t0 ^ zero, t1, selectors) & ~is_upper) | (Arch::permute_bytes(t2 ^ zero, t3, selectors) & is_upper);
     }
   }
 
   // The first or the last four codes.
   template <unsigned Half>
-  static vec<word, 2> looked_up(word codes) {
+  static vec<word, 2> looked_up(word codes, word zero) {
     constexpr unsigned first = 2 * Half;
     word selectors = 0;
     word is_upper = 0;
     if constexpr (Arch::instructions == isa_mma) {
-      selectors = (codes & 0x77777777U) >> (16 * Half);
+      selectors = Arch::masked_xor(codes, 0x77777777U, 0) >> (16 * Half);
       is_upper = picked_bytes<Arch, 8 + first, 12 + first, 9 + first, 13 + first>(codes << 4, codes);
     } else {
       const word spread = picked_bytes<Arch, first, 4 + first, 1 + first, 5 + first>(codes, codes >> 4);
       selectors = spread & 0x07070707U;
       is_upper = Arch::permute_bytes(0, ~0U, spread >> 1 & 0x04040404U);
     }
-    const word low = plane<0>(selectors, is_upper);
-    const word high = plane<1>(selectors, is_upper);
+    const word low = plane<0>(selectors, is_upper, zero);
+    const word high = plane<1>(selectors, is_upper, zero);
     return {{picked_bytes<Arch, 0, 4, 1, 5>(low, high), picked_bytes<Arch, 2, 6, 3, 7>(low, high)}};
   }
 };

@@ -49,6 +49,7 @@ struct weight_slice_place {
   int first;            // the group's first row of weights
   const float* scales;  // of the tile's rows of weights
   const float* values;  // of the 4-bit codes, for the engine that asks for them
+  std::uint32_t zero;  // a hidden_zero
 
   template <class Format>
   code_words<Format> codes(int own_row, int place, int row) const {
@@ -80,7 +81,7 @@ struct mma_weight_engine {
     local<vec<code_words<Format>, 4>> codes = read_codes(t, in);
     local<vec<vec<std::uint32_t, 4>, 4>> w{};
     LEAGUE_UNROLL
-    for (int r = 0; r < 4; ++r) w.v[r] = pair_decoder<arch, Format, T>::of(codes.v[r]);
+    for (int r = 0; r < 4; ++r) w.v[r] = pair_decoder<arch, Format, T>::of(codes.v[r], in.zero);
     local<column_run> scales = load<4>(in.scales + in.first + col(t.lane(), 0));
     local<Sums> sums = Sums(before);
     LEAGUE_UNROLL
@@ -148,7 +149,7 @@ struct mfma_weight_engine {
     LEAGUE_UNROLL
     for (int r = 0; r < runs; ++r) {
       w.v[r] = bit_cast<operands>(
-          pair_decoder<arch, Format, T>::of(in.template codes<Format>(t.lane() % 16, t.lane() / 16, 16 * r)));
+          pair_decoder<arch, Format, T>::of(in.template codes<Format>(t.lane() % 16, t.lane() / 16, 16 * r), 0));
       scales.v[r] = load<4>(in.scales + in.first + col(t.lane(), r));
     }
     local<Sums> sums = Sums(before);

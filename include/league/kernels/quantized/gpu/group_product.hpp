@@ -58,12 +58,13 @@ class weight_group_product {
   template <int Span>
   using fragments = vec<vec<std::uint32_t, 4>, 2 * Span>;
 
-  // Span slices are summed before they are scaled. The next span is decoded while their products run.
+  // Span slices are summed before they are scaled.
   template <int Span, class Team, class Pipeline>
   static sums in_spans(Team t, Pipeline& ring, const Weights& w, index_t top, int depth, int steps) {
     using arch = typename Team::arch;
     const int row = t.warp() * Tiling::warp_cols + t.lane() / 4;
     local<step_scales> coming = fetch_scales(t, w, top + row, depth);
+    const std::uint32_t zero = hidden_zero(t);
     local<sums> total{};
     local<sums> part{};
     LEAGUE_NO_UNROLL
@@ -76,7 +77,7 @@ class weight_group_product {
       local<step_codes> codes = read_codes(t.afresh(), ring.acquire());
       t.sync_warp();
       ring.release(t);
-      local<fragments<Span>> a = decoded<Span>(t, codes, 0);
+      local<fragments<Span>> a = decoded<Span>(t, codes, 0, zero);
       const stage* x = nullptr;
       LEAGUE_UNROLL
       for (int slice = 0; slice < slices; slice += Span) {
@@ -88,7 +89,7 @@ class weight_group_product {
           part = arch::template wgmma<T, false>(a.v[i], b, part, i > 0);
         }
         arch::commit_products();
-        if (slice + Span < slices) a = decoded<Span>(t, codes, slice + Span);
+        if (slice + Span < slices) a = decoded<Span>(t, codes, slice + Span, zero);
         const float upper = t.shuffle(scales.v[slice / 4], t.lane() / 4 * 4 + slice % 4);
         const float lower = t.shuffle(scales.v[held + slice / 4], t.lane() / 4 * 4 + slice % 4);
         arch::template wait_for_products<0>();
@@ -141,12 +142,12 @@ class weight_group_product {
   }
 
   template <int Span, class Team>
-  static fragments<Span> decoded(Team /*t*/, const step_codes& codes, int first) {
+  static fragments<Span> decoded(Team /*t*/, const step_codes& codes, int first, std::uint32_t zero) {
     using arch = typename Team::arch;
     local<fragments<Span>> a{};
     LEAGUE_UNROLL
     for (int i = 0; i < 2 * Span; ++i) {
-      local<vec<std::uint32_t, 4>> pairs = pair_decoder<arch, format, T>::of(codes.v[i % 2].v[first + i / 2]);
+      local<vec<std::uint32_t, 4>> pairs = pair_decoder<arch, format, T>::of(codes.v[i % 2].v[first + i / 2], zero);
       LEAGUE_UNROLL
       for (int p = 0; p < 4; ++p) a.v[i / 2 * 2 + p / 2].v[p % 2 * 2 + i % 2] = arch::pinned(+pairs.v[p]);
     }

@@ -138,6 +138,7 @@ struct quantized_tiles {
     blocks.prepare(t, s.panels, 0);
     t.barrier();
 
+    const std::uint32_t zero = hidden_zero(t);
     local<sums> total{};
     int slice = 0;
     LEAGUE_NO_UNROLL
@@ -148,7 +149,7 @@ struct quantized_tiles {
       do {
         feed.template request_a<any_turn>();
         feed.template request_b<any_turn>();
-        total = take_turn<fewest_rows>(t, s, feed.current(), blocks, slice, rows, total);
+        total = take_turn<fewest_rows>(t, s, feed.current(), blocks, slice, rows, zero, total);
         slice += slices;
         blocks.prepare(t, s.panels, slice);
         feed.template next_tile<any_turn>(t);
@@ -162,16 +163,16 @@ struct quantized_tiles {
 
   template <int Rows, class Team>
   static sums take_turn(Team t, const shared& s, const stage& now, const scales& blocks, int slice, int rows,
-                        const sums& before) {
+ std::uint32_t zero, const sums& before) {
     if constexpr (Rows < Tiling::rows) {
-      if (rows > Rows) return take_turn<min(4 * Rows, Tiling::rows)>(t, s, now, blocks, slice, rows, before);
+      if (rows > Rows) return take_turn<min(4 * Rows, Tiling::rows)>(t, s, now, blocks, slice, rows, zero, before);
     }
     [[maybe_unused]] constexpr int together = engine::has_matrix_unit ? slices : 1;
     local<sums> total = sums(before);
     LEAGUE_UNROLL_BY(together)
     for (int i = 0; i < slices; ++i) {
       local<weight_slice_place<stage>> in{&now, i * weight_slice, Tiling::first_col(t.thread()),
-                                          blocks.at(s.panels, slice, i), s.values};
+                                          blocks.at(s.panels, slice, i), s.values, zero};
       total = engine::template multiply<Rows>(t, in, total);
     }
     return total;
