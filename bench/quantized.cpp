@@ -48,7 +48,8 @@ class sampled_product {
 
   bool admits(const std::vector<T>& y) const {
     return std::none_of(y.begin(), y.end(), [](T value) { return std::isnan(static_cast<float>(value)); }) &&
-           std::all_of(samples_.begin(), samples_.end(), [&](const sample& s) { return s.sum.admits(y[s.at], s.loss); });
+           std::all_of(samples_.begin(), samples_.end(),
+                       [&](const sample& s) { return s.sum.admits(y[s.at], s.loss); });
   }
 
  private:
@@ -101,7 +102,8 @@ void add_product(const context& on, const char* format, product_shape s) {
     if (on.cublas) list.push_back(on.cublas->gemm(1, turned, false, x.data(), wide.data(), y.data()));
     if constexpr (std::is_same_v<T, float>) {
       for (const library& blas : on.cpu.all())
-        list.push_back({blas.name(), [&, one = cblas::gemm<T>(blas, turned)] { one(x.data(), wide.data(), y.data()); }});
+        list.push_back(
+            {blas.name(), [&, one = cblas::gemm<T>(blas, turned)] { one(x.data(), wide.data(), y.data()); }});
     }
     if constexpr (detail::is_integer_format<Format> && sizeof(T) == 2) {
       if (on.pytorch)

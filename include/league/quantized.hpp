@@ -28,8 +28,8 @@ class quantized_view {
 
   quantized_view() = default;
 
-  // `codes` is (row, byte), with any pitch, and `scales` is (row, block), with any strides. Throws argument_error unless
-  // they are on one device, and have the extents for rows of `cols` weights.
+  // `codes` is (row, byte), with any pitch, and `scales` is (row, block), with any strides. Throws argument_error
+  // unless they are on one device, and have the extents for rows of `cols` weights.
   quantized_view(view<const code_type, 2> codes, view<const Scale, 2> scales, index_t cols,
                  const quantize_options& options = {})
       : codes_(codes),

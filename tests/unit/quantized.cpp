@@ -110,7 +110,8 @@ template <class Format, class Scale, class T, class C, class Shift>
 void require_product(float alpha, operand<T, 2>& x, const own_weights<Format, Scale>& w, float beta, operand<C, 2>& y,
                      Shift shift) {
   std::vector<double> values(1 << Format::bits);
-  for (std::size_t code = 0; code < values.size(); ++code) values[code] = worth_beside<Format, T>(static_cast<int>(code));
+  for (std::size_t code = 0; code < values.size(); ++code)
+    values[code] = worth_beside<Format, T>(static_cast<int>(code));
   const index_t m = y.here().extent(0);
   std::vector<double> inputs;
   for (const T element : to_vector(x.here())) inputs.push_back(static_cast<float>(element));
@@ -199,7 +200,8 @@ TEMPLATE_LIST_TEST_CASE("dequantize gives every code its value", "[quantized]", 
   const std::vector<float> got = out.result();
   for (index_t i = 0; i < 256 * 259; ++i) {
     const auto want = static_cast<float>(worth<TestType>(w.code_at(i / 259, i % 259)) * w.scale_at(i / 259, i % 259));
-    const bool is_same = std::isnan(want) ? std::isnan(got[i]) : got[i] == want && std::signbit(got[i]) == std::signbit(want);
+    const bool is_same =
+        std::isnan(want) ? std::isnan(got[i]) : got[i] == want && std::signbit(got[i]) == std::signbit(want);
     if (!is_same) FAIL("element " << i << " is " << got[i] << ", not " << want);
   }
 }
@@ -263,7 +265,8 @@ void require_quantized(const std::vector<float>& w, index_t cols, const quantize
     require_scale<Format>(scale_worth(scales[b]), largest);
     for (index_t col = first; col < last; ++col) {
       const int want = nearest_code<Format>(w[row * cols + col], scale_worth(scales[b]));
-      if (code_at(row, col) != want) FAIL("(" << row << ", " << col << ") is " << code_at(row, col) << ", not " << want);
+      if (code_at(row, col) != want)
+        FAIL("(" << row << ", " << col << ") is " << code_at(row, col) << ", not " << want);
     }
     if (Format::bits == 4 && cols % 2 == 1) REQUIRE(code_at(row, cols) == 0);
   }
@@ -277,7 +280,9 @@ TEMPLATE_LIST_TEST_CASE("quantize takes the nearest code, at ties and in blocks 
   }
   // Each midpoint and its two neighbours, in blocks whose scale is 1.
   const int codes = 1 << TestType::bits;
-  const float top = std::is_same_v<TestType, mxfp4> ? 7.9F : static_cast<float>(worth<TestType>(std::is_same_v<TestType, nf4> ? 15 : codes / 2 - 1));
+  const float top = std::is_same_v<TestType, mxfp4>
+                        ? 7.9F
+                        : static_cast<float>(worth<TestType>(std::is_same_v<TestType, nf4> ? 15 : codes / 2 - 1));
   for (int i = 0; i < 3 * codes || w.size() % cols != 0;) {
     const auto middle = static_cast<float>((worth<TestType>(i / 3 % codes) + worth<TestType>((i / 3 + 1) % codes)) / 2);
     const float near = i % 3 == 0 ? middle : std::nextafter(middle, i % 3 == 1 ? 200.0F : -200.0F);
@@ -337,10 +342,10 @@ TEMPLATE_LIST_TEST_CASE("a product is right around the edges of tiles and blocks
   for (int i = 0; i < 150; ++i) {
     const auto draw = [](std::initializer_list<index_t> list) { return list.begin()[random_bits()() % list.size()]; };
     const index_t k = draw({31, 32, 33, 127, 256, 513, 1100, 2051});
-    check_shape<TestType>({draw({1, 2, 4, 7, 9, 16, 17, 64, 65, 200}), draw({1, 3, 63, 128, 129, 401}), k,
-                           draw({32, 64, 128, 1024, k}), i % 3 == 0 ? cols_aligned : rows_aligned,
-                           i % 5 == 0 ? cols_odd : rows_aligned, i % 4 != 0},
-                          1.5F, static_cast<float>(i % 2));
+    check_shape<TestType>(
+        {draw({1, 2, 4, 7, 9, 16, 17, 64, 65, 200}), draw({1, 3, 63, 128, 129, 401}), k, draw({32, 64, 128, 1024, k}),
+         i % 3 == 0 ? cols_aligned : rows_aligned, i % 5 == 0 ? cols_odd : rows_aligned, i % 4 != 0},
+        1.5F, static_cast<float>(i % 2));
   }
 }
 

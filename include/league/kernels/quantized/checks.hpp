@@ -28,7 +28,8 @@ void check_weights(const char* operation, view<Code, 2> codes, view<Scale, 2> sc
   const index_t bytes = detail::blocks_in(cols, codes_per_byte<Format>);
   const index_t blocks = detail::blocks_in(cols, block_size);
   if (codes.extent(1) != bytes)
-    fail(operation, ": codes is ", detail::shape_text(codes), ", but a row of ", cols, " weights has ", bytes, " bytes");
+    fail(operation, ": codes is ", detail::shape_text(codes), ", but a row of ", cols, " weights has ", bytes,
+         " bytes");
   if (scales.extent(0) != codes.extent(0) || scales.extent(1) != blocks) {
     fail(operation, ": scales is ", detail::shape_text(scales), ", but ", codes.extent(0), " rows of ", cols,
          " weights in blocks of ", block_size, " need ", codes.extent(0), "x", blocks);

@@ -35,10 +35,12 @@ struct quantize_block {
   }
 
   // Zeros from `last` on.
-  vec<float> weights_at(index_t row, index_t col, index_t last) const {
-    if (col >= last) return vec<float>{};
-    const int count = next_count<float>(last - col);
-    return w.col_stride == 1 ? load_first(w.at(row, col), count) : gather(w.at(row, col), w.col_stride, count);
+  [[gnu::always_inline]] vec<float> weights_at(index_t row, index_t col, index_t last) const {
+    return w.col_stride == 1 && col + width<float> <= last ? load(w.at(row, col)) : gathered(row, col, last);
+  }
+
+  [[gnu::noinline]] vec<float> gathered(index_t row, index_t col, index_t last) const {
+    return col < last ? gather(w.at(row, col), w.col_stride, next_count<float>(last - col)) : vec<float>{};
   }
 
   [[gnu::always_inline]] void encode_slice(const block_encoder<Format>& encoder, index_t row, index_t col,
@@ -47,14 +49,18 @@ struct quantize_block {
     float weights[weight_slice];
     for (int i = 0; i < weight_slice; i += width<float>) store(weights + i, weights_at(row, col + i, last));
     const auto count = static_cast<int>(min<index_t>(last - col, weight_slice));
-    unsigned codes[weight_slice];
+    std::uint8_t bytes[weight_slice];
 #pragma omp simd
-    for (int i = 0; i < weight_slice; ++i) codes[i] = encoder.code(weights[i]) & (i < count ? ~0U : 0U);
-    std::uint8_t bytes[weight_slice / each];
-    for (int i = 0; i < weight_slice / each; ++i)
-      bytes[i] = static_cast<std::uint8_t>(each == 1 ? codes[i] : codes[each * i] | codes[each * i + each - 1] << 4);
+    for (int i = 0; i < weight_slice; ++i) bytes[i] = static_cast<std::uint8_t>(encoder.code(weights[i]));
+    if constexpr (each == 2) {
+      if (count % 2 == 1) bytes[count] = 0;
+      vector_of<std::uint16_t, weight_slice / 2>::type pairs;
+      __builtin_memcpy(&pairs, bytes, sizeof pairs);
+      const auto packed = __builtin_convertvector(pairs | pairs >> 4, vector_of<std::uint8_t, weight_slice / 2>::type);
+      __builtin_memcpy(bytes, &packed, sizeof packed);
+    }
     if (count == weight_slice) {
-      __builtin_memcpy(q.codes_at(row, col), bytes, sizeof bytes);
+      __builtin_memcpy(q.codes_at(row, col), bytes, weight_slice / each);
     } else {
       __builtin_memcpy(q.codes_at(row, col), bytes, static_cast<std::size_t>(ceil_div(count, each)));
     }
@@ -88,8 +94,8 @@ struct dequantize_block {
 
   void put(index_t row, index_t col, index_t last, vec<float> v) const {
     if (col >= last) return;
-    const int count = next_count<float>(last - col);
-    out.col_stride == 1 ? store_first(out.at(row, col), v, count) : scatter(out.at(row, col), out.col_stride, v, count);
+    if (out.col_stride == 1 && col + width<float> <= last) return store(out.at(row, col), v);
+    scatter(out.at(row, col), out.col_stride, v, next_count<float>(last - col));
   }
 };
 

@@ -128,7 +128,8 @@ class block_decoder {
     if constexpr (has_scaled_table && width<float> == 16) {
       return permuted_lanes(V(factors_), codes);
     } else if constexpr (has_scaled_table) {
-      return detail::bit_cast<V>(detail::bit_cast<word_vec>(permuted_lanes(V(factors_), codes)) ^ (on_top & 0x80000000U));
+      return detail::bit_cast<V>(detail::bit_cast<word_vec>(permuted_lanes(V(factors_), codes)) ^
+                                 (on_top & 0x80000000U));
     } else if constexpr (std::is_same_v<Format, int4>) {
       return as_floats(detail::bit_cast<int_vec>(on_top) >> 28) * factors_;
     } else if constexpr (std::is_same_v<Format, mxfp4>) {

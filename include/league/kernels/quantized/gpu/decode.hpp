@@ -110,7 +110,8 @@ class pair_decoder {
     } else if constexpr (std::is_same_v<Format, mxfp4>) {  // the upper codes differ in their signs alone
       return Arch::permute_bytes(t0 ^ zero, t1, selectors) | (is_upper & (t0 ^ t2));
     } else {
-      return (Arch::permute_bytes(t0 ^ zero, t1, selectors) & ~is_upper) | (Arch::permute_bytes(t2 ^ zero, t3, selectors) & is_upper);
+      return (Arch::permute_bytes(t0 ^ zero, t1, selectors) & ~is_upper) |
+             (Arch::permute_bytes(t2 ^ zero, t3, selectors) & is_upper);
     }
   }
 

@@ -49,7 +49,7 @@ struct weight_slice_place {
   int first;            // the group's first row of weights
   const float* scales;  // of the tile's rows of weights
   const float* values;  // of the 4-bit codes, for the engine that asks for them
-  std::uint32_t zero;  // a hidden_zero
+  std::uint32_t zero;   // a hidden_zero
 
   template <class Format>
   code_words<Format> codes(int own_row, int place, int row) const {
@@ -213,6 +213,9 @@ struct fma_weight_engine {
       LEAGUE_UNROLL
       for (int e = 0; e < 4 * piece; ++e)
         sums.v[i / 8].v[e % 4] += convert<float>(x.v[e / 4]) * w.v[i % 8 + e / 4].v[e % 4];
+      // Or AMD's compiler loads every row of x first.
+      LEAGUE_UNROLL
+      for (int r = 0; r < 4; ++r) sums.v[i / 8].v[r] = Team::arch::pinned(+sums.v[i / 8].v[r]);
     }
     return sums;
   }
@@ -221,7 +224,8 @@ struct fma_weight_engine {
   static Sums finished(Team t, const Sums& parts) {
     local<Sums> sums{};
     LEAGUE_UNROLL
-    for (int i = 0; i < 4 * runs; ++i) sums.v[i / 4].v[i % 4] = t.template warp_reduce<4>(parts.v[i / 4].v[i % 4], plus{});
+    for (int i = 0; i < 4 * runs; ++i)
+      sums.v[i / 4].v[i % 4] = t.template warp_reduce<4>(parts.v[i / 4].v[i % 4], plus{});
     return sums;
   }
 };

@@ -42,7 +42,8 @@ void multiply_weights_tiled(const site<Unit>& at, const weight_product<T, C, Wei
     static_assert(sizeof(typename tiled::staging) <= 2 * sizeof(stage), "league: the shortest ring holds the stores");
     tiled kernel{problem, tasks, 0, epilogue};
     kernel.stages = gpu::stages_that_fit<stage>(at, kernel, Tiling::stages, Tiling::teams);
-    gpu::launch(at, plan.tasks(), kernel, whole_shared_bytes<tiled> - (Tiling::stages - kernel.stages) * bytes_of<stage>);
+    gpu::launch(at, plan.tasks(), kernel,
+                whole_shared_bytes<tiled> - (Tiling::stages - kernel.stages) * bytes_of<stage>);
   }
 }
 

@@ -1,5 +1,5 @@
-// The product of many 16-bit rows and quantised weights on Hopper. As in hopper_gemm, a team stays on its processor, and
-// the copies for its next tile run while it stores the last.
+// The product of many 16-bit rows and quantised weights on Hopper. As in hopper_gemm, a team stays on its processor,
+// and the copies for its next tile run while it stores the last.
 #pragma once
 
 #include <league/kernels/gemm/gpu/hopper.hpp>
@@ -127,8 +127,9 @@ LEAGUE_END_INLINE
 template <class Tiling, class T, class C, class Weights>
 tensor_maps::arrays map_weight_operands(const weight_product<T, C, Weights>& problem) {
   const product<T, C>& p = problem.shape;
-  return {mapped_array{p.a.data, {p.k, p.m, 1, 1}, {p.a.row_stride, 0, 0}, Tiling::rows},
-          mapped_array{problem.w.codes, {problem.w.row_bytes() / 2, p.n, 1, 1}, {problem.w.pitch / 2, 0, 0}, Tiling::cols}};
+  return {
+      mapped_array{p.a.data, {p.k, p.m, 1, 1}, {p.a.row_stride, 0, 0}, Tiling::rows},
+      mapped_array{problem.w.codes, {problem.w.row_bytes() / 2, p.n, 1, 1}, {problem.w.pitch / 2, 0, 0}, Tiling::cols}};
 }
 
 template <class Tiling, class T, class C, class Weights>

@@ -11,7 +11,7 @@ LEAGUE_BEGIN_INLINE
 template <int Rows, int Threads>
 struct scale_panels {
   static constexpr int blocks = 8 * Rows / Threads;  // a sector of floats; half on AMD, so that two teams fit
-  static constexpr int pitch = Rows + 32 / blocks;  // the blocks that are written together take different banks
+  static constexpr int pitch = Rows + 32 / blocks;   // the blocks that are written together take different banks
 
   alignas(chunk_bytes) float of[2 * blocks * pitch];
 };

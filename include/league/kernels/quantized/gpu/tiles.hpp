@@ -113,7 +113,9 @@ struct quantized_tiles {
     write(t.afresh(), s, all);
   }
 
-  task find_task(team t) const { return weight_task<Tiling>(t, problem.shape, tasks, static_cast<unsigned>(t.index())); }
+  task find_task(team t) const {
+    return weight_task<Tiling>(t, problem.shape, tasks, static_cast<unsigned>(t.index()));
+  }
 
   template <class Team>
   sums multiply(Team t, shared& s, const task& mine) const {
@@ -163,16 +165,17 @@ struct quantized_tiles {
 
   template <int Rows, class Team>
   static sums take_turn(Team t, const shared& s, const stage& now, const scales& blocks, int slice, int rows,
- std::uint32_t zero, const sums& before) {
+                        std::uint32_t zero, const sums& before) {
     if constexpr (Rows < Tiling::rows) {
       if (rows > Rows) return take_turn<min(4 * Rows, Tiling::rows)>(t, s, now, blocks, slice, rows, zero, before);
     }
-    [[maybe_unused]] constexpr int together = engine::has_matrix_unit ? slices : 1;
+    // A slice of many rows is long enough alone, and two would take all the registers.
+    [[maybe_unused]] constexpr int together = engine::has_matrix_unit && Rows <= 16 ? slices : 1;
     local<sums> total = sums(before);
     LEAGUE_UNROLL_BY(together)
     for (int i = 0; i < slices; ++i) {
-      local<weight_slice_place<stage>> in{&now, i * weight_slice, Tiling::first_col(t.thread()),
-                                          blocks.at(s.panels, slice, i), s.values, zero};
+      local<weight_slice_place<stage>> in{
+          &now, i * weight_slice, Tiling::first_col(t.thread()), blocks.at(s.panels, slice, i), s.values, zero};
       total = engine::template multiply<Rows>(t, in, total);
     }
     return total;

@@ -18,7 +18,7 @@ struct weight_tuning {
 template <class Format, class T>
 struct weight_tuning<isa_mma, Format, T, true> {
   using few = weight_tiling<mma_weight_engine<Format, T>, 16, 64 * codes_per_byte<Format>, 3, 4>;
-  using many = weight_tiling<mma_weight_engine<Format, T>, 64, 64, 3, 2>;
+  using many = weight_tiling<mma_weight_engine<Format, T>, 64, 64, 3, 3>;
   using hopper = weight_group_tiling<Format, T, 8>;
 };
 
