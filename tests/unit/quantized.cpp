@@ -370,6 +370,16 @@ TEST_CASE("scales beyond half's range, and subnormal halves, are not lost", "[qu
   require_product(1, x, w, 0, y, no_shift);
 }
 
+TEST_CASE("tiny and huge blocks are multiplied as others are", "[quantized]") {
+  const index_t m = GENERATE(1, 70);
+  own_weights<mxfp4> w(3, 96, 32);
+  for (std::size_t i = 0; i < w.scales.size(); ++i) w.scales[i] = static_cast<std::uint8_t>(i % 3 == 0 ? 12 : 245);
+  operand<bfloat16, 2> x({m, 96}, rows_aligned);
+  operand<float, 2> y({m, 3}, rows_aligned);
+  gemm(x.there(), transposed(w.there()), y.there());
+  require_product(1, x, w, 0, y, no_shift);
+}
+
 TEST_CASE("an epilogue gets each element and its place", "[quantized]") {
   const index_t m = GENERATE(3, 19);
   own_weights<nf4> w(131, 70, 64);
