@@ -113,7 +113,7 @@ quantized_matrix<Format> quantize(W&& w, const quantize_options& options = {}) {
   const view<const detail::value_of<W>, 2> from = detail::stored_view(w);
   const index_t block_size = detail::checked_block_size<Format>("quantize", options.block_size, from.extent(1));
   quantized_matrix<Format> q(from.where(), from.extent(0), from.extent(1), {block_size});
-  detail::run_quantize<Unit>(from, detail::block_layout_of<Format>(q.codes(), q.scales(), q.extent(1), block_size));
+  detail::run_quantize<Unit>(from, detail::weight_layout_of<Format>(q.codes(), q.scales(), q.extent(1), block_size));
   return q;
 }
 

@@ -41,20 +41,20 @@ void check_weights(const char* operation, view<Code, 2> codes, view<Scale, 2> sc
 }
 
 template <class Format, class Code, class Scale>
-auto block_layout_of(view<Code, 2> codes, view<Scale, 2> scales, index_t cols, index_t block_size) {
+auto weight_layout_of(view<Code, 2> codes, view<Scale, 2> scales, index_t cols, index_t block_size) {
   using byte = std::conditional_t<std::is_const_v<Code>, const std::uint8_t, std::uint8_t>;
-  return block_layout<Format, byte, Scale>{codes.extent(0),
-                                           cols,
-                                           reinterpret_cast<byte*>(codes.data()),
-                                           codes.extent(0) == 1 ? 0 : codes.stride(0),
-                                           {scales.data(), scales.stride(0), scales.stride(1)},
-                                           ceil_log2(max<index_t>(min(block_size, cols), weight_slice))};
+  return weight_layout<Format, byte, Scale>{codes.extent(0),
+                                            cols,
+                                            reinterpret_cast<byte*>(codes.data()),
+                                            codes.extent(0) == 1 ? 0 : codes.stride(0),
+                                            {scales.data(), scales.stride(0), scales.stride(1)},
+                                            ceil_log2(max<index_t>(min(block_size, cols), weight_slice))};
 }
 
 // Q is a quantized_view.
 template <class Q>
 auto weights_of(const Q& q) {
-  return detail::block_layout_of<typename Q::format>(q.codes(), q.scales(), q.extent(1), q.block_size());
+  return detail::weight_layout_of<typename Q::format>(q.codes(), q.scales(), q.extent(1), q.block_size());
 }
 
 template <class Out, class Q>

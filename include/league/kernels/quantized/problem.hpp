@@ -8,7 +8,7 @@ namespace league::detail {
 
 // Byte and Scale are const in weights that are read.
 template <class Format, class Byte, class Scale>
-struct block_layout {
+struct weight_layout {
   using format = Format;
   using scale = std::remove_const_t<Scale>;
 
@@ -26,10 +26,10 @@ struct block_layout {
 };
 
 template <class Format, class Scale>
-using stored_weights = block_layout<Format, const std::uint8_t, const Scale>;
+using stored_weights = weight_layout<Format, const std::uint8_t, const Scale>;
 
 template <class Format>
-using new_weights = block_layout<Format, std::uint8_t, typename Format::scale_type>;
+using new_weights = weight_layout<Format, std::uint8_t, typename Format::scale_type>;
 
 // y = epilogue(alpha x w' + beta y). In `shape`, a is x, c is y, and b is empty.
 template <class T, class C, class Weights>
