@@ -56,7 +56,9 @@ foreach(source IN LISTS sources)
   league_test_program(league_bench_${family} ${tiny})
 endforeach()
 
-if(NOT LEAGUE_TEST_SIMULATED)
+if(LEAGUE_TEST_SIMULATED)
+  target_compile_definitions(league_bench_quantized PRIVATE LEAGUE_TEST_FEW_KERNELS)
+else()
   foreach(program league_bench_spmv league_bench_solvers)
     league_add_test(${program}/public-matrices
                     COMMAND sh -c [[test -n "$LEAGUE_DATA_DIR" || exit 77 && exec "$0" --tiny "$LEAGUE_DATA_DIR"/mtx/*.mtx]]

@@ -16,6 +16,7 @@
 #include <league/knn.hpp>
 #include <league/lu.hpp>
 #include <league/matrix_market.hpp>
+#include <league/quantized.hpp>
 #include <league/random.hpp>
 #include <league/sort.hpp>
 #include <league/sparse.hpp>

@@ -12,6 +12,7 @@ if("sm_90a" IN_LIST league_archs AND league_llvm_major EQUAL 19)
   hopper_test(gemm_bytes hopper_gemm 3)
   hopper_test(gemm_emulated hopper_gemm 1)
   hopper_test(attention hopper_ 51)  # forward and backward
+  hopper_test(quantized hopper_quantized 6)
   hopper_test(kmeans hopper_assign 6)
 endif()
 
@@ -35,6 +36,9 @@ foreach(arch IN LISTS league_simulated_archs)
   league_add_test(attention-counters/ptxsim-${arch} PTXSIM ${arch}
                   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_attention.py"
                           $<TARGET_FILE:league_bench_attention> ${attention_kernels})
+  league_add_test(quantized-counters/ptxsim-${arch} PTXSIM ${arch}
+                  COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_quantized.py"
+                          $<TARGET_FILE:league_bench_quantized> ${attention_kernels})
   league_add_test(nearest-counters/ptxsim-${arch} PTXSIM ${arch}
                   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_nearest.py"
                           $<TARGET_FILE:league_bench_kmeans> $<TARGET_FILE:league_bench_knn>)

@@ -107,6 +107,16 @@ extern league::csr_matrix<double> a;
 extern list<double> b, x;
 }  // namespace preconditioners_page
 
+namespace quantized_page {
+using namespace league;
+extern float alpha, beta;
+extern index_t k;
+extern matrix<float> w, scales;
+extern matrix<bfloat16> x, y;
+extern matrix<std::uint8_t> codes;
+extern matrix<half> half_scales;
+}  // namespace quantized_page
+
 namespace random_page {
 extern list<double> v, distance;
 extern std::uint64_t seed, offset;

@@ -67,6 +67,9 @@ std::string products(device where, const caller& make) {
   make([&] { gemm_emulated(1, a.slice(1, 0, 9), a.slice(0, 0, 9).slice(1, 0, 20), 2, c, {4}); }, of(a, c));
   make([&] { gemv(1, a, x, 2, y); }, of(a, x, y));
   make([&] { sum = dot(x, x) + norm2(x); }, of(x));
+  std::optional<quantized_matrix<nf4>> q;
+  make([&] { q = quantize<nf4>(a); }, of(a));
+  make([&] { gemm(1, a, transposed(*q), 2, c); }, of(a, c));
   return bytes_of(c, y) + std::to_string(sum);
 }
 

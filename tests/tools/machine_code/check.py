@@ -38,7 +38,9 @@ RULES = (
     Rule(TILES + r"byte_mfma_engine<league::float8", ("v_mfma_f32_16x16x32_[fb][pf]8.*",), arch="gfx942"),
     Rule(TILES + r"\bfma_engine<(?!signed char)", ("FFMA|DFMA|v_(pk_)?fma.*",), (MATRIX,)),
     Rule(TILES + r"::mma_engine<double", (r"DMMA\.16x8x(8|16)",), arch="sm_90"),
-    Rule(r"hopper_(gemm|attention|assign)<", ("[HIQ]GMMA", "UTMALDG", "SYNCS"), ("HMMA", "LDGSTS", "CALL")),
+    Rule(r"quantized_tiles<.*\bmma_weight_engine", ("HMMA", "LDGSTS", "PRMT"), (GENERIC,)),
+    Rule(r"quantized_tiles<.*\bmfma_weight_engine", ("v_mfma.*", "v_perm_b32", WIDE_LOAD), (GENERIC,)),
+    Rule(r"hopper_(gemm|attention|assign|quantized)<", ("[HIQ]GMMA", "UTMALDG", "SYNCS"), ("HMMA", "LDGSTS", "CALL")),
     # dq's terms are added in L2, and the scores' gradients reach shared memory by stmatrix.
     Rule(r"hopper_gradients<", ("HGMMA", "UTMALDG", "SYNCS", "REDG", "STSM"), ("HMMA", "LDGSTS", "CALL")),
     Rule(r"blocked_lu_kernel<\(isa\)1, (complex<)?double", ("DMMA", "LDGSTS")),
