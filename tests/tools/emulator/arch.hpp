@@ -55,12 +55,7 @@ struct emulated {
 
   static std::uint32_t shuffle(std::uint32_t value, int lane) { return gather("shuffle", value)[lane]; }
 
-  static std::uint64_t ballot(bool vote) {
-    const bool* const votes = gather("ballot", vote);
-    std::uint64_t mask = 0;
-    for (int lane = 0; lane < lanes; ++lane) mask |= std::uint64_t{votes[lane]} << lane;
-    return mask;
-  }
+  static std::uint64_t ballot(bool vote) { return emulator::ballot(vote); }
 
   static std::uint64_t match_byte(std::uint32_t value) {
     const auto* const bytes = gather("match", static_cast<std::uint8_t>(value));

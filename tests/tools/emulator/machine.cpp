@@ -247,6 +247,13 @@ const void* exchange(const char* instruction, const void* mine, std::size_t byte
   return all;
 }
 
+std::uint64_t ballot(bool vote) {
+  const auto* const votes = static_cast<const bool*>(exchange("ballot", &vote, sizeof vote));
+  std::uint64_t mask = 0;
+  for (int lane = 0; lane < lanes; ++lane) mask |= std::uint64_t{votes[lane]} << lane;
+  return mask;
+}
+
 void copy_async(void* to, const void* from, int bytes) {
   const auto size = static_cast<std::size_t>(bytes);
   if ((reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % size != 0) {

@@ -40,6 +40,9 @@ void yield();
 inline constexpr std::size_t most_exchanged_bytes = 96;
 const void* exchange(const char* instruction, const void* mine, std::size_t bytes);
 
+// Here, and not in the header, where each lane's loop would be sanitized and not optimised.
+std::uint64_t ballot(bool vote);
+
 // The target is spoiled at once and gets its data only at the wait, so that a missing wait and an early reuse both
 // show.
 void copy_async(void* to, const void* from, int bytes);
