@@ -44,6 +44,32 @@ inline void check_step_count(const char* operation, index_t steps) {
     fail(operation, ": the inner dimension makes ", steps, " steps of a tile, and a GPU takes fewer than 2^30");
 }
 
+// A schedule as the kernels take it, with the memory for its splits. Each product has `tiles`.
+template <class Tiling, class Sum>
+class task_space {
+ public:
+  template <class Unit>
+  task_space(const site<Unit>& at, const tile_schedule& plan, index_t tiles)
+      : parts_(at, plan.cut * plan.splits() * Tiling::rows * Tiling::cols),
+        counters_(at, plan.cut * plan.splits()),
+        tasks_{parts_.data(),
+               counters_.data(),
+               plan.long_steps * Tiling::depth,
+               plan.short_steps * Tiling::depth,
+               static_cast<unsigned>(tiles),
+               static_cast<unsigned>(plan.whole),
+               static_cast<unsigned>(plan.cut),
+               static_cast<int>(plan.splits()),
+               static_cast<int>(plan.long_splits)} {}
+
+  const batch_tasks<Sum>& tasks() const { return tasks_; }
+
+ private:
+  scratch<Sum> parts_;
+  zeroed_words counters_;
+  batch_tasks<Sum> tasks_;
+};
+
 template <isa Isa, class Tiling, class C, class Epilogue>
 constexpr int teams_per_processor() {
   if constexpr (Isa == isa_wgmma) {
@@ -69,17 +95,8 @@ void multiply_tiled(const site<Unit>& at, const uniform_batch<T, C>& batch, cons
   const tile_schedule plan = schedule_tiles(tiles * batch.count, max<index_t>(steps, 1), at.facts.processors,
                                             teams_per_processor<Isa, Tiling, C, Epilogue>());
   gpu::check_step_count(at.operation, plan.whole > 0 ? steps : plan.long_steps);
-  const scratch<gemm_sum_t<T>> parts(at, plan.cut * plan.splits() * Tiling::rows * Tiling::cols);
-  const zeroed_words counters(at, plan.cut * plan.splits());
-  const batch_tasks<gemm_sum_t<T>> tasks{parts.data(),
-                                         counters.data(),
-                                         plan.long_steps * Tiling::depth,
-                                         plan.short_steps * Tiling::depth,
-                                         static_cast<unsigned>(tiles),
-                                         static_cast<unsigned>(plan.whole),
-                                         static_cast<unsigned>(plan.cut),
-                                         static_cast<int>(plan.splits()),
-                                         static_cast<int>(plan.long_splits)};
+  const task_space<Tiling, gemm_sum_t<T>> space(at, plan, tiles);
+  const auto& tasks = space.tasks();
   if constexpr (Isa == isa_wgmma) {
     gpu::launch_hopper_gemm<Tiling>(at, plan, batch, tasks, epilogue);
   } else {

@@ -17,6 +17,36 @@ struct operand_form {
   bool is_shared;  // by all items
 };
 
+// Tasks for teams that stay. A team has a tile of each whole wave, and then one long split or some short ones.
+template <class Sum>
+struct persistent_tasks : batch_tasks<Sum> {
+  unsigned count;
+  unsigned teams;
+
+  unsigned after(unsigned task) const {
+    if (task < this->whole) return task + teams;
+    const unsigned long_tasks = this->cut * static_cast<unsigned>(this->long_splits);
+    return task - this->whole < long_tasks ? count : task + teams - long_tasks;
+  }
+};
+
+// Each warp stores its own sums through its part of the staging area. Result is a tile_store.
+template <class Result, class Team, class Staging, class Sums, class Task, class Epilogue, class Sum>
+void write_by_warps(Team t, Staging& rows, const Sums& sums, const Task& mine, const Epilogue& epilogue, Sum* parts) {
+  const int leader = uniform_warp(t) * Team::lanes;
+  LEAGUE_NO_UNROLL
+  for (int pass = 0; pass < Staging::passes; ++pass) {
+    // Of a ragged tile, only the passes that cross the edge go an element at a time.
+    const int row = Staging::tile_row(leader, pass, 0);
+    const int col = Staging::tile_col(leader, pass);
+    if (mine.row + row >= mine.p.m || mine.col + col >= mine.p.n) continue;
+    t.sync_warp();
+    rows.write(t.thread(), pass, sums);
+    t.sync_warp();
+    Result::write(t, rows, pass, mine, epilogue, parts, mine.leaf, {row + Staging::slots, col + Staging::cols});
+  }
+}
+
 template <class Tiling, class C, class Epilogue>
 struct hopper_gemm {
   using T = typename Tiling::element;
@@ -37,9 +67,7 @@ struct hopper_gemm {
 
   uniform_batch<T, C> batch;
   const tensor_map* maps;
-  batch_tasks<gemm_sum_t<T>> tasks;
-  unsigned task_count;
-  unsigned teams;
+  persistent_tasks<gemm_sum_t<T>> tasks;
   operand_form a;
   operand_form b;
   Epilogue epilogue;
@@ -57,7 +85,7 @@ struct hopper_gemm {
     int depth = 0;
     int end = 0;
 
-    bool has_next() const { return task < kernel->task_count; }
+    bool has_next() const { return task < kernel->tasks.count; }
     static int next_bytes() { return bytes_of<stage>; }
 
     template <class Team>
@@ -72,7 +100,7 @@ struct hopper_gemm {
     void advance(Team t) {
       depth += Tiling::depth;
       if (depth < end) return;
-      task = kernel->after(task);
+      task = kernel->tasks.after(task);
       locate(t);
     }
 
@@ -93,18 +121,11 @@ struct hopper_gemm {
     steps.locate(t);
     local<typename products::template pipeline<Team, source>> ring{t, s.ring, s.signals, steps};
     LEAGUE_NO_UNROLL
-    for (auto task = static_cast<unsigned>(t.index()); task < task_count; task = after(task)) {
+    for (auto task = static_cast<unsigned>(t.index()); task < tasks.count; task = tasks.after(task)) {
       local<typename products::sums> sums = multiply(t, ring, ceil_div(depth_of(task_of(t, task)), Tiling::depth));
-      write(t.afresh(), s.rows, sums, task);
+      write_by_warps<result>(t.afresh(), s.rows, sums, task_of(t, task), epilogue, tasks.parts);
       if (task >= tasks.whole) result::add_splits(t.afresh(), s.rows, s.is_last, task_of(t, task), epilogue, tasks);
     }
-  }
-
-  // A team has a tile of each whole wave, and then one long split or some short ones.
-  unsigned after(unsigned task) const {
-    if (task < tasks.whole) return task + teams;
-    const unsigned long_tasks = tasks.cut * static_cast<unsigned>(tasks.long_splits);
-    return task - tasks.whole < long_tasks ? task_count : task + teams - long_tasks;
   }
 
   // With the address of c alone.
@@ -143,23 +164,6 @@ struct hopper_gemm {
     }
     if (b.order == depth) return products::template multiply<outer, depth>(t, ring, steps);
     return products::template multiply<outer, outer>(t, ring, steps);
-  }
-
-  template <class Team>
-  void write(Team t, staging& rows, const typename products::sums& sums, unsigned task) const {
-    local<tile_task<T, C>> mine = task_of(t, task);
-    const int leader = uniform_warp(t) * Team::lanes;
-    LEAGUE_NO_UNROLL
-    for (int pass = 0; pass < staging::passes; ++pass) {
-      // Of a ragged tile, only the passes that cross the edge go an element at a time.
-      const int row = staging::tile_row(leader, pass, 0);
-      const int col = staging::tile_col(leader, pass);
-      if (mine.row + row >= mine.p.m || mine.col + col >= mine.p.n) continue;
-      t.sync_warp();
-      rows.write(t.thread(), pass, sums);
-      t.sync_warp();
-      result::write(t, rows, pass, mine, epilogue, tasks.parts, mine.leaf, {row + staging::slots, col + staging::cols});
-    }
   }
 };
 
@@ -208,8 +212,9 @@ void launch_hopper_gemm(const site<Unit>& at, const tile_schedule& plan, const u
   const tensor_maps maps(at.operation, at.where, {a.array, b.array});
   const auto teams =
       static_cast<unsigned>(min<index_t>(plan.tasks(), at.facts.processors * large_teams_per_processor<kernel>));
-  gpu::launch(at, teams,
-              kernel{batch, maps.data(), tasks, static_cast<unsigned>(plan.tasks()), teams, a.form, b.form, epilogue});
+  gpu::launch(
+      at, teams,
+      kernel{batch, maps.data(), {tasks, static_cast<unsigned>(plan.tasks()), teams}, a.form, b.form, epilogue});
 }
 
 }  // namespace league::detail::gpu

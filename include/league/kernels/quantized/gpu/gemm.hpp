@@ -19,23 +19,14 @@ void multiply_weights_tiled(const site<Unit>& at, const weight_product<T, C, Wei
   constexpr index_t least = weight_thresholds::least_split_depth / Tiling::depth;
   const tile_schedule plan = schedule_tiles(tiles, max<index_t>(ceil_div<index_t>(p.k, Tiling::depth), 1),
                                             at.facts.processors, Tiling::teams, {least, least / 2});
-  const scratch<float> parts(at, plan.cut * plan.splits() * Tiling::rows * Tiling::cols);
-  const zeroed_words counters(at, plan.cut * plan.splits());
-  const batch_tasks<float> tasks{parts.data(),
-                                 counters.data(),
-                                 plan.long_steps * Tiling::depth,
-                                 plan.short_steps * Tiling::depth,
-                                 static_cast<unsigned>(tiles),
-                                 static_cast<unsigned>(plan.whole),
-                                 static_cast<unsigned>(plan.cut),
-                                 static_cast<int>(plan.splits()),
-                                 static_cast<int>(plan.long_splits)};
+  const task_space<Tiling, float> space(at, plan, tiles);
+  const batch_tasks<float>& tasks = space.tasks();
   if constexpr (Isa == isa_wgmma) {
     const tensor_maps maps(at.operation, at.where, gpu::map_weight_operands<Tiling>(problem));
     const auto count = static_cast<unsigned>(plan.tasks());
     const unsigned teams = min(count, static_cast<unsigned>(at.facts.processors));
     gpu::launch(at, teams,
-                hopper_quantized<Tiling, Weights, C, Epilogue>{problem, maps.data(), tasks, count, teams, epilogue});
+                hopper_quantized<Tiling, Weights, C, Epilogue>{problem, maps.data(), {tasks, count, teams}, epilogue});
   } else {
     using tiled = quantized_tiles<Isa, Tiling, Weights, C, Epilogue>;
     using stage = typename tiled::stage;

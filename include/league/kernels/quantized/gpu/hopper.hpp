@@ -28,9 +28,7 @@ struct hopper_quantized {
 
   weight_product<T, C, Weights> problem;
   const tensor_map* maps;  // of x and of the codes
-  batch_tasks<float> tasks;
-  unsigned task_count;
-  unsigned teams;
+  persistent_tasks<float> tasks;
   Epilogue epilogue;
 
   void operator()(team t, shared& s) const { run(t, s); }
@@ -46,7 +44,7 @@ struct hopper_quantized {
     int end = 0;
     int part = 0;  // of the step: its codes, and then x
 
-    bool has_next() const { return task < kernel->task_count; }
+    bool has_next() const { return task < kernel->tasks.count; }
     static int next_bytes() { return bytes_of<stage>; }
 
     template <class Team>
@@ -60,7 +58,7 @@ struct hopper_quantized {
       if (++part <= products::x_stages) return;
       part = 0;
       if (++step < end) return;
-      task = kernel->after(task);
+      task = kernel->tasks.after(task);
       locate(t);
     }
 
@@ -80,20 +78,13 @@ struct hopper_quantized {
     steps.locate(t);
     local<tma_pipeline<Team, stage, Tiling::stages, threads, source>> ring{t, s.ring, s.signals, steps};
     LEAGUE_NO_UNROLL
-    for (auto task = static_cast<unsigned>(t.index()); task < task_count; task = after(task)) {
+    for (auto task = static_cast<unsigned>(t.index()); task < tasks.count; task = tasks.after(task)) {
       const tile_task<T, C>& mine = task_of(t, task);
       local<typename products::sums> sums = products::multiply(
           t, ring, problem.w, mine.col, static_cast<int>(tasks.first_depth(mine.leaf)), steps_of(mine));
-      write(t.afresh(), s.rows, sums, task);
+      write_by_warps<result>(t.afresh(), s.rows, sums, task_of(t, task), epilogue, tasks.parts);
       if (task >= tasks.whole) result::add_splits(t.afresh(), s.rows, s.is_last, task_of(t, task), epilogue, tasks);
     }
-  }
-
-  // A team has a tile of each whole wave, and then one long split or some short ones.
-  unsigned after(unsigned task) const {
-    if (task < tasks.whole) return task + teams;
-    const unsigned long_tasks = tasks.cut * static_cast<unsigned>(tasks.long_splits);
-    return task - tasks.whole < long_tasks ? task_count : task + teams - long_tasks;
   }
 
   template <class Team>
@@ -103,21 +94,6 @@ struct hopper_quantized {
 
   int steps_of(const tile_task<T, C>& task) const {
     return tiles_in<Tiling::depth>(tasks.depth_of(task.leaf, problem.shape.k));
-  }
-
-  template <class Team>
-  void write(Team t, staging& rows, const typename products::sums& sums, unsigned task) const {
-    local<tile_task<T, C>> mine = task_of(t, task);
-    const int col = uniform_warp(t) * staging::cols;
-    LEAGUE_NO_UNROLL
-    for (int pass = 0; pass < staging::passes; ++pass) {
-      const int row = pass * staging::slots;
-      if (mine.row + row >= mine.p.m || mine.col + col >= mine.p.n) continue;
-      t.sync_warp();
-      rows.write(t.thread(), pass, sums);
-      t.sync_warp();
-      result::write(t, rows, pass, mine, epilogue, tasks.parts, mine.leaf, {row + staging::slots, col + staging::cols});
-    }
   }
 };
 
