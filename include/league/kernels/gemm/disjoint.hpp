@@ -58,11 +58,12 @@ inline std::optional<collision> compare_pairs(const placed_matrix* first, const 
 }
 
 // An output's own runs are known to be disjoint.
-inline std::optional<collision> sweep_runs(const placed_matrix* first, const placed_matrix* last) {
+template <class Matrix>
+std::optional<collision> sweep_runs(const Matrix* first, const Matrix* last) {
   struct run {
     std::uintptr_t begin;
     std::uintptr_t end;
-    const placed_matrix* matrix;
+    const Matrix* matrix;
   };
   std::vector<run> runs;
   for (const placed_matrix* m = first; m != last; ++m) {
@@ -84,12 +85,14 @@ inline std::optional<collision> sweep_runs(const placed_matrix* first, const pla
   return std::nullopt;
 }
 
-// Matrices whose address ranges chain together are compared in pairs, or run by run if that is less work.
-inline void check_disjoint(const char* operation, const char* item, std::vector<placed_matrix>& all) {
+// Matrices whose address ranges chain together are compared in pairs, or run by run if that is less work. Matrix is
+// placed_matrix: as templates, these sorts are compiled only by the programs that need them.
+template <class Matrix>
+void check_disjoint(const char* operation, const char* item, std::vector<Matrix>& all) {
   const auto begins_first = [](const placed_matrix& a, const placed_matrix& b) { return a.begin < b.begin; };
   if (!std::is_sorted(all.begin(), all.end(), begins_first)) std::sort(all.begin(), all.end(), begins_first);
-  const placed_matrix* const stop = all.data() + all.size();
-  for (const placed_matrix *first = all.data(), *last = first; first != stop; first = last) {
+  const Matrix* const stop = all.data() + all.size();
+  for (const Matrix *first = all.data(), *last = first; first != stop; first = last) {
     bool has_output = false;
     index_t runs = 0;
     for (std::uintptr_t end = first->end; last != stop && last->begin < end; ++last) {

@@ -104,8 +104,9 @@ struct lower_closest {
 LEAGUE_END_INLINE
 
 // `count` distinct numbers below n, in rising order, by Floyd's algorithm.
-inline std::vector<index_t> draw_distinct(random_draws draws, index_t n, index_t count) {
-  std::set<index_t> chosen;
+template <class Index>
+std::vector<Index> draw_distinct(random_draws draws, Index n, Index count) {
+  std::set<Index> chosen;
   for (index_t last = n - count; last < n; ++last) {
     if (!chosen.insert(static_cast<index_t>(draws.word(last) % static_cast<std::uint64_t>(last + 1))).second) {
       chosen.insert(last);
