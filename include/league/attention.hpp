@@ -4,6 +4,10 @@
 // are in float, or double for double. k and v may have fewer heads than q: consecutive query heads then share one. v
 // and out may have another dim than q and k, and each is at most 256. An output shares no element with another
 // argument.
+//
+// q, and k with v, may instead be packed(tokens, offsets): sequences of different lengths without padding. out, d_out,
+// v and the gradients are then (tokens, heads, dim) too, and need not repeat the offsets. In the forward pass k or v
+// may be paged(pool, page_table). A bad offset, length or page throws, and the outputs may then be partly written.
 #pragma once
 
 #include <league/copy.hpp>
@@ -21,19 +25,19 @@ namespace league {
 // function(score, batch, head, row, column) returns what takes a scaled score's place, before the mask is added. A
 // score of -1e30 or less hides its key, as does a term of -1e8 or less in the mask.
 template <class Q, class K, class V, class Out, class Unit = detail::this_unit,
-          detail::if_any_operand<Q, K, V, Out> = 0>
+          detail::if_attention_operands<Q, K, V, Out> = 0>
 void attention(Q&& q, K&& k, V&& v, Out&& out, const attention_options& options = {}) {
   detail::run_attention<Unit>(q, k, v, out, options);
 }
 
 template <class Q, class K, class V, class Out, class More, class Unit = detail::this_unit,
-          detail::if_any_operand<Q, K, V, Out> = 0, detail::if_not<More, attention_options> = 0>
+          detail::if_attention_operands<Q, K, V, Out> = 0, detail::if_not<More, attention_options> = 0>
 void attention(Q&& q, K&& k, V&& v, Out&& out, More&& mask_or_function, const attention_options& options = {}) {
   detail::run_attention<Unit>(q, k, v, out, options, mask_or_function);
 }
 
 template <class Q, class K, class V, class Out, class Mask, class F, class Unit = detail::this_unit,
-          detail::if_any_operand<Q, K, V, Out> = 0, detail::if_not<F, attention_options> = 0>
+          detail::if_attention_operands<Q, K, V, Out> = 0, detail::if_not<F, attention_options> = 0>
 void attention(Q&& q, K&& k, V&& v, Out&& out, Mask&& mask, F&& function, const attention_options& options = {}) {
   detail::run_attention<Unit>(q, k, v, out, options, mask, function);
 }
@@ -42,28 +46,28 @@ void attention(Q&& q, K&& k, V&& v, Out&& out, Mask&& mask, F&& function, const 
 // arguments are those of the attention call that wrote `out` and options.log_sum_exp. A score function is followed by
 // its derivative by the score, which takes the same arguments. The same call gives the same bits every time.
 template <class Q, class K, class V, class Out, class DOut, class DQ, class DK, class DV,
-          class Unit = detail::this_unit, detail::if_any_operand<Q, K, V, Out> = 0>
+          class Unit = detail::this_unit, detail::if_attention_operands<Q, K, V, Out> = 0>
 void attention_backward(Q&& q, K&& k, V&& v, Out&& out, DOut&& d_out, DQ&& dq, DK&& dk, DV&& dv,
                         const attention_options& options) {
   detail::run_attention_backward<Unit>(q, k, v, out, d_out, dq, dk, dv, options);
 }
 
 template <class Q, class K, class V, class Out, class DOut, class DQ, class DK, class DV, class Mask,
-          class Unit = detail::this_unit, detail::if_any_operand<Q, K, V, Out> = 0>
+          class Unit = detail::this_unit, detail::if_attention_operands<Q, K, V, Out> = 0>
 void attention_backward(Q&& q, K&& k, V&& v, Out&& out, DOut&& d_out, DQ&& dq, DK&& dk, DV&& dv, Mask&& mask,
                         const attention_options& options) {
   detail::run_attention_backward<Unit>(q, k, v, out, d_out, dq, dk, dv, options, mask);
 }
 
 template <class Q, class K, class V, class Out, class DOut, class DQ, class DK, class DV, class F, class DF,
-          class Unit = detail::this_unit, detail::if_any_operand<Q, K, V, Out> = 0>
+          class Unit = detail::this_unit, detail::if_attention_operands<Q, K, V, Out> = 0>
 void attention_backward(Q&& q, K&& k, V&& v, Out&& out, DOut&& d_out, DQ&& dq, DK&& dk, DV&& dv, F&& function,
                         DF&& derivative, const attention_options& options) {
   detail::run_attention_backward<Unit>(q, k, v, out, d_out, dq, dk, dv, options, function, derivative);
 }
 
 template <class Q, class K, class V, class Out, class DOut, class DQ, class DK, class DV, class Mask, class F, class DF,
-          class Unit = detail::this_unit, detail::if_any_operand<Q, K, V, Out> = 0>
+          class Unit = detail::this_unit, detail::if_attention_operands<Q, K, V, Out> = 0>
 void attention_backward(Q&& q, K&& k, V&& v, Out&& out, DOut&& d_out, DQ&& dq, DK&& dk, DV&& dv, Mask&& mask,
                         F&& function, DF&& derivative, const attention_options& options) {
   detail::run_attention_backward<Unit>(q, k, v, out, d_out, dq, dk, dv, options, mask, function, derivative);

@@ -1,5 +1,6 @@
 #include <league/attention.hpp>
 
+#include "support/attention_error.hpp"
 #include "support/line.hpp"
 #include "support/operand.hpp"
 #include "support/plain_attention.hpp"
@@ -10,18 +11,6 @@ namespace {
 using lengths_view = decltype(attention_options::key_lengths);
 static_assert(std::is_assignable_v<lengths_view&, tensor<std::int32_t, 1>&>);
 static_assert(!std::is_assignable_v<lengths_view&, tensor<std::int32_t, 1>>, "it would outlive a temporary");
-
-template <class T>
-numbers widened(const std::vector<T>& elements) {
-  return generate(static_cast<index_t>(elements.size()), [&](index_t i) { return widen(elements[i]).re; });
-}
-
-// The root of the sum of squares. A NaN makes it NaN.
-long double error_of(const numbers& got, const numbers& want) {
-  long double sum = 0;
-  for (std::size_t i = 0; i < want.size(); ++i) sum += got[i] == want[i] ? 0 : (got[i] - want[i]) * (got[i] - want[i]);
-  return std::sqrt(sum);
-}
 
 struct setting {
   attention_size size;
@@ -87,9 +76,9 @@ class experiment {
     attention(there(q_), there(k_), there(v_), there(out_), more..., s_.options);
     want_ = plain_attention<long double>(definition).results();
     plain_ = plain_attention<T>(definition).results();
-    require_error("out", read(out_), want_.out, plain_.out, 2);
-    require_error("log_sum_exp", widened(log_sum_exp_.result()), want_.log_sum_exp, plain_.log_sum_exp, 2,
-                  unit_roundoff<sum>());
+    require_error<T>("out", read(out_), want_.out, plain_.out, 2);
+    require_error<T>("log_sum_exp", widened(log_sum_exp_.result()), want_.log_sum_exp, plain_.log_sum_exp, 2,
+                     unit_roundoff<sum>());
   }
 
   // The weights come from a rounded log-sum-exp and `out`, which plain attention does not need.
@@ -102,9 +91,9 @@ class experiment {
       return attention_results{{}, {}, read(dq_), read(dk_), read(dv_)};
     };
     const attention_results got = run();
-    require_error("dq", got.dq, want_.dq, plain_.dq, 3);
-    require_error("dk", got.dk, want_.dk, plain_.dk, 3);
-    require_error("dv", got.dv, want_.dv, plain_.dv, 3);
+    require_error<T>("dq", got.dq, want_.dq, plain_.dq, 3);
+    require_error<T>("dk", got.dk, want_.dk, plain_.dk, 3);
+    require_error<T>("dv", got.dv, want_.dv, plain_.dv, 3);
     if (n_.heads == n_.key_heads) return;
     const attention_results again = run();
     const bool repeats = again.dq == got.dq && again.dk == got.dk && again.dv == got.dv;
@@ -182,16 +171,6 @@ class experiment {
     const auto shape = x.there().extents();
     return widened(to_vector(
         permuted(view_of(device::host(), stored.data(), shape[0], shape[1], shape[2], shape[3]), 0, 2, 1, 3)));
-  }
-
-  // Where plain attention is exact by luck, one rounding of the result counts as its error.
-  static void require_error(const char* name, const numbers& got, const numbers& want, const numbers& plain, int times,
-                            long double roundoff = unit_roundoff<T>()) {
-    long double squares = 0;
-    for (const long double x : want) squares += std::isfinite(x) ? x * x : 0;
-    const long double allowed = times * std::max(error_of(plain, want), roundoff / 2 * std::sqrt(squares));
-    CAPTURE(name);
-    REQUIRE(error_of(got, want) <= allowed);
   }
 
   setting s_;

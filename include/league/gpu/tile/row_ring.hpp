@@ -42,6 +42,11 @@ struct row_source {
   const T* first;
   index_t stride;
   int cols;
+
+  template <class Team>
+  const T* row(Team t, int number) const {
+    return t.global(first) + number * stride;
+  }
 };
 
 // With asynchronous copies there are two stages. Otherwise there is one, and the next pair waits in registers.
@@ -60,6 +65,7 @@ class row_ring {
   static constexpr int row_chunks = Tile::cols / per_chunk<T>;
   static constexpr int sweep_rows = Threads / row_chunks;
   static constexpr int sweeps = Tile::rows / sweep_rows;
+  static constexpr int warp_rows = max(1, Team::lanes / row_chunks);  // of one sweep
   static_assert(sweep_rows >= 1 && sweeps >= 1, "league: each thread copies whole chunks, and keeps its column");
 
  public:
@@ -69,6 +75,27 @@ class row_ring {
   void request(Team t, const row_source<T>& a, const row_source<T>& b, int rows) {
     fetch(t, 0, a, rows);
     fetch(t, 1, b, rows);
+    if constexpr (copies_asynchronously<arch>) arch::commit_copies();
+  }
+
+  // For rows that lie anywhere. A warp copies so many rows of the pair, and each of its first lanes brings the address
+  // of one: of this row, of the pair's first or second tile.
+  static constexpr int gathered_rows = 2 * sweeps * warp_rows;
+  static int gathered_tile(Team t) { return t.lane() / (sweeps * warp_rows) % 2; }
+  static int gathered_row(Team t) {
+    return t.lane() / warp_rows % sweeps * sweep_rows + t.warp() * Team::lanes / row_chunks + t.lane() % warp_rows;
+  }
+
+  void gather(Team t, const T* mine, int a_cols, int b_cols, int rows) {
+    static_assert(gathered_rows <= Team::lanes, "league: a lane brings one row's address");
+    const int col = t.thread() % row_chunks * per_chunk<T>;
+    const int left = rows - t.thread() / row_chunks;
+    LEAGUE_UNROLL
+    for (int i = 0; i < 2 * sweeps; ++i) {
+      const auto address = t.shuffle(reinterpret_cast<std::uintptr_t>(mine), i * warp_rows + t.lane() / row_chunks);
+      copy(t, i / sweeps, i % sweeps, t.global(reinterpret_cast<const T*>(address)) + col,
+           col < (i < sweeps ? a_cols : b_cols) && i % sweeps * sweep_rows < left);
+    }
     if constexpr (copies_asynchronously<arch>) arch::commit_copies();
   }
 
@@ -118,15 +145,16 @@ class row_ring {
     const int left = col < source.cols ? rows - row : 0;
     const T* from = t.global(source.first) + row * source.stride + col;
     LEAGUE_UNROLL
-    for (int sweep = 0; sweep < sweeps; ++sweep, from += sweep_rows * source.stride) {
-      if constexpr (copies_asynchronously<arch>) {
-        arch::template copy_async<chunk_bytes>(target(t, stages_->tiles[side_][which], sweep), from,
-                                               sweep * sweep_rows < left);
-      } else {
-        held_[which * sweeps + sweep] = {};
-        if (sweep * sweep_rows < left)
-          held_[which * sweeps + sweep] = load<4>(reinterpret_cast<const std::uint32_t*>(from));
-      }
+    for (int sweep = 0; sweep < sweeps; ++sweep, from += sweep_rows * source.stride)
+      copy(t, which, sweep, from, sweep * sweep_rows < left);
+  }
+
+  void copy([[maybe_unused]] Team t, int which, int sweep, const T* from, bool exists) {
+    if constexpr (copies_asynchronously<arch>) {
+      arch::template copy_async<chunk_bytes>(target(t, stages_->tiles[side_][which], sweep), from, exists);
+    } else {
+      held_[which * sweeps + sweep] = {};
+      if (exists) held_[which * sweeps + sweep] = load<4>(reinterpret_cast<const std::uint32_t*>(from));
     }
   }
 

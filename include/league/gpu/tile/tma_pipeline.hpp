@@ -26,10 +26,16 @@ struct ring_signals {
   std::uint64_t empty[Stages];
 };
 
+template <class Source, class = void>
+inline constexpr bool is_requested_by_warp = false;
+
+template <class Source>
+inline constexpr bool is_requested_by_warp<Source, std::enable_if_t<Source::is_requested_by_warp>> = true;
+
 // A Source knows what the team reads, in order. Only the producer's copy of it advances. It has:
 //   maps                            its two tensor maps
 //   has_next(), next_bytes()
-//   request(team, stage, signal)    starts the copies of the next stage, by one thread
+//   request(team, stage, signal)    starts the copies of the next stage, by one thread unless it is_requested_by_warp
 //   advance(team)
 //
 // The team must acquire every stage of the source before it ends, or a copy would land in another team's memory.
@@ -83,8 +89,9 @@ class tma_pipeline {
   void fill(Team t, int stage) {
     if (arch::is_elected()) {
       arch::arrive_expecting(signals_->full + stage, source_.next_bytes());
-      source_.request(t, ring_[stage], signals_->full + stage);
+      if constexpr (!is_requested_by_warp<Source>) source_.request(t, ring_[stage], signals_->full + stage);
     }
+    if constexpr (is_requested_by_warp<Source>) source_.request(t, ring_[stage], signals_->full + stage);
     t.sync_warp();
     source_.advance(t);
   }

@@ -114,7 +114,7 @@ struct attention_call {
   std::array<index_t, 4> scores;
 
   attention_call(const char* operation, const view<const T, 4>& q, const view<const T, 4>& k, const view<const T, 4>& v,
-                 const view<const T, 4>& out, const attention_options& options)
+                 const view<const T, 4>& out, const attention_options& options, bool is_packed = false)
       : shape(detail::shape_of_attention(operation, q, k, v, out)),
         scale(static_cast<sum>(options.scale ? *options.scale : 1 / std::sqrt(static_cast<double>(shape.dim)))),
         log_sum_exp(std::get<view<sum, 3>>(options.log_sum_exp.views_)),
@@ -129,8 +129,12 @@ struct attention_call {
     shape.right =
         reach(operation, "window_right", options.window_right, options.causal == causal_mask::none ? shape.right : 0);
     shape.ends_align = options.causal == causal_mask::bottom_right;
-    if (options.log_sum_exp && log_sum_exp.extents() != std::array{scores[0], scores[1], scores[2]})
-      detail::fail_shapes(operation, "q", q, "log_sum_exp", log_sum_exp);
+    if (!options.log_sum_exp) return;
+    const bool fits = log_sum_exp.extents() == std::array{scores[0], scores[1], scores[2]};
+    if (is_packed && !(fits && options.log_sum_exp.is_packed_))
+      fail(operation, ": q is packed, so log_sum_exp must be (tokens, heads), which is ", scores[2], "x", scores[1]);
+    if (options.log_sum_exp.is_packed_ != is_packed) fail(operation, ": log_sum_exp must be (batch, heads, queries)");
+    if (!fits) detail::fail_shapes(operation, "q", q, "log_sum_exp", log_sum_exp);
   }
 
   static int reach(const char* operation, const char* name, std::optional<index_t> window, int most) {

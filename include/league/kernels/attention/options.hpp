@@ -17,7 +17,8 @@ template <class T>
 struct attention_call;
 }  // namespace detail
 
-// A tensor or view of (batch, heads, queries), of float or, for attention in double, of double. Or nothing.
+// A tensor or view of (batch, heads, queries), or of (tokens, heads) for packed queries. It holds float or, for
+// attention in double, double. Or nothing.
 class row_statistics {
  public:
   row_statistics() = default;
@@ -25,12 +26,18 @@ class row_statistics {
   template <class V, detail::if_any_operand<V> = 0>
   row_statistics(V&& v)
       : bytes_(sizeof(detail::value_of<V>)),
-        is_const_(std::is_const_v<typename detail::stored_view_t<V>::element_type>) {
+        is_const_(std::is_const_v<typename detail::stored_view_t<V>::element_type>),
+        is_packed_(detail::rank_of<V> == 2) {
     static_assert(!detail::is_temporary_owner<V>,
                   "league: log_sum_exp keeps a view, which would outlive a temporary tensor");
     using T = detail::value_of<V>;
     const auto given = detail::stored_view(v);
-    std::get<view<T, 3>>(views_) = detail::rebased(given, given.where(), const_cast<T*>(given.data()));
+    const auto writable = detail::rebased(given, given.where(), const_cast<T*>(given.data()));
+    if constexpr (detail::rank_of<V> == 2) {
+      std::get<view<T, 3>>(views_) = detail::as_batch<3>(transposed(writable));
+    } else {
+      std::get<view<T, 3>>(views_) = writable;
+    }
   }
 
   explicit operator bool() const { return bytes_ != 0; }
@@ -42,6 +49,7 @@ class row_statistics {
   std::pair<view<float, 3>, view<double, 3>> views_;
   std::size_t bytes_ = 0;
   bool is_const_ = false;
+  bool is_packed_ = false;
 };
 
 struct attention_options {

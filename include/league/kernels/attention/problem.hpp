@@ -47,6 +47,10 @@ struct attention_shape {
   bool ends_align;                  // the last query's diagonal is the last key, and not the first's the first
   const std::int32_t* key_lengths;  // for each batch item, from 0 to `keys`; or null. Later keys must not be read.
 
+  attention_shape with_queries(int count) const {
+    return {batches, key_heads, group, count, keys, dim, value_dim, left, right, ends_align, key_lengths};
+  }
+
   // The keys that each query sees, where there are `length`.
   band keys_seen(int length) const {
     const int shift = ends_align ? length - queries : 0;

@@ -34,10 +34,10 @@ struct backward_plan {
   int rounds;
   int tasks;  // of one key head in one round
 
-  explicit backward_plan(const attention_shape& shape)
+  explicit backward_plan(const attention_shape& shape, int all_tasks = cpu_attention_tuning::wanted_tasks)
       : lines(index_t{shape.batches} * shape.key_heads), rows(shape.group * shape.queries), keys(shape.keys) {
     using namespace cpu_attention_tuning;
-    const auto most_chunks = [wanted = static_cast<int>(ceil_div<index_t>(wanted_tasks, lines))](const axis& of) {
+    const auto most_chunks = [wanted = static_cast<int>(ceil_div<index_t>(all_tasks, lines))](const axis& of) {
       return max(1, min(of.blocks / least_chunk_blocks, wanted));
     };
     axis& shorter = rows.length < keys.length ? rows : keys;
@@ -94,19 +94,21 @@ struct backward_pass {
   [[gnu::noinline]] void run(team t) const {
     arena mine{now.work + t.thread * now.work_bytes};
     const gradient_square<Sum> square(mine, in.shape);
-    for (index_t task = t.thread; task < now.lines * now.plan.tasks; task = t.next_task()) {
-      const index_t line = task / now.plan.tasks;
-      const auto part = static_cast<int>(task % now.plan.tasks);
-      const key_head of(in.shape, now.first_line + line);
-      arena there{now.sums + line * now.sums_bytes};
-      const head_gradients<Sum> sums(there, in.shape, now.plan);
-      if (now.round < 0) {
-        prepare(square, of, part, sums);
-      } else if (now.round < now.plan.rounds) {
-        add_chunks(square, of, part, sums);
-      } else {
-        finish(of, part, sums);
-      }
+    for (index_t task = t.thread; task < now.lines * now.plan.tasks; task = t.next_task()) run_task(square, task);
+  }
+
+  void run_task(const gradient_square<Sum>& square, index_t task) const {
+    const index_t line = task / now.plan.tasks;
+    const auto part = static_cast<int>(task % now.plan.tasks);
+    const key_head of(in.shape, now.first_line + line);
+    arena there{now.sums + line * now.sums_bytes};
+    const head_gradients<Sum> sums(there, in.shape, now.plan);
+    if (now.round < 0) {
+      prepare(square, of, part, sums);
+    } else if (now.round < now.plan.rounds) {
+      add_chunks(square, of, part, sums);
+    } else {
+      finish(of, part, sums);
     }
   }
 

@@ -66,9 +66,9 @@ class keys_in_lanes {
     in.copy_queries(in.q, of, rows, in.shape.dim, queries_);
     set_all(to.sums, rows.count() * to.stride, Sum{0});
     to.clear(rows.count());
-    for (int b = 0; !keys.block(b, key_block).empty(); ++b) {
-      const run_of block = keys.block(b, key_block);
-      lookahead ahead = in.look_ahead(of, keys.block(b + 1, key_block));
+    for (run_of next = first_block(in, keys); !next.empty();) {
+      const run_of block = std::exchange(next, first_block(in, {next.end, keys.end}));
+      lookahead ahead = in.look_ahead(of, next);
       score_in_lanes(queries_, rows.count(), readable(in, in.k, of, block, in.shape.dim), in.scale, scores_, key_block,
                      ahead);
       const score_block<Sum> scores{rows, block, key_block, 1, scores_, nullptr};
@@ -86,17 +86,24 @@ class keys_in_lanes {
   }
 
  private:
-  strided_block<const Sum> readable(const attention_inputs<Sum>& in, const head_rows<const char>& from,
-                                    const key_head& of, run_of keys, int cols) const {
-    if (in.element_size == sizeof(Sum)) {
-      return {reinterpret_cast<const Sum*>(of.key_row(from, keys.first)), from.row_stride / index_t{sizeof(Sum)}, 1,
+  // It ends with its page, so that it can be read in place.
+  static run_of first_block(const attention_inputs<Sum>& in, run_of keys) {
+    const run_of block = keys.block(0, key_block);
+    if (min(in.k.pages.page_size, in.v.pages.page_size) < cpu_attention_tuning::least_streamed_page) return block;
+    return in.v.in_one_page(in.k.in_one_page(block));
+  }
+
+  strided_block<const Sum> readable(const attention_inputs<Sum>& in, const key_rows& from, const key_head& of,
+                                    run_of keys, int cols) const {
+    if (in.element_size == sizeof(Sum) && from.in_one_page(keys).end == keys.end) {
+      return {reinterpret_cast<const Sum*>(from.row(of, keys.first)), from.row_stride / index_t{sizeof(Sum)}, 1,
               keys.count(), cols};
     }
     return copied(in, from, of, keys, cols);
   }
 
-  strided_block<const Sum> copied(const attention_inputs<Sum>& in, const head_rows<const char>& from,
-                                  const key_head& of, run_of keys, int cols) const {
+  strided_block<const Sum> copied(const attention_inputs<Sum>& in, const key_rows& from, const key_head& of,
+                                  run_of keys, int cols) const {
     in.copy_keys(from, of, keys, cols, widened_);
     return {widened_, padded_row<Sum>(cols), 1, keys.count(), cols};
   }

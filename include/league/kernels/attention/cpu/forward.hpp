@@ -19,17 +19,17 @@ struct forward_plan {
   int blocks;
   int splits;
 
-  explicit forward_plan(const attention_shape& shape)
+  explicit forward_plan(const attention_shape& shape, int wanted = cpu_attention_tuning::wanted_tasks)
       : lines(index_t{shape.batches} * shape.key_heads),
         rows(shape.group * shape.queries),
         has_few_rows(cpu::has_few_rows<Sum>(shape)) {
     using namespace cpu_attention_tuning;
     const index_t cached = row_block_bytes / ((shape.dim + shape.value_dim) * sizeof(Sum));
-    const auto most = static_cast<int>(max<index_t>(min(cached, lines * rows / wanted_tasks), least_row_block));
+    const auto most = static_cast<int>(max<index_t>(min(cached, lines * rows / wanted), least_row_block));
     block_rows = has_few_rows ? rows : round_up(ceil_div(rows, ceil_div(rows, most)), tile_cols<Sum>);
     blocks = ceil_div(rows, block_rows);
     seen = min(shape.keys, shape.left + shape.right + block_rows);
-    splits = max(1, min(static_cast<int>(wanted_tasks / (lines * blocks)), seen / least_split_keys));
+    splits = max(1, min(static_cast<int>(wanted / (lines * blocks)), seen / least_split_keys));
   }
 
   index_t tasks() const { return lines * blocks * splits; }
@@ -53,27 +53,32 @@ struct forward_pass {
   forward_plan<Sum> plan;
   char* work;     // for each thread
   char* results;  // for each thread, or for each task if keys are split
+  index_t first_line = 0;
 
   [[gnu::noinline]] void run(team t) const {
-    arena mine{work + t.thread * plan.work_bytes(in.shape)};
-    for (index_t task = t.thread; task < plan.tasks(); task = t.next_task()) {
-      const auto [of, rows] = place_of(task / plan.splits);
-      const run_of keys = split_of(of.seen_by_any(rows), static_cast<int>(task % plan.splits));
-      const softmax_rows<Sum> result = result_in(plan.splits > 1 ? task : t.thread);
-      mine.used = 0;
-      plan.has_few_rows ? keys_in_lanes<Sum>(mine, in.shape, plan.block_rows).attend(in, of, rows, keys, result)
-                        : rows_in_lanes<Sum>(mine, in.shape, plan.block_rows).attend(in, of, rows, keys, result);
-      if (plan.splits == 1) finish(of, rows, result);
-    }
+    const arena mine{work + t.thread * plan.work_bytes(in.shape)};
+    for (index_t task = t.thread; task < plan.tasks(); task = t.next_task())
+      attend(task, mine, plan.splits > 1 ? task : t.thread);
     if (plan.splits == 1) return;
     t.barrier();
     const range share = t.share(plan.lines * plan.blocks);
-    for (index_t block = share.first; block < share.last; ++block) {
-      const auto [of, rows] = place_of(block);
-      const softmax_rows<Sum> all = result_in(block * plan.splits);
-      for (int split = 1; split < plan.splits; ++split) join(all, result_in(block * plan.splits + split), rows.count());
-      finish(of, rows, all);
-    }
+    for (index_t block = share.first; block < share.last; ++block) join_splits(block);
+  }
+
+  void attend(index_t task, arena mine, index_t slot) const {
+    const auto [of, rows] = place_of(task / plan.splits);
+    const run_of keys = split_of(of.seen_by_any(rows), static_cast<int>(task % plan.splits));
+    const softmax_rows<Sum> result = result_in(slot);
+    plan.has_few_rows ? keys_in_lanes<Sum>(mine, in.shape, plan.block_rows).attend(in, of, rows, keys, result)
+                      : rows_in_lanes<Sum>(mine, in.shape, plan.block_rows).attend(in, of, rows, keys, result);
+    if (plan.splits == 1) finish(of, rows, result);
+  }
+
+  void join_splits(index_t block) const {
+    const auto [of, rows] = place_of(block);
+    const softmax_rows<Sum> all = result_in(block * plan.splits);
+    for (int split = 1; split < plan.splits; ++split) join(all, result_in(block * plan.splits + split), rows.count());
+    finish(of, rows, all);
   }
 
   // Where later rows see more keys, they go first, so that the last tasks are short. Otherwise a key head's blocks are
@@ -81,7 +86,7 @@ struct forward_pass {
   std::pair<key_head, run_of> place_of(index_t number) const {
     const bool is_uneven = in.shape.right < in.shape.keys;
     const index_t block = is_uneven ? plan.blocks - 1 - number / plan.lines : number % plan.blocks;
-    return {key_head(in.shape, is_uneven ? number % plan.lines : number / plan.blocks),
+    return {key_head(in.shape, first_line + (is_uneven ? number % plan.lines : number / plan.blocks)),
             run_of{0, plan.rows}.block(static_cast<int>(block), plan.block_rows)};
   }
 

@@ -71,8 +71,8 @@ struct attention_inputs {
   attention_shape shape;
   Sum scale;
   head_rows<const char> q;
-  head_rows<const char> k;
-  head_rows<const char> v;
+  key_rows k;
+  key_rows v;
   int element_size;
   void (*widen)(const char* from, index_t stride, int rows, int cols, Sum* to, index_t to_stride);
   void (*narrow)(const Sum* from, int cols, char* to);
@@ -84,8 +84,8 @@ struct attention_inputs {
       : shape(p.shape),
         scale(p.scale),
         q(bytes_of(p.q)),
-        k(bytes_of(p.k)),
-        v(bytes_of(p.v)),
+        k{bytes_of(p.k)},
+        v{bytes_of(p.v)},
         element_size(sizeof(T)),
         widen(widen_rows<T>),
         narrow(narrow_row<T>),
@@ -102,15 +102,21 @@ struct attention_inputs {
       widen(of.query_row(from, row), from.row_stride, together, cols, to, stride);
   }
 
-  void copy_keys(const head_rows<const char>& from, const key_head& of, run_of keys, int cols, Sum* to) const {
-    widen(of.key_row(from, keys.first), from.row_stride, keys.count(), cols, to, padded_row<Sum>(cols));
+  [[gnu::noinline]] void copy_keys(const key_rows& from, const key_head& of, run_of keys, int cols, Sum* to) const {
+    while (!keys.empty()) {
+      const int count = from.in_one_page(keys).count();
+      widen(from.row(of, keys.first), from.row_stride, count, cols, to, padded_row<Sum>(cols));
+      to += count * padded_row<Sum>(cols);
+      keys.first += count;
+    }
   }
 
-  lookahead look_ahead(const key_head& of, run_of keys) const {
-    const int first = keys.empty() ? 0 : keys.first;
-    return {{of.key_row(k, first), k.row_stride, shape.dim * element_size},
-            {of.key_row(v, first), v.row_stride, shape.value_dim * element_size},
-            keys.count()};
+  // As far as the end of the first key's page.
+  [[gnu::noinline]] lookahead look_ahead(const key_head& of, run_of keys) const {
+    if (keys.empty()) return {{}, {}, 0};
+    return {{k.row(of, keys.first), k.row_stride, shape.dim * element_size},
+            {v.row(of, keys.first), v.row_stride, shape.value_dim * element_size},
+            v.in_one_page(k.in_one_page(keys)).count()};
   }
 
   bool may_hide(const key_head& of, run_of rows, run_of keys) const {

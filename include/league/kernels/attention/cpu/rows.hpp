@@ -8,7 +8,7 @@
 
 #include <league/core/series.hpp>
 #include <league/cpu/arena.hpp>
-#include <league/kernels/attention/problem.hpp>
+#include <league/kernels/attention/layout.hpp>
 
 namespace league::detail::cpu {
 inline namespace LEAGUE_SIMD {
@@ -65,6 +65,22 @@ auto bytes_of(const head_rows<T>& operand) {
   return head_rows<byte>{reinterpret_cast<byte*>(operand.data), operand.batch_stride * size, operand.head_stride * size,
                          operand.row_stride * size};
 }
+
+// Keys or values, which may be paged.
+struct key_rows : head_rows<const char> {
+  page_map pages = {};
+
+  const char* row(const key_head& of, int key) const {
+    if (pages.table == nullptr) return of.key_row(*this, key);
+    return at(pages.page_of(of.batch, key), of.number, key % pages.page_size);
+  }
+
+  // Those of `keys` that are in the first one's page.
+  run_of in_one_page(run_of keys) const {
+    if (pages.table == nullptr) return keys;
+    return {keys.first, min(keys.end, keys.first - keys.first % pages.page_size + pages.page_size)};
+  }
+};
 
 // The stride of a copy's rows: an odd number of cache lines, so that a column is spread over all the cache's sets.
 template <class Sum>

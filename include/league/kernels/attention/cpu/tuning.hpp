@@ -14,8 +14,9 @@ inline constexpr int least_row_block = 96;          // chosen: rows that pay for
 inline constexpr int least_split_keys = 512;        // chosen
 
 // Forward, with few rows to a key head.
-inline constexpr int streamed_keys = 32;  // measured
-inline constexpr int streamed_sums = 8;   // chosen: independent vector sums, for two multiply-adds a cycle
+inline constexpr int streamed_keys = 32;       // measured
+inline constexpr int least_streamed_page = 8;  // chosen: smaller pages are gathered into whole blocks
+inline constexpr int streamed_sums = 8;        // chosen: independent vector sums, for two multiply-adds a cycle
 
 // Backward.
 inline constexpr int square_side = 96;        // chosen: rows and keys of a block; whole tiles both ways on every target

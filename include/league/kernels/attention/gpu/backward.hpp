@@ -4,6 +4,7 @@
 #pragma once
 
 #include <league/kernels/attention/gpu/hidden.hpp>
+#include <league/kernels/attention/gpu/items.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -29,7 +30,7 @@ struct gradient_problem {
   Named adjust;
 };
 
-template <class Tiling, bool HoldsKeys, class Named>
+template <class Tiling, bool HoldsKeys, class Named, class Layout>
 struct gradient_kernel {
   using engine = typename Tiling::engine;
   using T = typename engine::element;
@@ -39,20 +40,26 @@ struct gradient_kernel {
   using scores = row_scores<engine, Tiling::step>;
   using sums = row_sums<engine, Tiling::part>;
   using totals = vec<query_totals<sum>, HoldsKeys ? scores::cols : engine::rows>;
-  using shared = attention_memory<Tiling, sums>;
+  using shared = attention_memory<Tiling, sums, typename blocks_for<Layout, HoldsKeys>::found>;
   static constexpr int threads = Tiling::threads;
   static constexpr unsigned runs_on = Tiling::runs_on;
   static constexpr int parts = Tiling::dim / Tiling::part;
   static constexpr bool adjusts = adjusts_scores<problem_of<Named>>;
 
   gradient_problem<T, Named> p;
-  head_blocks blocks;
+  blocks_for<Layout, HoldsKeys> blocks;
 
-  void operator()(team t, shared& s) const { differentiate(t, s); }
+  void operator()(team t, shared& s) const {
+    if constexpr (is_padded<Layout>) {
+      differentiate(t, s);
+    } else if (blocks.template find<Tiling>(t, p.shape, static_cast<int>(t.index() / parts), s)) {
+      differentiate(item_team<team_item>(t, &s), s);
+    }
+  }
 
   template <class Team>
   head_place place_of(Team t) const {
-    return blocks.locate<Tiling>(t, Team::arch::pinned(static_cast<int>(t.index() / parts)));
+    return blocks.template locate<Tiling>(t, Team::arch::pinned(static_cast<int>(t.index() / parts)));
   }
 
   // Keys past the sequence's length are not read.
@@ -63,7 +70,11 @@ struct gradient_kernel {
     return place;
   }
 
-  band band_of(int length) const { return HoldsKeys ? p.shape.queries_seeing(length) : p.shape.keys_seen(length); }
+  template <class Team>
+  band band_of(Team t, int length) const {
+    const attention_shape& shape = gpu::item_shape(t, p.shape);
+    return HoldsKeys ? shape.queries_seeing(length) : shape.keys_seen(length);
+  }
 
   template <class Team>
   void differentiate(Team t, shared& s) const {
@@ -78,7 +89,7 @@ struct gradient_kernel {
   template <class Team>
   void sum_gradients(Team t, shared& s, int length, sums& first_gradient, sums& second_gradient) const {
     const head_place& place = readable_place(t, length);
-    const seen_cols& seen = seen_cols::of<Tiling>(t, place, band_of(length));
+    const seen_cols& seen = seen_cols::of<Tiling>(t, place, band_of(t, length));
     const col_range cols = seen.by_team;
     const int first_head = HoldsKeys ? place.key_head * p.shape.group : place.key_head;
     const int end_head = cols.first < cols.end ? first_head + (HoldsKeys ? p.shape.group : 1) : first_head;
@@ -86,7 +97,7 @@ struct gradient_kernel {
 
     local<row_ring<Team, tile, threads>> ring{s.stages};
     if constexpr (HoldsKeys && adjusts) s.notes.clear(t);
-    if (first_head < end_head) request(t, ring, place.batch, first_head, cols.first, cols.end);
+    if (first_head < end_head) request(t, ring, place.streamed_start, first_head, cols.first, cols.end);
     const operand& dx = load_rows<engine, Tiling::dim>(t, p.held[1], place, p.shape.value_dim);
     local<totals> known{};
     if constexpr (!HoldsKeys) known = find_totals(t, place, dx);
@@ -101,11 +112,11 @@ struct gradient_kernel {
       const int next = wraps ? cols.first : first + tile::rows;
       // Found again where there are no registers to keep it in.
       const seen_cols& now =
-          Tiling::warps_skip ? seen : seen_cols::of<Tiling>(t, readable_place(t, length), band_of(length));
+          Tiling::warps_skip ? seen : seen_cols::of<Tiling>(t, readable_place(t, length), band_of(t, length));
       const bool may_hide = adjusts || now.is_team_edge(first, min(first + tile::rows, cols.end));
       const auto& arrived = ring.template arrive<0, HoldsKeys ? 1 : 0>(t.afresh(), may_hide);
       tile* const pair = arrived.pair;
-      if (next_head < end_head) request(t.afresh(), ring, place.batch, next_head, next, cols.end);
+      if (next_head < end_head) request(t.afresh(), ring, place.streamed_start, next_head, next, cols.end);
       has_cleared |= arrived.has_non_finite;
       LEAGUE_NO_UNROLL
       for (int at = 0; at < tile::rows; at += Tiling::step) {
@@ -139,27 +150,34 @@ struct gradient_kernel {
   void add_cleared(Team t, shared& s, int length, sums& dv) const {
     if constexpr (!adjusts) {
       const head_place& place = readable_place(t, length);
-      const seen_cols& seen = seen_cols::of<Tiling>(t, place, band_of(length));
+      const seen_cols& seen = seen_cols::of<Tiling>(t, place, band_of(t, length));
       const int part = static_cast<int>(t.index() % parts) * Tiling::part;
       s.notes.clear(t);
       LEAGUE_NO_UNROLL
       for (int head = place.key_head * p.shape.group; head < (place.key_head + 1) * p.shape.group; ++head) {
-        note_edges<Tiling>(t, place, band_of(length), seen.by_team, seen.by_whole_team,
-                           p.streamed[1].at(place.batch, head, 0) + part, p.streamed[1].row_stride,
-                           p.shape.value_dim - part, s.notes);
+        note_edges<Tiling>(t, place, band_of(t, length), seen.by_team, seen.by_whole_team,
+                           row_source<T>{p.streamed[1].at(place.streamed_start, head, 0) + part,
+                                         p.streamed[1].row_stride, p.shape.value_dim - part},
+                           s.notes);
       }
     }
     s.notes.add_to(t, dv);
   }
 
   template <class Team, class Ring>
-  void request(Team t, Ring& ring, int batch, int head, int first, int end) const {
-    ring.request(t, {p.streamed[0].at(batch, head, first), p.streamed[0].row_stride, p.shape.dim},
-                 {p.streamed[1].at(batch, head, first), p.streamed[1].row_stride, p.shape.value_dim}, end - first);
+  void request(Team t, Ring& ring, int start, int head, int first, int end) const {
+    ring.request(t, {p.streamed[0].at(start, head, first), p.streamed[0].row_stride, p.shape.dim},
+                 {p.streamed[1].at(start, head, first), p.streamed[1].row_stride, p.shape.value_dim}, end - first);
   }
 
-  query_totals<sum>* totals_of(int batch, int head) const {
-    return p.totals + (index_t{batch} * (p.shape.key_heads * p.shape.group) + head) * p.shape.queries;
+  template <class Team>
+  query_totals<sum>* totals_of([[maybe_unused]] Team t, [[maybe_unused]] int batch, int head) const {
+    const int heads = p.shape.key_heads * p.shape.group;
+    if constexpr (is_padded<Layout>) {
+      return p.totals + (index_t{batch} * heads + head) * p.shape.queries;
+    } else {
+      return p.totals + blocks.queries_before(t.found().item) * heads + index_t{head} * t.found().item.queries;
+    }
   }
 
   template <class Team>
@@ -179,18 +197,19 @@ struct gradient_kernel {
       }
       known.v[r] = {*t.global(place.in(p.log_sum_exp, row)), across_row<engine, engine::spread>(t, delta, plus{})};
       if (t.index() % parts == 0 && place.has(row) && leads_rows<engine>(t))
-        t.global(totals_of(place.batch, place.head(row)))[place.position(row)] = known.v[r];
+        t.global(totals_of(t, place.batch, place.head(row)))[place.position(row)] = known.v[r];
     }
     return known;
   }
 
   template <class Team>
   totals read_totals(Team t, int batch, int head, int first) const {
-    const query_totals<sum>* const row = t.global(totals_of(batch, head));
+    const query_totals<sum>* const row = t.global(totals_of(t, batch, head));
+    const int last = gpu::item_shape(t, p.shape).queries - 1;
     local<totals> known{};
     LEAGUE_UNROLL
     for (int c = 0; c < scores::cols; ++c) {
-      const auto& pair = load<2>(&row[min(first + engine::score_col(t.lane(), c), p.shape.queries - 1)].log_sum_exp);
+      const auto& pair = load<2>(&row[min(first + engine::score_col(t.lane(), c), last)].log_sum_exp);
       known.v[c] = {pair.v[0], pair.v[1]};
     }
     return known;
@@ -220,7 +239,7 @@ struct gradient_kernel {
   void weigh_edge(Team t, scores& weights, scores& d_scores, const totals& known, int head, int first,
                   int length) const {
     const head_place& place = readable_place(t, length);
-    const band visible = band_of(length);
+    const band visible = band_of(t, length);
     const int base = first + engine::score_col(t.lane(), 0);
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
@@ -272,28 +291,30 @@ struct gradient_kernel {
 
 LEAGUE_END_INLINE
 
-template <class Tiling, bool HoldsKeys, class Unit, class T, class Named>
-void launch_gradients(const site<Unit>& at, const gradient_problem<T, Named>& p) {
-  using kernel = gradient_kernel<Tiling, HoldsKeys, Named>;
+template <class Tiling, bool HoldsKeys, class Unit, class T, class Named, class Layout>
+void launch_gradients(const site<Unit>& at, const gradient_problem<T, Named>& p, const Layout& layout) {
+  using kernel = gradient_kernel<Tiling, HoldsKeys, Named, Layout>;
   const int positions = HoldsKeys ? p.shape.keys : p.shape.queries;
-  if (positions == 0) return;
-  const head_blocks blocks = gpu::blocks_of<Tiling>(at, p.shape, HoldsKeys ? 1 : p.shape.group, positions, !HoldsKeys);
+  if (positions == 0 || gpu::has_fault(layout)) return;
+  const auto blocks = gpu::blocks_of<Tiling, HoldsKeys>(at, p.shape, layout);
   gpu::launch(at, gpu::count_teams(at, p.shape, blocks, kernel::parts), kernel{p, blocks},
               kernel::shared::bytes_on(at.facts.instructions));
 }
 
-template <unsigned Isa, int Dim, class Unit, class T, class Adjust>
-void attend(const site<Unit>& at, const attention_backward_problem<T, Adjust>& p) {
+template <unsigned Isa, int Dim, class Unit, class T, class Adjust, class Layout>
+void attend(const site<Unit>& at, const attention_backward_problem<T, Adjust>& p, const Layout& layout) {
   using problem = gradient_problem<T, named_t<Unit, Adjust>>;
   const attention_shape& shape = p.shape;
   const scratch<query_totals<accumulator_t<T>>> totals(
-      at, index_t{shape.batches} * shape.key_heads * shape.group * shape.queries);
+      at, index_t{gpu::stored_batches<false>(shape, layout)} * shape.key_heads * shape.group * shape.queries);
   const head_rows<T> out{const_cast<T*>(p.out.data), p.out.batch_stride, p.out.head_stride, p.out.row_stride};
   const auto adjust = gpu::name_problem(at, p.adjust);
   gpu::launch_gradients<attention_tiling<Isa, T, Dim, attention_pass::queries, adjusts_scores<Adjust>>, false>(
-      at, problem{shape, p.scale, {p.q, p.d_out}, {p.k, p.v}, {p.dq, out}, p.log_sum_exp, totals.data(), adjust});
+      at, problem{shape, p.scale, {p.q, p.d_out}, {p.k, p.v}, {p.dq, out}, p.log_sum_exp, totals.data(), adjust},
+      layout);
   gpu::launch_gradients<attention_tiling<Isa, T, Dim, attention_pass::keys, adjusts_scores<Adjust>>, true>(
-      at, problem{shape, p.scale, {p.k, p.v}, {p.q, p.d_out}, {p.dk, p.dv}, p.log_sum_exp, totals.data(), adjust});
+      at, problem{shape, p.scale, {p.k, p.v}, {p.q, p.d_out}, {p.dk, p.dv}, p.log_sum_exp, totals.data(), adjust},
+      layout);
 }
 
 }  // namespace league::detail::gpu

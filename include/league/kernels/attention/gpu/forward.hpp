@@ -7,30 +7,37 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-template <class Tiling, class Named>
-struct attention_kernel : forward_rows<Tiling, Named> {
-  using rows_type = forward_rows<Tiling, Named>;
+template <class Tiling, class Named, class Layout>
+struct attention_kernel : forward_rows<Tiling, Named, Layout> {
+  using rows_type = forward_rows<Tiling, Named, Layout>;
   using engine = typename Tiling::engine;
   using tile = typename Tiling::tile;
-  using shared = attention_memory<Tiling, typename rows_type::sums>;
+  using shared = attention_memory<Tiling, typename rows_type::sums, typename rows_type::found>;
   using rows_type::p;
   static constexpr int threads = Tiling::threads;
   static constexpr unsigned runs_on = Tiling::runs_on;
 
   void operator()(team t, shared& s) const {
-    if (!this->has_bad_length(t)) attend(t, s);
+    if constexpr (is_padded<Layout>) {
+      if (!this->has_bad_length(t)) attend(t, s);
+    } else if (this->find_item(t, s)) {
+      attend(item_team<typename rows_type::found>(t, &s), s);
+    }
   }
 
   template <class Team>
   void attend(Team t, shared& s) const {
     const head_place& place = this->place_of(t);
     const int length = key_length(t, p.shape, place.batch);
-    const seen_cols& seen = seen_cols::of<Tiling>(t, place, p.shape.keys_seen(length));
+    const seen_cols& seen = seen_cols::of<Tiling>(t, place, this->keys_seen(t, length));
     const col_range keys = this->split_of(t, seen.by_team);
 
     local<row_ring<Team, tile, threads>> ring{s.stages};
     if constexpr (rows_type::adjusts) s.notes.clear(t);
-    if (keys.first < keys.end) request(t, ring, place, keys.first, keys.end);
+    int page = 0;  // that this lane has looked up for the next request
+    if constexpr (has_pages<Layout>)
+      page = page_gather<row_ring<Team, tile, threads>>::look_up(t, keys.first, keys.end);
+    if (keys.first < keys.end) page = request(t, ring, place, keys.first, keys.end, page);
     const auto& q = load_rows<engine, Tiling::dim>(t, p.q, place, p.shape.dim);
     local<typename rows_type::sums> out{};
     local<typename rows_type::states> rows = this->first_states();
@@ -43,7 +50,7 @@ struct attention_kernel : forward_rows<Tiling, Named> {
       tile* const pair = arrived.pair;
       // Found again where there are no registers to keep its addresses in.
       const head_place& now = Tiling::warps_skip ? place : this->place_of(t);
-      if (first + tile::rows < keys.end) request(t.afresh(), ring, now, first + tile::rows, keys.end);
+      if (first + tile::rows < keys.end) page = request(t.afresh(), ring, now, first + tile::rows, keys.end, page);
       has_cleared |= arrived.has_non_finite;
       LEAGUE_NO_UNROLL
       for (int at = 0; at < tile::rows; at += Tiling::step) {
@@ -68,33 +75,41 @@ struct attention_kernel : forward_rows<Tiling, Named> {
   void add_cleared(Team t, shared& s, int length, typename rows_type::sums& out) const {
     if constexpr (!rows_type::adjusts) {
       const head_place& place = this->place_of(t);
-      const seen_cols& seen = seen_cols::of<Tiling>(t, place, p.shape.keys_seen(length));
+      const seen_cols& seen = seen_cols::of<Tiling>(t, place, this->keys_seen(t, length));
       s.notes.clear(t);
-      note_edges<Tiling>(t, place, p.shape.keys_seen(length), this->split_of(t, seen.by_team), seen.by_whole_team,
-                         p.v.at(place.batch, place.key_head, 0), p.v.row_stride, p.shape.value_dim, s.notes);
+      note_edges<Tiling>(t, place, this->keys_seen(t, length), this->split_of(t, seen.by_team), seen.by_whole_team,
+                         this->values_of(t, place), s.notes);
     }
     s.notes.add_to(t, out);
   }
 
   template <class Team, class Ring>
-  void request(Team t, Ring& ring, const head_place& place, int first, int end) const {
-    ring.request(t, {p.k.at(place.batch, place.key_head, first), p.k.row_stride, p.shape.dim},
-                 {p.v.at(place.batch, place.key_head, first), p.v.row_stride, p.shape.value_dim}, end - first);
+  int request(Team t, Ring& ring, [[maybe_unused]] const head_place& place, int first, int end, int page) const {
+    if constexpr (has_pages<Layout>) {
+      page_gather<Ring>::request(t, ring, p.shape, page, first, end);
+      return page_gather<Ring>::look_up(t, first + tile::rows, end);
+    } else {
+      ring.request(t, {p.k.at(place.streamed_start, place.key_head, first), p.k.row_stride, p.shape.dim},
+                   {p.v.at(place.streamed_start, place.key_head, first), p.v.row_stride, p.shape.value_dim},
+                   end - first);
+      return page;
+    }
   }
 };
 
 LEAGUE_END_INLINE
 
-template <class Tiling, class Unit, class T, class Adjust>
-void attend_with(const site<Unit>& at, const attention_problem<T, Adjust>& p) {
-  using kernel = attention_kernel<Tiling, named_t<Unit, Adjust>>;
-  gpu::launch_forward<kernel, Tiling>(at, p, gpu::name_problem(at, p.adjust), attention_thresholds::teams_per_processor,
+template <class Tiling, class Unit, class T, class Adjust, class Layout>
+void attend_with(const site<Unit>& at, const attention_problem<T, Adjust>& p, const Layout& layout) {
+  using kernel = attention_kernel<Tiling, named_t<Unit, Adjust>, Layout>;
+  gpu::launch_forward<kernel, Tiling>(at, p, layout, gpu::name_problem(at, p.adjust),
+                                      attention_thresholds::teams_per_processor,
                                       kernel::shared::bytes_on(at.facts.instructions));
 }
 
-template <unsigned Isa, int Dim, class Unit, class T, class Adjust>
-void attend(const site<Unit>& at, const attention_problem<T, Adjust>& p) {
-  gpu::attend_with<attention_tiling<Isa, T, Dim, attention_pass::forward, adjusts_scores<Adjust>>>(at, p);
+template <unsigned Isa, int Dim, class Unit, class T, class Adjust, class Layout>
+void attend(const site<Unit>& at, const attention_problem<T, Adjust>& p, const Layout& layout) {
+  gpu::attend_with<attention_tiling<Isa, T, Dim, attention_pass::forward, adjusts_scores<Adjust>>>(at, p, layout);
 }
 
 }  // namespace league::detail::gpu

@@ -69,8 +69,8 @@ class non_finite_notes {
 };
 
 // A team's memory. Without asynchronous copies the ring is shorter, so it comes last.
-template <class Tiling, class Sums>
-struct attention_memory {
+template <class Tiling, class Sums, class Found>
+struct attention_memory : Found {
   using stages_type = row_stages<typename Tiling::tile>;
 
   union {
@@ -95,11 +95,11 @@ bool holds_non_finite(Team t, const T* row, int cols) {
 }
 
 // Where the band alone says who sees what, the notes wait until the loop over the tiles has ended. They are then taken
-// from device memory: `cols` elements of each row of `from` in the range `all`, which were cleared only in tiles that
+// from device memory: each row of `from` in the range `all`, which were cleared only in tiles that
 // reach outside `seen_by_all`. A NaN or an infinity that a product has added already may be added again.
-template <class Tiling, class Team, class T, class Notes>
+template <class Tiling, class Team, class Rows, class Notes>
 void note_edges(Team t, const head_place& place, const band& visible, col_range all, col_range seen_by_all,
-                const T* from, index_t stride, int cols, Notes& notes) {
+                const Rows& from, Notes& notes) {
   using engine = typename Tiling::engine;
   constexpr int margin = Tiling::tile::rows;
   LEAGUE_NO_UNROLL
@@ -112,8 +112,8 @@ void note_edges(Team t, const head_place& place, const band& visible, col_range 
       const int position = place.position(engine::row(t.lane(), r));
       sees |= number >= visible.first(position) && number < visible.end(position) ? 1U << r : 0U;
     }
-    const T* const row = t.global(from) + number * stride;
-    if (holds_non_finite(t, row, cols) && sees != 0) notes.note(t, row, cols, sees, 1);
+    const auto* const row = from.row(t, number);
+    if (holds_non_finite(t, row, from.cols) && sees != 0) notes.note(t, row, from.cols, sees, 1);
   }
 }
 

@@ -16,9 +16,19 @@ struct unadjusted {
   plain_scores value;
 };
 
-template <class Tiling>
-struct hopper_attention : forward_rows<Tiling, unadjusted> {
-  using rows_type = forward_rows<Tiling, unadjusted>;
+// Keys run one tile ahead of values: k0, k1, v0, k2, v1 and so on.
+struct stage_order {
+  int tiles;
+  int done = 0;
+
+  bool has_next() const { return done < 2 * tiles; }
+  bool is_values() const { return done == 2 * tiles - 1 || (done > 0 && done % 2 == 0); }
+  int number() const { return is_values() ? (done - 1) / 2 : (done + 1) / 2; }
+};
+
+template <class Tiling, class Layout>
+struct hopper_attention : forward_rows<Tiling, unadjusted, Layout> {
+  using rows_type = forward_rows<Tiling, unadjusted, Layout>;
   using products = group_row_engine<typename Tiling::engine::element>;
   using tile = typename Tiling::tile;
   using queries = typename products::template held_rows<Tiling::rows_of(32), Tiling::dim, Tiling::held_cols>;
@@ -39,36 +49,58 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
     ring_signals<Tiling::stages> signals;
     int has_cleared;  // a NaN or an infinity from a value that some row sees
     int is_last;
+    typename rows_type::found found;
   };
 
   const tensor_map* maps;  // of k and v
+  int piece_rows;          // of a page; a power of two
 
   void operator()(team t, shared& s) const {
-    if (!this->has_bad_length(t)) attend(t, s);
+    if constexpr (is_padded<Layout>) {
+      if (!this->has_bad_length(t)) attend(t, s);
+    } else if (this->find_item(t, s.found)) {
+      attend(item_team<typename rows_type::found>(t, &s.found), s);
+    }
   }
 
-  // Keys run one tile ahead of values: k0, k1, v0, k2, v1 and so on.
-  struct source {
+  struct box_source {
     const tensor_map* maps;
     box_place first;
-    int tiles;
-    int done = 0;
+    stage_order order;
 
-    bool has_next() const { return done < 2 * tiles; }
+    bool has_next() const { return order.has_next(); }
     static int next_bytes() { return bytes_of<tile>; }
 
     template <class Team>
     void request(Team t, tile& to, std::uint64_t* signal) const {
-      const bool is_values = done == 2 * tiles - 1 || (done > 0 && done % 2 == 0);
-      const int number = is_values ? (done - 1) / 2 : (done + 1) / 2;
-      to.request(t, maps + (is_values ? 1 : 0), {0, first.row + number * tile::rows, first.inner, first.outer}, signal);
+      to.request(t, maps + (order.is_values() ? 1 : 0),
+                 {0, first.row + order.number() * tile::rows, first.inner, first.outer}, signal);
     }
 
     template <class Team>
     void advance(Team /*t*/) {
-      ++done;
+      ++order.done;
     }
   };
+
+  using source = std::conditional_t<has_pages<Layout>, page_source<tile, Tiling::dim, stage_order>, box_source>;
+
+  template <class Team>
+  source source_of([[maybe_unused]] Team t, const head_place& place, int start, [[maybe_unused]] int least,
+                   int tiles) const {
+    if constexpr (has_pages<Layout>) {
+      return {maps, {tiles}, start, least, piece_rows, source{maps, {tiles}, start, least, piece_rows}.look_up(t)};
+    } else {
+      const box_place& corner = this->blocks.streamed_corner(place);
+      return {maps, {0, corner.row + start, corner.inner, corner.outer}, {tiles}};
+    }
+  }
+
+  // Paged keys are read in whole pieces. What those add is hidden from every row.
+  col_range in_pieces(col_range keys) const {
+    if (!has_pages<Layout> || keys.end <= keys.first) return {keys.first, keys.end};
+    return {keys.first & -piece_rows, (keys.end + piece_rows - 1) & -piece_rows};
+  }
 
   // The tiles end where the keys do, and the first hides what it covers before them. So nothing past a sequence's
   // length is read, where TMA would stop only at the end of the array.
@@ -76,22 +108,24 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
   void attend(Team t, shared& s) const {
     const head_place& place = this->place_of(t);
     const int length = key_length(t, this->p.shape, place.batch);
-    const seen_cols& seen = seen_cols::of<Tiling>(t, place, this->p.shape.keys_seen(length));
-    const col_range split = this->split_of(t, seen.by_team);
+    const seen_cols& seen = seen_cols::of<Tiling>(t, place, this->keys_seen(t, length));
+    const col_range split = this->split_of(t, in_pieces(seen.by_team));
     const col_range keys{t.shuffle(split.first, 0), t.shuffle(split.end, 0)};
     const int tiles = ceil_div(max(keys.end - keys.first, 0), tile::rows);
     const int start = keys.end - tiles * tile::rows;
 
-    // Whether the tile from `first` has keys that a row does not see. TMA gives zeros for those before key 0.
+    // Whether the tile from `first` has keys that a row does not see. Those before key 0 are zeros, or if packed
+    // another item's.
     const col_range seen_by_all{t.shuffle(max(seen.by_whole_team.first, keys.first), 0),
                                 t.shuffle(seen.by_whole_team.end, 0)};
     const auto may_hide = [seen_by_all](int first) {
-      return max(first, 0) < seen_by_all.first || first + tile::rows > seen_by_all.end;
+      return (std::is_same_v<Layout, packed_layout> ? first : max(first, 0)) < seen_by_all.first ||
+             first + tile::rows > seen_by_all.end;
     };
     if (t.thread() == 0) s.has_cleared = 0;
 
     local<tma_pipeline<Team, tile, Tiling::stages, threads, source>> ring{
-        t, s.ring, s.signals, source{maps, {0, start, place.key_head, place.batch}, tiles}};
+        t, s.ring, s.signals, source_of(t, place, start, keys.first, tiles)};
     local<sums> out{};
     local<states> rows = this->first_states();
     if (tiles > 0) {
@@ -112,7 +146,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
         const tile& next_keys = ring.acquire();
         tile& values = ring.acquire();
         if (order.group == 0 && may_hide(first - tile::rows))
-          clear_values(t.afresh(), s, values, keys.first - (first - tile::rows));
+          clear_values(t.afresh(), s, values, first - tile::rows, keys.first, length);
         order.await(t);
         x = products::start_dots(t, q, next_keys);
         out = products::start_weighted(t, weights, values, out);
@@ -131,7 +165,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
       }
       tile& values = ring.acquire();
       if (order.group == 0 && may_hide(keys.end - tile::rows))
-        clear_values(t.afresh(), s, values, keys.first - (keys.end - tile::rows));
+        clear_values(t.afresh(), s, values, keys.end - tile::rows, keys.first, length);
       order.close(t);
 
       out = products::start_weighted(t, weights, values, out);
@@ -143,9 +177,9 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
   }
 
   // As gpu/hidden.hpp does for the other kernels. The first warpgroup clears a tile of values before its turn, and so
-  // before every other group's. No row sees the keys before the tile's row `least`.
+  // before every other group's. The tile starts at key `first`, and no row sees the keys before `least`.
   template <class Team>
-  static void clear_values(Team t, shared& s, tile& values, int least) {
+  static void clear_values(Team t, shared& s, tile& values, int first, int least, int length) {
     using T = typename rows_type::T;
     using test = non_finite<T>;
     typename test::word marks = 0;
@@ -155,8 +189,11 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
     if (marks != 0) {
       bool is_seen = false;
       LEAGUE_NO_UNROLL
-      for (int i = t.thread(); i < tile::chunks; i += warpgroup_threads)
-        is_seen |= test::clear(static_cast<T*>(values.chunk(i))) && tile::row_of_chunk(i) >= least;
+      for (int i = t.thread(); i < tile::chunks; i += warpgroup_threads) {
+        const int row = tile::row_of_chunk(i);
+        is_seen |= test::clear(static_cast<T*>(values.chunk(i))) && row >= least - first &&
+                   (!has_pages<Layout> || row < length - first);
+      }
       if (is_seen) atomic_ref(&s.has_cleared).fetch_add(1);
       Team::arch::fence_for_async();
     }
@@ -167,11 +204,11 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
   template <class Team>
   void add_cleared(Team t, shared& s, col_range keys, col_range seen_by_all, int length, sums& out) const {
     const head_place& place = this->place_of(t);
-    const auto& v = this->p.v;
+    const int end = has_pages<Layout> ? min(keys.end, length) : keys.end;
     t.barrier();
     s.notes.clear(t);
-    note_edges<Tiling>(t, place, this->p.shape.keys_seen(length), keys, seen_by_all,
-                       v.at(place.batch, place.key_head, 0), v.row_stride, this->p.shape.value_dim, s.notes);
+    note_edges<Tiling>(t, place, this->keys_seen(t, length), {keys.first, end}, seen_by_all, this->values_of(t, place),
+                       s.notes);
     s.notes.add_to(t, out);
   }
 
@@ -215,25 +252,37 @@ struct hopper_attention : forward_rows<Tiling, unadjusted> {
 
 LEAGUE_END_INLINE
 
-template <class Tiling, class T>
-tensor_maps::arrays map_keys(const attention_problem<T, plain_scores>& p) {
+template <class Tiling, class T, class Layout>
+tensor_maps::arrays map_keys(const attention_problem<T, plain_scores>& p, const Layout& layout) {
   const attention_shape& shape = p.shape;
-  return {gpu::map_rows<Tiling>(p.k, {shape.dim, shape.keys, shape.key_heads, shape.batches}),
-          gpu::map_rows<Tiling>(p.v, {shape.value_dim, shape.keys, shape.key_heads, shape.batches})};
+  const int batches = gpu::stored_batches<true>(shape, layout);
+  tensor_maps::arrays arrays{gpu::map_rows<Tiling>(p.k, {shape.dim, shape.keys, shape.key_heads, batches}),
+                             gpu::map_rows<Tiling>(p.v, {shape.value_dim, shape.keys, shape.key_heads, batches})};
+  if constexpr (has_pages<Layout>) {
+    for (std::size_t i = 0; i < 2; ++i) {
+      const page_map& map = i == 0 ? layout.k : layout.v;
+      arrays[i].box_rows = gpu::piece_rows_of(layout);
+      if (map.table != nullptr) arrays[i].extents = {arrays[i].extents[0], map.page_size, shape.key_heads, map.pages};
+    }
+  }
+  return arrays;
 }
 
-template <class Tiling, class T>
-bool suits_hopper(const attention_problem<T, plain_scores>& p) {
-  const tensor_maps::arrays arrays = gpu::map_keys<Tiling>(p);
-  return most_keys_seen(p.shape, Tiling::rows_of(32)) >= attention_thresholds::least_hopper_keys &&
-         arrays[0].suits_tma() && arrays[1].suits_tma();
+template <class Tiling, class T, class Layout>
+bool suits_hopper(const attention_problem<T, plain_scores>& p, const Layout& layout) {
+  const tensor_maps::arrays arrays = gpu::map_keys<Tiling>(p, layout);
+  return most_keys_seen(gpu::mean_shape(p.shape, layout), Tiling::rows_of(32)) >=
+             attention_thresholds::least_hopper_keys &&
+         arrays[0].box_rows >= attention_thresholds::least_piece_rows && arrays[0].suits_tma() && arrays[1].suits_tma();
 }
 
-template <class Tiling, class Unit, class T>
-void attend_on_hopper(const site<Unit>& at, const attention_problem<T, plain_scores>& p) {
-  const tensor_maps maps(at.operation, at.where, gpu::map_keys<Tiling>(p));
-  using kernel = hopper_attention<Tiling>;
-  gpu::launch_forward<kernel, Tiling>(at, p, unadjusted{}, 1, whole_shared_bytes<kernel>, maps.data());
+template <class Tiling, class Unit, class T, class Layout>
+void attend_on_hopper(const site<Unit>& at, const attention_problem<T, plain_scores>& p, const Layout& layout) {
+  const tensor_maps::arrays arrays = gpu::map_keys<Tiling>(p, layout);
+  const tensor_maps maps(at.operation, at.where, arrays);
+  using kernel = hopper_attention<Tiling, Layout>;
+  gpu::launch_forward<kernel, Tiling>(at, p, layout, unadjusted{}, 1, whole_shared_bytes<kernel>, maps.data(),
+                                      arrays[0].box_rows);
 }
 
 }  // namespace league::detail::gpu

@@ -16,7 +16,7 @@
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
 
-template <class Tiling>
+template <class Tiling, class Layout>
 struct hopper_gradients {
   using engine = typename Tiling::engine;
   using T = typename engine::element;
@@ -54,6 +54,7 @@ struct hopper_gradients {
     ring_signals<Tiling::stages> signals;
     index_t task;
     int has_cleared;
+    typename blocks_for<Layout, true>::found found;
   };
 
   attention_shape shape;
@@ -66,7 +67,7 @@ struct hopper_gradients {
   head_rows<T> dv;
   query_terms terms;
   const tensor_map* maps;  // of q and d_out
-  head_blocks blocks;
+  blocks_for<Layout, true> blocks;
   task_order order;
   std::uint64_t* claimed;
   ordered_dq dq_sums;
@@ -74,17 +75,28 @@ struct hopper_gradients {
   int line_steps;  // the most that a block has
 
   void operator()(team t, shared& s) const {
-    const auto task = static_cast<int>(gpu::claim(t, claimed, s.task, order.lines * order.blocks));
-    differentiate(t.as(t.shuffle(order.block_of(task), 0)), s);
+    if constexpr (is_padded<Layout>) {
+      const auto task = static_cast<int>(gpu::claim(t, claimed, s.task, order.lines * order.blocks));
+      differentiate(t.as(t.shuffle(order.block_of(task), 0)), s);
+    } else {
+      const auto task = static_cast<int>(gpu::claim(t, claimed, s.task, blocks.teams));
+      if (blocks.template find<Tiling, true>(t, shape, task, s.found))
+        differentiate(item_team<team_item>(t, &s.found), s);
+    }
   }
+
+  // Where the item's queries are, in the terms and in the sums of dq.
+  struct scratch_place {
+    int line;
+    int first_query;
+  };
 
   struct source {
     const tensor_map* maps;
     query_terms terms;
     divisor group;
-    int line;
-    int batch;
-    int key_head;
+    scratch_place kept;
+    box_place corner;
     block_steps steps;
     int step = steps.end - 1;
 
@@ -94,9 +106,10 @@ struct hopper_gradients {
     template <class Team>
     void request(Team t, stage& to, std::uint64_t* signal) const {
       const int item = steps.item(step);
-      const box_place from{0, group.quotient(item) * tile::rows, key_head * group.value() + group.remainder(item),
-                           batch};
-      const index_t at = index_t{line * group.value() + group.remainder(item)} * terms.pitch + from.row;
+      const int first = group.quotient(item) * tile::rows;
+      const box_place from{0, corner.row + first, corner.inner * group.value() + group.remainder(item), corner.outer};
+      const index_t at =
+          index_t{kept.line * group.value() + group.remainder(item)} * terms.pitch + (kept.first_query + first);
       to.q.request(t, maps, from, signal);
       to.d_out.request(t, maps + 1, from, signal);
       Team::arch::copy_bytes(to.log_sum_exp, t.global(terms.log_sum_exp) + at, bytes_of<step_terms>, signal);
@@ -111,7 +124,7 @@ struct hopper_gradients {
 
   template <class Team>
   head_place place_of(Team t) const {
-    return blocks.locate<Tiling>(t, Team::arch::pinned(static_cast<int>(t.index())));
+    return blocks.template locate<Tiling>(t, Team::arch::pinned(static_cast<int>(t.index())));
   }
 
   // Keys past the sequence's length are not read.
@@ -123,11 +136,45 @@ struct hopper_gradients {
   }
 
   template <class Team>
+  block_steps steps_of(Team t, int length) const {
+    if constexpr (is_padded<Layout>) {
+      const auto number = static_cast<int>(t.index());
+      return block_steps::of<Tiling>(shape, length, order, blocks.blocks.quotient(number),
+                                     blocks.blocks.remainder(number));
+    } else {
+      const team_item& x = t.found();
+      return block_steps::of<Tiling>(shape.with_queries(t.shuffle(x.item.queries, 0)), length,
+                                     task_order{order.lines, t.shuffle(x.blocks, 0), order.bundled},
+                                     t.shuffle(x.item.batch, 0) * shape.key_heads, t.shuffle(x.block, 0));
+    }
+  }
+
+  template <class Team>
+  scratch_place scratch_place_of(Team t) const {
+    if constexpr (is_padded<Layout>) {
+      return {blocks.blocks.quotient(static_cast<int>(t.index())), 0};
+    } else {
+      const int slot = blocks.template first_query_slot<query_terms::padding>(t.found().item);
+      return {t.shuffle(t.found().key_head, 0), t.shuffle(slot, 0) * query_terms::padding};
+    }
+  }
+
+  template <class Team>
+  box_place corner_of([[maybe_unused]] Team t, const head_place& place) const {
+    const box_place& corner = blocks.streamed_corner(place);
+    if constexpr (is_padded<Layout>) return corner;
+    return {0, t.shuffle(corner.row, 0), t.shuffle(corner.inner, 0), t.shuffle(corner.outer, 0)};
+  }
+
+  template <class Team>
+  band queries_seeing(Team t, int length) const {
+    return gpu::item_shape(t, shape).queries_seeing(length);
+  }
+
+  template <class Team>
   void differentiate(Team t, shared& s) const {
     const int length = t.shuffle(key_length(t, shape, place_of(t).batch), 0);
-    const auto number = static_cast<int>(t.index());
-    const block_steps& steps =
-        block_steps::of<Tiling>(shape, length, order, blocks.blocks.quotient(number), blocks.blocks.remainder(number));
+    const block_steps& steps = steps_of(t, length);
     local<sums> key_sums{};
     local<sums> value_sums{};
     if (steps.first < steps.end) {
@@ -141,11 +188,12 @@ struct hopper_gradients {
   void sum_gradients(Team t, shared& s, int length, const block_steps& steps, sums& key_sums, sums& value_sums) const {
     using arch = typename Team::arch;
     const head_place& place = readable_place(t, length);
-    const int line = blocks.blocks.quotient(static_cast<int>(t.index()));
+    const scratch_place& kept = scratch_place_of(t);
+    const index_t first_step = index_t{kept.line} * line_steps + kept.first_query / tile::rows * group.value();
     local<tma_pipeline<Team, stage, Tiling::stages, threads, source>> ring{
-        t, s.ring, s.signals, source{maps, terms, group, line, place.batch, place.key_head, steps}};
+        t, s.ring, s.signals, source{maps, terms, group, kept, corner_of(t, place), steps}};
     const unsigned silent = load_keys(t, s, place);
-    const col_range seen_by_all = seen_cols::of<Tiling>(t, place, shape.queries_seeing(length)).by_whole_team;
+    const col_range seen_by_all = seen_cols::of<Tiling>(t, place, queries_seeing(t, length)).by_whole_team;
     const col_range interior{t.shuffle(seen_by_all.first, 0), t.shuffle(seen_by_all.end - tile::rows, 0)};
     const int warp = uniform_warp(t);
     const int own_keys = warp / 4 * group_block_rows;
@@ -184,7 +232,7 @@ struct hopper_gradients {
       key_sums = products::start_weighted(t, narrowed, now.q, key_sums);
 
       // The previous step's turn ends only here, where the warp would wait for its products anyway.
-      const index_t part = (index_t{line} * line_steps + step) * warps + warp;
+      const index_t part = (first_step + step) * warps + warp;
       if (step + 1 < steps.end && !steps.closes(step + 1)) dq_sums.counter(part + warps).pass_to(t, steps.turn + 1);
       if (!steps.opens(step)) dq_sums.counter(part).await(t, steps.turn);
       arch::template wait_for_products<1>();
@@ -201,7 +249,7 @@ struct hopper_gradients {
       if (steps.closes(step)) store_dq(t.afresh(), term, steps.item(step));
     }
     if (!steps.closes(steps.first))
-      dq_sums.counter((index_t{line} * line_steps + steps.first) * warps + warp).pass_to(t, steps.turn + 1);
+      dq_sums.counter((first_step + steps.first) * warps + warp).pass_to(t, steps.turn + 1);
   }
 
   // Each warp brings its own 16 keys and values. Returns a bit for each of them that is silent: past the length, or
@@ -266,13 +314,14 @@ struct hopper_gradients {
   template <class Team>
   void add_cleared(Team t, shared& s, int length, sums& value_sums) const {
     const head_place& place = readable_place(t, length);
-    const seen_cols& seen = seen_cols::of<Tiling>(t, place, shape.queries_seeing(length));
+    const seen_cols& seen = seen_cols::of<Tiling>(t, place, queries_seeing(t, length));
     t.barrier();
     s.notes.clear(t);
     LEAGUE_NO_UNROLL
     for (int head = place.key_head * shape.group; head < (place.key_head + 1) * shape.group; ++head) {
-      note_edges<Tiling>(t, place, shape.queries_seeing(length), seen.by_team, seen.by_whole_team,
-                         d_out.at(place.batch, head, 0), d_out.row_stride, shape.value_dim, s.notes);
+      note_edges<Tiling>(t, place, queries_seeing(t, length), seen.by_team, seen.by_whole_team,
+                         row_source<T>{d_out.at(place.streamed_start, head, 0), d_out.row_stride, shape.value_dim},
+                         s.notes);
     }
     s.notes.add_to(t, value_sums);
   }
@@ -304,7 +353,7 @@ struct hopper_gradients {
   template <class Team>
   void hide(Team t, scores& x, int first, int length) const {
     const head_place& place = readable_place(t, length);
-    const band visible = shape.queries_seeing(length);
+    const band visible = queries_seeing(t, length);
     const int base = first + engine::score_col(t.lane(), 0);
     LEAGUE_UNROLL
     for (int r = 0; r < scores::rows; ++r) {
@@ -325,11 +374,12 @@ struct hopper_gradients {
     const int head = place.key_head * group.value() + group.remainder(item);
     const int col = splits_queries ? 0 : t.warp() / 4 * box_cols;
     const int top = group.quotient(item) * tile::rows + t.warp() * 16 % tile::rows;
+    const int queries = gpu::item_shape(t, shape).queries;
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       const int query = top + engine::row(t.lane(), r);
-      store_row<engine>(t, dq.at(place.batch, head, min(query, shape.queries - 1)) + col,
-                        query < shape.queries ? shape.dim - col : 0, term, r, scale);
+      store_row<engine>(t, dq.at(place.streamed_start, head, min(query, queries - 1)) + col,
+                        query < queries ? shape.dim - col : 0, term, r, scale);
     }
   }
 
@@ -348,19 +398,22 @@ struct hopper_gradients {
 
 LEAGUE_END_INLINE
 
-template <class Tiling, class T>
-tensor_maps::arrays map_queries(const attention_backward_problem<T, plain_scores>& p) {
+template <class Tiling, class T, class Layout>
+tensor_maps::arrays map_queries(const attention_backward_problem<T, plain_scores>& p, const Layout& layout) {
   const attention_shape& shape = p.shape;
   const int heads = shape.key_heads * shape.group;
-  return {gpu::map_rows<Tiling>(p.q, {shape.dim, shape.queries, heads, shape.batches}),
-          gpu::map_rows<Tiling>(p.d_out, {shape.value_dim, shape.queries, heads, shape.batches})};
+  const int batches = gpu::stored_batches<false>(shape, layout);
+  return {gpu::map_rows<Tiling>(p.q, {shape.dim, shape.queries, heads, batches}),
+          gpu::map_rows<Tiling>(p.d_out, {shape.value_dim, shape.queries, heads, batches})};
 }
 
-template <class Tiling, class T>
-bool suits_hopper(const attention_backward_problem<T, plain_scores>& p) {
-  const tensor_maps::arrays arrays = gpu::map_queries<Tiling>(p);
-  return p.shape.keys >= attention_thresholds::least_hopper_keys &&
-         p.shape.queries >= attention_thresholds::least_hopper_queries && arrays[0].suits_tma() &&
+template <class Tiling, class T, class Layout>
+bool suits_hopper(const attention_backward_problem<T, plain_scores>& p, const Layout& layout) {
+  const tensor_maps::arrays arrays = gpu::map_queries<Tiling>(p, layout);
+  const attention_shape mean = gpu::mean_shape(p.shape, layout);
+  return mean.keys >= attention_thresholds::least_hopper_keys &&
+         mean.queries >= attention_thresholds::least_hopper_queries &&
+         gpu::query_pitch(p.shape, layout) * p.shape.group <= 2 * most_attention_length && arrays[0].suits_tma() &&
          arrays[1].suits_tma();
 }
 
@@ -377,24 +430,29 @@ task_order order_tasks(const site<Unit>& at, const attention_shape& shape, int b
   return {lines, blocks, min(lines, ceil_div(attention_thresholds::turn_steps * at.facts.processors, steps))};
 }
 
-template <class Tiling, class Unit, class T>
-void attend_on_hopper(const site<Unit>& at, const attention_backward_problem<T, plain_scores>& p) {
-  using kernel = hopper_gradients<Tiling>;
+template <class Tiling, class Unit, class T, class Layout>
+void attend_on_hopper(const site<Unit>& at, const attention_backward_problem<T, plain_scores>& p,
+                      const Layout& layout) {
+  using kernel = hopper_gradients<Tiling, Layout>;
   const attention_shape& shape = p.shape;
-  const head_blocks blocks = gpu::blocks_of<Tiling>(at, shape, 1, shape.keys, false);
+  const auto blocks = gpu::blocks_of<Tiling, true>(at, shape, layout);
   const int teams = gpu::count_teams(at, shape, blocks, 1);
-  const task_order order = gpu::order_tasks<Tiling>(at, shape, blocks.blocks.value());
-  const int pitch = round_up(shape.queries, query_terms::padding);
-  const index_t padded_queries = index_t{order.lines} * shape.group * pitch;
-  const int line_steps = ceil_div(shape.queries, Tiling::step) * shape.group;
-  const index_t parts = order.blocks > 1 ? index_t{order.lines} * line_steps * kernel::warps : 0;
+  const task_order order = is_padded<Layout>
+                               ? gpu::order_tasks<Tiling>(at, shape, blocks.blocks.value())
+                               : task_order{shape.batches * shape.key_heads, blocks.blocks.value(), shape.key_heads};
+  const auto pitch = static_cast<int>(gpu::query_pitch(shape, layout));
+  const index_t lines = is_padded<Layout> ? order.lines : shape.key_heads;  // in scratch
+  const index_t padded_queries = lines * shape.group * pitch;
+  const int line_steps = ceil_div(is_padded<Layout> ? shape.queries : pitch, Tiling::step) * shape.group;
+  const index_t parts = order.blocks > 1 ? lines * line_steps * kernel::warps : 0;
 
   const scratch<float> floats(at, 2 * padded_queries + parts * ordered_dq::part_size);
   const zeroed_words counters(at, task_queue::line + parts);
-  const tensor_maps maps(at.operation, at.where, gpu::map_queries<Tiling>(p));
+  const tensor_maps maps(at.operation, at.where, gpu::map_queries<Tiling>(p, layout));
   const query_terms terms{floats.data(), floats.data() + padded_queries, pitch};
   const ordered_dq dq_sums{floats.data() + 2 * padded_queries, counters.data() + task_queue::line};
-  gpu::find_query_terms(at, p, terms);
+  gpu::find_query_terms(at, p, layout, terms);
+  if (gpu::has_fault(layout)) return;  // items that overlap would wait for each other's turns
   gpu::launch(at, teams,
               kernel{shape, p.scale, p.k, p.v, p.d_out, p.dq, p.dk, p.dv, terms, maps.data(), blocks, order,
                      counters.data(), dq_sums, divisor(shape.group), line_steps});

@@ -3,7 +3,7 @@
 
 #include <league/gpu/access.hpp>
 #include <league/kernels/attention/gpu/tuning.hpp>
-#include <league/kernels/attention/problem.hpp>
+#include <league/kernels/attention/layout.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -53,6 +53,8 @@ struct head_place {
   int first;  // this warp's first row
   int count;
   divisor heads;
+  int held_start;  // as a batch_item's
+  int streamed_start;
 
   bool has(int row) const { return first + row < count; }
 
@@ -62,12 +64,14 @@ struct head_place {
 
   template <class T>
   T* in(const head_rows<T>& rows, int row) const {
-    return rows.at(batch, head(row), position(row));
+    return rows.at(held_start, head(row), position(row));
   }
 };
 
 // A team's number as its block of rows and its head. Blocks of one head run together, and share its tiles in L2.
 struct head_blocks {
+  struct found {};
+
   divisor blocks;
   divisor key_heads;
   divisor heads;
@@ -78,14 +82,39 @@ struct head_blocks {
   head_place locate(Team t, int number) const {
     const int block = last_first ? blocks.value() - 1 - blocks.remainder(number) : blocks.remainder(number);
     const int line = blocks.quotient(number);
-    return {key_heads.quotient(line), key_heads.remainder(line),
-            block * Tiling::rows_of(Team::lanes) + t.warp() * Tiling::engine::rows_of(Team::lanes), count, heads};
+    const int batch = key_heads.quotient(line);
+    const int first = block * Tiling::rows_of(Team::lanes) + t.warp() * Tiling::engine::rows_of(Team::lanes);
+    return {batch, key_heads.remainder(line), first, count, heads, batch, batch};
   }
+
+  // Of the item's first streamed row, in a tensor map of map_rows.
+  static box_place streamed_corner(const head_place& place) { return {0, 0, place.key_head, place.batch}; }
 };
+
+// Whether it is an item_team (items.hpp).
+template <class Team, class = void>
+inline constexpr bool knows_item = false;
+
+template <class Team>
+inline constexpr bool knows_item<Team, std::enable_if_t<Team::knows_item>> = true;
 
 template <class Team>
 int key_length(Team t, const attention_shape& shape, int batch) {
-  return shape.key_lengths != nullptr ? t.global(shape.key_lengths)[batch] : shape.keys;
+  if constexpr (knows_item<Team>) {
+    return Team::arch::uniform(t.found().item.length);
+  } else {
+    return shape.key_lengths != nullptr ? t.global(shape.key_lengths)[batch] : shape.keys;
+  }
+}
+
+// With the queries of this team's item.
+template <class Team>
+decltype(auto) item_shape([[maybe_unused]] Team t, const attention_shape& shape) {
+  if constexpr (knows_item<Team>) {
+    return shape.with_queries(Team::arch::uniform(t.found().item.queries));
+  } else {
+    return shape;
+  }
 }
 
 // The columns from `first` up to `end`.
@@ -194,10 +223,12 @@ bool leads_rows(Team t) {
 
 LEAGUE_END_INLINE
 
-template <class Tiling, class Unit>
-head_blocks blocks_of(const site<Unit>& at, const attention_shape& shape, int heads, int positions, bool last_first) {
+template <class Tiling, bool HoldsKeys, class Unit>
+head_blocks blocks_of(const site<Unit>& at, const attention_shape& shape, padded_layout /*layout*/) {
+  const int heads = HoldsKeys ? 1 : shape.group;
+  const int positions = HoldsKeys ? shape.keys : shape.queries;
   return {divisor(ceil_div(heads * positions, Tiling::rows_of(at.facts.lanes))), divisor(shape.key_heads),
-          divisor(heads), heads * positions, last_first};
+          divisor(heads), heads * positions, !HoldsKeys};
 }
 
 // For TMA. The extents are those of a row, a head, a batch item and the batch.

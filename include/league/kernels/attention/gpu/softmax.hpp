@@ -3,6 +3,7 @@
 
 #include <league/gpu/split_tree.hpp>
 #include <league/kernels/attention/gpu/hidden.hpp>
+#include <league/kernels/attention/gpu/pages.hpp>
 
 namespace league::detail::gpu {
 LEAGUE_BEGIN_INLINE
@@ -27,7 +28,7 @@ struct score_units {
   static constexpr Sum initial_max() { return static_cast<Sum>(-1e37); }
 };
 
-template <class Tiling, class Named>
+template <class Tiling, class Named, class Layout>
 struct forward_rows {
   using math = typename Tiling::math;
   using engine = typename Tiling::engine;
@@ -37,13 +38,14 @@ struct forward_rows {
   using sums = row_sums<engine, Tiling::dim>;
   using per_row = row_values<sum, engine::rows>;
   using states = softmax_state<sum, engine::rows>;
+  using found = typename forward_blocks<T, Layout>::found;
   static constexpr int width = per_chunk<sum>;
   static constexpr int part_cols = sums::cols + width;  // a row's sums, and then its state
   static constexpr int part_size = Tiling::threads * engine::rows * part_cols;
   static constexpr bool adjusts = adjusts_scores<problem_of<Named>>;
 
   attention_problem<T, Named> p;
-  head_blocks blocks;
+  forward_blocks<T, Layout> blocks;
   score_units<sum> units;
   divisor teams;  // of one split
   int splits;     // of the keys
@@ -61,9 +63,34 @@ struct forward_rows {
     return t.ballot(is_bad) != 0;
   }
 
+  // Unless the layout is padded. Returns whether this team has rows.
+  template <class Team>
+  bool find_item(Team t, found& to) const {
+    const int number = teams.remainder(static_cast<int>(t.index()));
+    if constexpr (has_pages<Layout>) {
+      return blocks.template find_pages<Tiling>(t, p, number, to);
+    } else {
+      return blocks.template find<Tiling>(t, p.shape, number, to);
+    }
+  }
+
   template <class Team>
   head_place place_of(Team t) const {
-    return blocks.locate<Tiling>(t, teams.remainder(Team::arch::pinned(static_cast<int>(t.index()))));
+    return blocks.template locate<Tiling>(t, teams.remainder(Team::arch::pinned(static_cast<int>(t.index()))));
+  }
+
+  template <class Team>
+  band keys_seen(Team t, int length) const {
+    return gpu::item_shape(t, p.shape).keys_seen(length);
+  }
+
+  template <class Team>
+  decltype(auto) values_of([[maybe_unused]] Team t, [[maybe_unused]] const head_place& place) const {
+    if constexpr (has_pages<Layout>) {
+      return t.found().operands[1];
+    } else {
+      return row_source<T>{p.v.at(place.streamed_start, place.key_head, 0), p.v.row_stride, p.shape.value_dim};
+    }
   }
 
   // This team's part: whole tiles, but for the last.
@@ -86,7 +113,7 @@ struct forward_rows {
   template <class Team>
   void mask(Team t, scores& x, int first, int length, int least) const {
     const head_place& place = place_of(t);
-    const band visible = p.shape.keys_seen(length);
+    const band visible = keys_seen(t, length);
     LEAGUE_UNROLL
     for (int r = 0; r < engine::rows; ++r) {
       const int row = engine::row(t.lane(), r);
@@ -205,11 +232,11 @@ inline int most_keys_seen(const attention_shape& shape, int rows) {
 }
 
 // Kernel is the forward_rows of `adjust`, and then `more`.
-template <class Kernel, class Tiling, class Unit, class T, class Adjust, class Named, class... More>
-void launch_forward(const site<Unit>& at, const attention_problem<T, Adjust>& p, const Named& adjust,
-                    int teams_per_processor, int shared_bytes, const More&... more) {
+template <class Kernel, class Tiling, class Unit, class T, class Adjust, class Layout, class Named, class... More>
+void launch_forward(const site<Unit>& at, const attention_problem<T, Adjust>& p, const Layout& layout,
+                    const Named& adjust, int teams_per_processor, int shared_bytes, const More&... more) {
   using sum = accumulator_t<T>;
-  const head_blocks blocks = gpu::blocks_of<Tiling>(at, p.shape, p.shape.group, p.shape.queries, true);
+  const auto blocks = gpu::forward_blocks_of<Tiling, T>(at, p.shape, layout);
   const int teams = gpu::count_teams(at, p.shape, blocks, 1);
   const bool scales_first = adjusts_scores<Adjust> || !(p.scale > 1e-6);
   const score_units<sum> units{scales_first ? p.scale : 1, static_cast<sum>((scales_first ? 1 : p.scale) * log2_e()),

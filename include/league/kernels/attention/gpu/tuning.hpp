@@ -145,6 +145,10 @@ struct attention_thresholds {
   static constexpr int least_hopper_keys = 128;
   static constexpr int least_hopper_queries = 32;  // of the backward pass
 
+  // TMA copies a page in pieces. The swizzle repeats after 8 rows, and an item's last piece is read whole.
+  static constexpr int least_piece_rows = 8;
+  static constexpr int most_piece_rows = 32;
+
   // In Hopper's backward pass a block of keys runs at most so many steps behind the one whose dq it adds to.
   static constexpr int turn_steps = 2;
 };
