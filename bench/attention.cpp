@@ -4,7 +4,7 @@
 #include <league/attention.hpp>
 
 #include "peers/python.hpp"
-#include "support/attention_reference.hpp"
+#include "support/attention_serving.hpp"
 
 namespace league::bench {
 namespace {
@@ -16,15 +16,6 @@ struct context {
 };
 
 enum class variant { forward, causal, backward, decode };
-
-struct extents {
-  int batches;
-  int heads;
-  int key_heads;
-  int queries;
-  int keys;
-  int dim;
-};
 
 // On the device. The public calls would also compile float's GPU kernels, which nothing here runs, so float goes to the
 // CPU's kernels as those calls would send it.
@@ -90,17 +81,12 @@ struct operands {
 };
 
 template <class T>
-void add_attention(const context& on, variant kind, const extents& n) {
+void add_attention(const context& on, variant kind, const attention_extents& n) {
   const char* const kinds[] = {"", "causal ", "backward ", "decode "};
-  const char* const type = std::is_same_v<T, float> ? "float" : "bfloat16";
-  add(detail::join("attention ", kinds[static_cast<int>(kind)], type, " d", n.dim, " ", n.keys),
+  add(detail::join("attention ", kinds[static_cast<int>(kind)], attention_type<T>, " d", n.dim, " ", n.keys),
       [=](const measure& run) {
         const bool is_backward = kind == variant::backward;
-        const attention_reference<T> given{random_tensor<T>(1, n.batches, n.heads, n.queries, n.dim),
-                                           random_tensor<T>(2, n.batches, n.key_heads, n.keys, n.dim),
-                                           random_tensor<T>(3, n.batches, n.key_heads, n.keys, n.dim),
-                                           random_tensor<T>(4, n.batches, n.heads, n.queries, n.dim),
-                                           kind == variant::causal};
+        const attention_reference<T> given = random_attention<T>(n, kind == variant::causal);
         operands<T> x(on.where, given, is_backward);
         std::vector<tensor<T, 4>*> results{&x.out};
         auto samples = given.query_samples();
@@ -122,7 +108,7 @@ void add_attention(const context& on, variant kind, const extents& n) {
         const double query_bytes = static_cast<double>(x.q.size()) * sizeof(T);
         const double key_bytes = static_cast<double>(x.k.size()) * sizeof(T);
         const double product = 2 * static_cast<double>(x.q.size()) * (given.causal ? (n.keys + 1) / 2.0 : n.keys);
-        workload work{std::is_same_v<T, float> ? arithmetic::f32 : arithmetic::bf16,
+        workload work{attention_arithmetic<T>,
                       (is_backward ? 5 : 2) * product,
                       (is_backward ? 4 : 2) * (query_bytes + key_bytes),
                       query_bytes + (is_backward ? 2 * key_bytes : 0),
@@ -142,6 +128,30 @@ void add_attention(const context& on, variant kind, const extents& n) {
       });
 }
 
+// A size that is given gets every dim.
+template <class T>
+void add_serving(const context& on, const settings& run, bool is_gpu) {
+  std::vector<python_peer> peers;
+  std::copy_if(on.peers.begin(), on.peers.end(), std::back_inserter(peers),
+               [](const python_peer& x) { return x.name() == "PyTorch"; });
+  const int length = run.tiny ? 40 : (is_gpu ? 4096 : 2048);
+  const int heads = run.tiny ? 1 : (is_gpu ? 16 : 8);
+  const int batches = is_gpu && !run.tiny ? 4 : 1;
+  const std::vector<int> dims =
+      !is_gpu ? std::vector{64} : (run.sizes.empty() ? std::vector{128} : std::vector{64, 128, 256});
+  for (const int n : run.sizes.empty() ? std::vector{length} : run.sizes) {
+    for (const int dim : dims) {
+      for (const int page_size : {16, 256}) {
+        add_paged_attention<T>(on.where, peers, {batches, heads, heads, n, n, dim}, page_size);
+        const attention_extents decode{run.tiny ? 2 : 8 * batches, run.tiny ? 4 : 32, run.tiny ? 1 : 8, 1, n,
+                                       is_gpu ? dim : 128};
+        add_paged_attention<T>(on.where, peers, decode, page_size);
+      }
+      add_packed_attention<T>(on.where, peers, {run.tiny ? 3 : 16, heads, heads, n, n, dim});
+    }
+  }
+}
+
 }  // namespace
 
 void add_workloads(const settings& run) {
@@ -158,9 +168,10 @@ void add_workloads(const settings& run) {
         (is_gpu ? add_attention<bfloat16> : add_attention<float>)(on, kind, {batches, heads, heads, n, n, dim});
     }
   }
+  (is_gpu ? add_serving<bfloat16> : add_serving<float>)(on, run, is_gpu);
   if (!run.sizes.empty()) return;
-  const extents decode =
-      run.tiny ? extents{1, 4, 1, 1, 70, 128} : extents{is_gpu ? 8 : 1, 32, 8, 1, is_gpu ? 32768 : 16384, 128};
+  const attention_extents decode = run.tiny ? attention_extents{1, 4, 1, 1, 70, 128}
+                                            : attention_extents{is_gpu ? 8 : 1, 32, 8, 1, is_gpu ? 32768 : 16384, 128};
   (is_gpu ? add_attention<bfloat16> : add_attention<float>)(on, variant::decode, decode);
 }
 

@@ -71,6 +71,8 @@ class python_peer {
   // PyTorch, where it is the way to the vendor's libraries: on AMD, and with --pytorch.
   static std::optional<python_peer> open_for_vendor(const settings& run);
 
+  const std::string& name() const { return name_; }
+
   template <class... Words>
   contender solve(const std::vector<python_array>& inputs, const std::vector<python_array>& results,
                   const char* operation, const Words&... words) const {

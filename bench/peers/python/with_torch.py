@@ -161,6 +161,31 @@ def torch_attention(back_end: str, q: Array, k: Array, v: Array, d_out: Array, c
     return attention_run(forward, (q, k, v, d_out), backward, heads_axis=1)
 
 
+def paged_attention(q: Array, k_pool: Array, v_pool: Array, page_table: Array, length: str) -> Run:
+    """scaled_dot_product_attention takes no page table, so each run gathers the pages."""
+    queries, table = q.tensor(), page_table.tensor().long()
+    pools = [pool.tensor().transpose(0, 1).contiguous() for pool in (k_pool, v_pool)]
+    options = {"is_causal": q.shape[2] > 1} | ({"enable_gqa": True} if q.shape[1] != k_pool.shape[1] else {})
+
+    def forward() -> torch.Tensor:
+        k, v = (pool[:, table].flatten(2, 3).transpose(0, 1)[:, :, : int(length)] for pool in pools)
+        return torch.nn.functional.scaled_dot_product_attention(queries, k, v, **options)
+
+    return returning(forward)
+
+
+def packed_attention(q: Array, k: Array, v: Array, offsets: Array) -> Run:
+    """A causal call for each sequence."""
+    lengths = offsets.tensor().diff().tolist()
+    items = list(zip(*([x.transpose(0, 1)[None] for x in a.tensor().split(lengths)] for a in (q, k, v))))
+
+    def run() -> Fetch:
+        results = [torch.nn.functional.scaled_dot_product_attention(*item, is_causal=True) for item in items]
+        return lambda: [torch.cat([x[0].transpose(0, 1) for x in results])]
+
+    return run
+
+
 def flash_attention(module: str, q: Array, k: Array, v: Array, d_out: Array, causal: str, backward: str) -> Run:
     attend = importlib.import_module(module).flash_attn_func
 
@@ -195,6 +220,8 @@ LOADERS: dict[str, dict[str, Loader]] = {
     "PyTorch": {
         "attention": partial(torch_attention, "FLASH_ATTENTION"),
         "byte_gemm": byte_gemm,
+        "paged_attention": paged_attention,
+        "packed_attention": packed_attention,
         "reduce": total,
         "weight_only": weight_only,
         **{

@@ -9,10 +9,12 @@ import re
 import sys
 from typing import NamedTuple
 
-from counters import count
+from counters import count, report
 
 LENGTH = 1024
 KEY_BLOCKS = LENGTH // 128  # of Hopper's backward kernel
+PAGED_LENGTH = 1000  # which ends inside a page
+MOST_PAGED_READS = 1.05  # of contiguous attention's
 MOST_BANK_FACTOR = 1.1
 LEAST_STORED_SHARE = 0.95  # of the sectors that are written
 MOST_FMA_SHARE = 0.02  # of the products' operations; the softmax and the backward pass's row sums use some
@@ -62,10 +64,32 @@ def check(program: str, variant: Variant, dim: int) -> bool:
     return not missed
 
 
+def check_layout(program: str, kernel: str, workload: str, layout: str) -> bool:
+    """The workload also runs on padded operands. Packed ones leave out the padding's work, and so read less."""
+    mine, padded = (
+        count(program, workload, PAGED_LENGTH, re.compile(f"{kernel}.*{x}_layout").search, SMS=4)
+        for x in (layout, "padded")
+    )
+    reads, sectors = (mine[name] / max(padded[name], 1) for name in ("load_bytes", "load_sectors"))
+    products = mine["tensor_flops"] / max(padded["tensor_flops"], 1)
+    limits = {
+        "reads": 0 < reads <= MOST_PAGED_READS and sectors <= MOST_PAGED_READS,
+        "products": 0 < products <= MOST_PAGED_READS,
+        "FMA": mine["fma_flops"] <= MOST_FMA_SHARE * mine["tensor_flops"],
+        "banks": mine["shared_wavefronts"] <= MOST_BANK_FACTOR * mine["shared_ideal"],
+        "local": mine["local_accesses"] == 0,
+    }
+    return report(workload, f"{reads:.3f} of the bytes, {sectors:.3f} of the sectors, {products:.3f} of the products", limits)
+
+
 def main() -> int:
     print(f"{'workload':34} products  banks  local")
     variants = HOPPER_VARIANTS if sys.argv[2:] == ["hopper"] else MMA_VARIANTS
     results = [check(sys.argv[1], variant, dim) for variant in variants for dim in variant.dims]
+    kernel = variants[0].kernels
+    for workload in ("decode bfloat16 d128 p16", "decode bfloat16 d64 p256", "prefill bfloat16 d128 p16"):
+        results.append(check_layout(sys.argv[1], kernel, f"attention paged {workload}", "paged"))
+    results.append(check_layout(sys.argv[1], kernel, "attention packed bfloat16 d64", "packed"))
     return 0 if all(results) else 1
 
 

@@ -207,8 +207,8 @@ class serving_experiment {
     stored_items<T, Queries> dq(n_, n_.queries, n_.heads, n_.dim);
     stored_items<T, Keys> dk(n_, n_.keys, n_.key_heads, n_.dim, n_.spare_keys);
     stored_items<T, Keys> dv(n_, n_.keys, n_.key_heads, n_.value_dim, n_.spare_keys);
-    attention_backward(q_.there(), k_.there(), v_.rows(), out_.rows(), d_out_.rows(), dq.rows(), dk.rows(),
-                       dv.rows(), more..., n_.options);
+    attention_backward(q_.there(), k_.there(), v_.rows(), out_.rows(), d_out_.rows(), dq.rows(), dk.rows(), dv.rows(),
+                       more..., n_.options);
     compare("dq", dq, &attention_results::dq, 3);
     compare("dk", dk, &attention_results::dk, 3);
     compare("dv", dv, &attention_results::dv, 3);

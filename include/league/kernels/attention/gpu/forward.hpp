@@ -57,7 +57,7 @@ struct attention_kernel : forward_rows<Tiling, Named, Layout> {
         if (Tiling::warps_skip && !arrived.has_non_finite && seen.skips(first + at, Tiling::step)) continue;
         local<typename rows_type::scores> weights = engine::template dots<Tiling::step>(t, q, pair[0].from(at, 0));
         if (rows_type::adjusts || this->units.scales_first || seen.is_edge(first + at, Tiling::step))
-          this->mask(t.afresh(), weights, first + at, length, 0);
+          this->mask(t.afresh(), weights, first + at, this->length_again(t, length), 0);
         if (__builtin_expect(arrived.has_non_finite, false)) {
           if constexpr (rows_type::adjusts)
             note_by_scores<Tiling>(t.afresh(), weights, this->units.hidden(), pair[1], at, 0, s.notes);
@@ -67,7 +67,7 @@ struct attention_kernel : forward_rows<Tiling, Named, Layout> {
         engine::add_weighted(t, weights, pair[1].from(at, 0), out);
       }
     }
-    if (has_cleared) add_cleared(t.afresh(), s, length, out);
+    if (has_cleared) add_cleared(t.afresh(), s, this->length_again(t, length), out);
     this->finish(t.afresh(), rows, out, s.is_last);
   }
 

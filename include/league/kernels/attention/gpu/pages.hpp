@@ -23,7 +23,7 @@ struct paged_rows {
 
   template <class Team>
   int look_up(Team t, int key) const {
-    return entries != nullptr ? t.global(entries)[page_size.quotient(key) * entry_stride] : only_page;
+    return entries != nullptr ? t.global(entries)[page_size.quotient(key) * entry_stride] : +only_page;
   }
 
   // A page outside the pool is reported, and `instead` takes its place.

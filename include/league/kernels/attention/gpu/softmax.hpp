@@ -66,7 +66,7 @@ struct forward_rows {
   // Unless the layout is padded. Returns whether this team has rows.
   template <class Team>
   bool find_item(Team t, found& to) const {
-    const int number = teams.remainder(static_cast<int>(t.index()));
+    const int number = teams.remainder(Team::arch::pinned(static_cast<int>(t.index())));
     if constexpr (has_pages<Layout>) {
       return blocks.template find_pages<Tiling>(t, p, number, to);
     } else {
@@ -77,6 +77,12 @@ struct forward_rows {
   template <class Team>
   head_place place_of(Team t) const {
     return blocks.template locate<Tiling>(t, teams.remainder(Team::arch::pinned(static_cast<int>(t.index()))));
+  }
+
+  // A team that has its item in shared memory reads the length again, and saves its register.
+  template <class Team>
+  int length_again(Team t, int length) const {
+    return knows_item<Team> ? key_length(t, p.shape, 0) : length;
   }
 
   template <class Team>
