@@ -168,7 +168,9 @@ void add_workloads(const settings& run) {
         (is_gpu ? add_attention<bfloat16> : add_attention<float>)(on, kind, {batches, heads, heads, n, n, dim});
     }
   }
+#ifndef LEAGUE_BENCH_SWEEP  // which times none of these
   (is_gpu ? add_serving<bfloat16> : add_serving<float>)(on, run, is_gpu);
+#endif
   if (!run.sizes.empty()) return;
   const attention_extents decode = run.tiny ? attention_extents{1, 4, 1, 1, 70, 128}
                                             : attention_extents{is_gpu ? 8 : 1, 32, 8, 1, is_gpu ? 32768 : 16384, 128};

@@ -108,6 +108,7 @@ TEST_CASE("uneven batches are right at any number of threads", "[attention][serv
 }
 #endif
 
+#ifndef LEAGUE_TEST_FEW_KERNELS
 struct tilt {
   float operator()(float score, int b, int head, int row, int col) const {
     return score / 2 + static_cast<float>((b + 1) * (row - col) + head) / 16;
@@ -147,10 +148,9 @@ void check_mask_and_function() {
 
 TEST_CASE("masks and score functions count rows and keys from each item's first", "[attention][serving]") {
   check_mask_and_function<form::paged>();
-#ifndef LEAGUE_TEST_FEW_KERNELS
   check_mask_and_function<form::packed>();
-#endif
 }
+#endif
 
 TEST_CASE("a page outside the pool is named, unless no query sees it", "[attention][serving]") {
   const index_t page_size = GENERATE(3, 64);

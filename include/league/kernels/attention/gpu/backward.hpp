@@ -40,7 +40,8 @@ struct gradient_kernel {
   using scores = row_scores<engine, Tiling::step>;
   using sums = row_sums<engine, Tiling::part>;
   using totals = vec<query_totals<sum>, HoldsKeys ? scores::cols : engine::rows>;
-  using shared = attention_memory<Tiling, sums, typename blocks_for<Layout, HoldsKeys>::found>;
+  using found = typename blocks_for<Layout, HoldsKeys>::found;
+  using shared = attention_memory<Tiling, sums, item_memory<Tiling, found>>;
   static constexpr int threads = Tiling::threads;
   static constexpr unsigned runs_on = Tiling::runs_on;
   static constexpr int parts = Tiling::dim / Tiling::part;
@@ -83,14 +84,15 @@ struct gradient_kernel {
     local<sums> second_gradient{};
     if (!HoldsKeys || place_of(t).first - t.warp() * engine::rows_of(Team::lanes) < length)
       sum_gradients(t, s, length, first_gradient, second_gradient);
-    finish(t.afresh(), length, first_gradient, second_gradient);
+    finish(t.afresh(), gpu::length_again(t, length), first_gradient, second_gradient);
   }
 
   template <class Team>
   void sum_gradients(Team t, shared& s, int length, sums& first_gradient, sums& second_gradient) const {
     const head_place& place = readable_place(t, length);
-    const seen_cols& seen = seen_cols::of<Tiling>(t, place, band_of(t, length));
-    const col_range cols = seen.by_team;
+    const seen_cols& computed = seen_cols::of<Tiling>(t, place, band_of(t, length));
+    const seen_cols& seen = gpu::keep_seen_cols<Tiling, found>(t, s, computed);
+    const col_range& cols = seen.by_team;
     const int first_head = HoldsKeys ? place.key_head * p.shape.group : place.key_head;
     const int end_head = cols.first < cols.end ? first_head + (HoldsKeys ? p.shape.group : 1) : first_head;
     const int part = static_cast<int>(t.index() % parts) * Tiling::part;
@@ -111,12 +113,15 @@ struct gradient_kernel {
       const int next_head = wraps ? head + 1 : head;
       const int next = wraps ? cols.first : first + tile::rows;
       // Found again where there are no registers to keep it in.
-      const seen_cols& now =
-          Tiling::warps_skip ? seen : seen_cols::of<Tiling>(t, readable_place(t, length), band_of(t, length));
+      const seen_cols& now = Tiling::warps_skip || stores_seen_cols<Tiling, found>
+                                 ? seen
+                                 : seen_cols::of<Tiling>(t, readable_place(t, length), band_of(t, length));
       const bool may_hide = adjusts || now.is_team_edge(first, min(first + tile::rows, cols.end));
       const auto& arrived = ring.template arrive<0, HoldsKeys ? 1 : 0>(t.afresh(), may_hide);
       tile* const pair = arrived.pair;
-      if (next_head < end_head) request(t.afresh(), ring, place.streamed_start, next_head, next, cols.end);
+      if (next_head < end_head)
+        request(t.afresh(), ring, is_padded<Layout> ? place.batch : place_of(t).streamed_start, next_head, next,
+                cols.end);
       has_cleared |= arrived.has_non_finite;
       LEAGUE_NO_UNROLL
       for (int at = 0; at < tile::rows; at += Tiling::step) {
@@ -125,7 +130,7 @@ struct gradient_kernel {
         local<scores> weights = engine::template dots<Tiling::step>(t, x, pair[0].from(at, 0));
         local<scores> d_scores = engine::template dots<Tiling::step>(t, dx, pair[1].from(at, 0));
         if (adjusts || seen.is_edge(first + at, Tiling::step)) {
-          weigh_edge(t.afresh(), weights, d_scores, known, head, first + at, length);
+          weigh_edge(t.afresh(), weights, d_scores, known, head, first + at, gpu::length_again(t, length));
         } else {
           weigh(t, weights, d_scores, known);
         }
@@ -142,7 +147,7 @@ struct gradient_kernel {
       head = next_head;
       first = next;
     }
-    if (HoldsKeys && has_cleared) add_cleared(t.afresh(), s, length, second_gradient);
+    if (HoldsKeys && has_cleared) add_cleared(t.afresh(), s, gpu::length_again(t, length), second_gradient);
   }
 
   // Of d_out, to dv. What is not finite in q or k has reached the others through the d_scores of those that see it.

@@ -12,7 +12,9 @@ struct attention_kernel : forward_rows<Tiling, Named, Layout> {
   using rows_type = forward_rows<Tiling, Named, Layout>;
   using engine = typename Tiling::engine;
   using tile = typename Tiling::tile;
-  using shared = attention_memory<Tiling, typename rows_type::sums, typename rows_type::found>;
+  using found = typename rows_type::found;
+  using kept = std::conditional_t<has_pages<Layout>, with_page_slots<found, Tiling::threads>, found>;
+  using shared = attention_memory<Tiling, typename rows_type::sums, item_memory<Tiling, kept>>;
   using rows_type::p;
   static constexpr int threads = Tiling::threads;
   static constexpr unsigned runs_on = Tiling::runs_on;
@@ -21,7 +23,7 @@ struct attention_kernel : forward_rows<Tiling, Named, Layout> {
     if constexpr (is_padded<Layout>) {
       if (!this->has_bad_length(t)) attend(t, s);
     } else if (this->find_item(t, s)) {
-      attend(item_team<typename rows_type::found>(t, &s), s);
+      attend(item_team<found>(t, &s), s);
     }
   }
 
@@ -29,15 +31,16 @@ struct attention_kernel : forward_rows<Tiling, Named, Layout> {
   void attend(Team t, shared& s) const {
     const head_place& place = this->place_of(t);
     const int length = key_length(t, p.shape, place.batch);
-    const seen_cols& seen = seen_cols::of<Tiling>(t, place, this->keys_seen(t, length));
-    const col_range keys = this->split_of(t, seen.by_team);
+    local<seen_cols> of_split = seen_cols::of<Tiling>(t, place, this->keys_seen(t, length));
+    of_split.by_team = this->split_of(t, of_split.by_team);
+    const seen_cols& seen = gpu::keep_seen_cols<Tiling, found>(t, s, of_split);
+    const col_range& keys = seen.by_team;
 
     local<row_ring<Team, tile, threads>> ring{s.stages};
     if constexpr (rows_type::adjusts) s.notes.clear(t);
-    int page = 0;  // that this lane has looked up for the next request
-    if constexpr (has_pages<Layout>)
-      page = page_gather<row_ring<Team, tile, threads>>::look_up(t, keys.first, keys.end);
-    if (keys.first < keys.end) page = request(t, ring, place, keys.first, keys.end, page);
+    local<page_gather<Team, tile, threads>> pages{};
+    if constexpr (has_pages<Layout>) pages.start(t, s.page_slots, keys.first, keys.end);
+    if (keys.first < keys.end) request(t, s, ring, pages, place, keys.first, keys.end);
     const auto& q = load_rows<engine, Tiling::dim>(t, p.q, place, p.shape.dim);
     local<typename rows_type::sums> out{};
     local<typename rows_type::states> rows = this->first_states();
@@ -49,15 +52,15 @@ struct attention_kernel : forward_rows<Tiling, Named, Layout> {
       const auto& arrived = ring.template arrive<1, 1>(t.afresh(), may_hide);
       tile* const pair = arrived.pair;
       // Found again where there are no registers to keep its addresses in.
-      const head_place& now = Tiling::warps_skip ? place : this->place_of(t);
-      if (first + tile::rows < keys.end) page = request(t.afresh(), ring, now, first + tile::rows, keys.end, page);
+      const head_place& now = Tiling::warps_skip && is_padded<Layout> ? place : this->place_of(t);
+      if (first + tile::rows < keys.end) request(t.afresh(), s, ring, pages, now, first + tile::rows, keys.end);
       has_cleared |= arrived.has_non_finite;
       LEAGUE_NO_UNROLL
       for (int at = 0; at < tile::rows; at += Tiling::step) {
         if (Tiling::warps_skip && !arrived.has_non_finite && seen.skips(first + at, Tiling::step)) continue;
         local<typename rows_type::scores> weights = engine::template dots<Tiling::step>(t, q, pair[0].from(at, 0));
         if (rows_type::adjusts || this->units.scales_first || seen.is_edge(first + at, Tiling::step))
-          this->mask(t.afresh(), weights, first + at, this->length_again(t, length), 0);
+          this->mask(t.afresh(), weights, first + at, gpu::length_again(t, length), 0);
         if (__builtin_expect(arrived.has_non_finite, false)) {
           if constexpr (rows_type::adjusts)
             note_by_scores<Tiling>(t.afresh(), weights, this->units.hidden(), pair[1], at, 0, s.notes);
@@ -66,8 +69,10 @@ struct attention_kernel : forward_rows<Tiling, Named, Layout> {
         this->softmax(t, weights, rows, out);
         engine::add_weighted(t, weights, pair[1].from(at, 0), out);
       }
+      // Optimisation barrier: without it the next tile's first key stays in a register since the request.
+      if constexpr (!is_padded<Layout>) first = Team::arch::pinned(first);
     }
-    if (has_cleared) add_cleared(t.afresh(), s, this->length_again(t, length), out);
+    if (has_cleared) add_cleared(t.afresh(), s, gpu::length_again(t, length), out);
     this->finish(t.afresh(), rows, out, s.is_last);
   }
 
@@ -83,16 +88,15 @@ struct attention_kernel : forward_rows<Tiling, Named, Layout> {
     s.notes.add_to(t, out);
   }
 
-  template <class Team, class Ring>
-  int request(Team t, Ring& ring, [[maybe_unused]] const head_place& place, int first, int end, int page) const {
+  template <class Team, class Ring, class Pages>
+  void request(Team t, [[maybe_unused]] shared& s, Ring& ring, [[maybe_unused]] Pages& pages,
+               [[maybe_unused]] const head_place& place, int first, int end) const {
     if constexpr (has_pages<Layout>) {
-      page_gather<Ring>::request(t, ring, p.shape, page, first, end);
-      return page_gather<Ring>::look_up(t, first + tile::rows, end);
+      pages.request(t, ring, s.page_slots, p.shape, first, end);
     } else {
       ring.request(t, {p.k.at(place.streamed_start, place.key_head, first), p.k.row_stride, p.shape.dim},
                    {p.v.at(place.streamed_start, place.key_head, first), p.v.row_stride, p.shape.value_dim},
                    end - first);
-      return page;
     }
   }
 };

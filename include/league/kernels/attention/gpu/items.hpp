@@ -34,6 +34,30 @@ class item_team : public team {
   const Found* found_;
 };
 
+// For the kernels on mma. What the padded ones keep in uniform registers would here take ordinary ones, so each warp's
+// seen_cols are in shared memory too.
+template <class Tiling, class Found>
+struct with_seen_cols : Found {
+  seen_cols seen[Tiling::threads / 32];
+};
+
+template <class Tiling, class Found>
+inline constexpr bool stores_seen_cols = Tiling::runs_on == isa_mma && !std::is_empty_v<Found>;
+
+template <class Tiling, class Found>
+using item_memory = std::conditional_t<stores_seen_cols<Tiling, Found>, with_seen_cols<Tiling, Found>, Found>;
+
+template <class Tiling, class Found, class Team, class Memory>
+const seen_cols& keep_seen_cols([[maybe_unused]] Team t, [[maybe_unused]] Memory& s, const seen_cols& seen) {
+  if constexpr (stores_seen_cols<Tiling, Found>) {
+    if (t.lane() == 0) s.seen[t.warp()] = seen;
+    t.sync_warp();
+    return s.seen[t.warp()];
+  } else {
+    return seen;
+  }
+}
+
 // As head_blocks. The held rows are queries, or else keys.
 template <bool HoldsKeys>
 struct item_blocks {

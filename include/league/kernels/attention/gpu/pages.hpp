@@ -22,8 +22,14 @@ struct paged_rows {
   int cols;
 
   template <class Team>
+  const std::int32_t* entry(Team t, int key) const {
+    return t.global(entries) + page_size.quotient(key) * entry_stride;
+  }
+
+  // The plus keeps two loads from becoming a generic one.
+  template <class Team>
   int look_up(Team t, int key) const {
-    return entries != nullptr ? t.global(entries)[page_size.quotient(key) * entry_stride] : +only_page;
+    return entries != nullptr ? *entry(t, key) : +only_page;
   }
 
   // A page outside the pool is reported, and `instead` takes its place.
@@ -91,21 +97,48 @@ struct page_blocks : item_blocks<false> {
   }
 };
 
-// For a row_ring, with pages of any size. `page` is this lane's, of the tile that is requested next.
-template <class Ring>
-struct page_gather {
-  template <class Team>
-  static int look_up(Team t, int first, int end) {
-    const int key = first + Ring::gathered_row(t);
-    const bool is_read = t.lane() < Ring::gathered_rows && key < end;
-    return is_read ? t.found().operands[Ring::gathered_tile(t)].look_up(t, key) : 0;
+// For a row_ring, with pages of any size. Each lane holds the page of its row of the tile that is requested next. With
+// asynchronous copies that comes with the tile before, to `slots` in shared memory, and takes no register.
+template <class Team, class Tile, int Threads>
+class page_gather {
+  using ring_type = row_ring<Team, Tile, Threads>;
+  using arch = typename Team::arch;
+
+ public:
+  void start(Team t, int* slots, int first, int end) {
+    page_ = is_read(t, first, end) ? rows_of(t).look_up(t, first + ring_type::gathered_row(t)) : 0;
+    if constexpr (copies_asynchronously<arch>) slots[t.thread()] = page_;
   }
 
-  template <class Team>
-  static void request(Team t, Ring& ring, const attention_shape& shape, int page, int first, int end) {
-    const auto* const row = t.found().operands[Ring::gathered_tile(t)].row_in(t, page, first + Ring::gathered_row(t));
-    ring.gather(t, row, shape.dim, shape.value_dim, end - first);
+  void request(Team t, ring_type& ring, int* slots, const attention_shape& shape, int first, int end) {
+    const auto& rows = rows_of(t);
+    const int key = first + ring_type::gathered_row(t);
+    const int next = first + Tile::rows;
+    if constexpr (copies_asynchronously<arch>) {
+      const auto* const row = rows.row_in(t, slots[t.thread()], key);
+      if (rows.entries != nullptr)
+        arch::template copy_async<4>(slots + t.thread(), rows.entry(t, key + Tile::rows), is_read(t, next, end));
+      ring.gather(t, row, shape.dim, shape.value_dim, end - first);
+    } else {
+      ring.gather(t, rows.row_in(t, page_, key), shape.dim, shape.value_dim, end - first);
+      start(t, slots, next, end);
+    }
   }
+
+ private:
+  static const auto& rows_of(Team t) { return t.found().operands[ring_type::gathered_tile(t)]; }
+
+  static bool is_read(Team t, int first, int end) {
+    return t.lane() < ring_type::gathered_rows && first + ring_type::gathered_row(t) < end;
+  }
+
+  int page_ = 0;
+};
+
+// Found, with a page_gather's slots.
+template <class Found, int Threads>
+struct with_page_slots : Found {
+  int page_slots[Threads];
 };
 
 // For a tma_pipeline. A tile is pieces of `piece_rows` keys, each of which is inside one page and is one box for each

@@ -107,6 +107,13 @@ int key_length(Team t, const attention_shape& shape, int batch) {
   }
 }
 
+// A team that has its item in shared memory reads the length again, and saves its register.
+template <class Team>
+int length_again([[maybe_unused]] Team t, int length) {
+  if constexpr (knows_item<Team>) return Team::arch::uniform(t.found().item.length);
+  return length;
+}
+
 // With the queries of this team's item.
 template <class Team>
 decltype(auto) item_shape([[maybe_unused]] Team t, const attention_shape& shape) {

@@ -79,12 +79,6 @@ struct forward_rows {
     return blocks.template locate<Tiling>(t, teams.remainder(Team::arch::pinned(static_cast<int>(t.index()))));
   }
 
-  // A team that has its item in shared memory reads the length again, and saves its register.
-  template <class Team>
-  int length_again(Team t, int length) const {
-    return knows_item<Team> ? key_length(t, p.shape, 0) : length;
-  }
-
   template <class Team>
   band keys_seen(Team t, int length) const {
     return gpu::item_shape(t, p.shape).keys_seen(length);
