@@ -23,7 +23,7 @@ struct stage_order {
 
   bool has_next() const { return done < 2 * tiles; }
   bool is_values() const { return done == 2 * tiles - 1 || (done > 0 && done % 2 == 0); }
-  int number() const { return is_values() ? (done - 1) / 2 : (done + 1) / 2; }
+  int number(bool of_values) const { return of_values ? (done - 1) / 2 : (done + 1) / 2; }
 };
 
 template <class Tiling, class Layout>
@@ -73,8 +73,9 @@ struct hopper_attention : forward_rows<Tiling, unadjusted, Layout> {
 
     template <class Team>
     void request(Team t, tile& to, std::uint64_t* signal) const {
-      to.request(t, maps + (order.is_values() ? 1 : 0),
-                 {0, first.row + order.number() * tile::rows, first.inner, first.outer}, signal);
+      const bool is_values = order.is_values();
+      const int number = order.number(is_values);
+      to.request(t, maps + (is_values ? 1 : 0), {0, first.row + number * tile::rows, first.inner, first.outer}, signal);
     }
 
     template <class Team>
@@ -146,7 +147,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted, Layout> {
         const tile& next_keys = ring.acquire();
         tile& values = ring.acquire();
         if (order.group == 0 && may_hide(first - tile::rows))
-          clear_values(t.afresh(), s, values, first - tile::rows, keys.first, length);
+          clear_values(t.afresh(), s, values, {keys.first - (first - tile::rows), length - (first - tile::rows)});
         order.await(t);
         x = products::start_dots(t, q, next_keys);
         out = products::start_weighted(t, weights, values, out);
@@ -165,7 +166,7 @@ struct hopper_attention : forward_rows<Tiling, unadjusted, Layout> {
       }
       tile& values = ring.acquire();
       if (order.group == 0 && may_hide(keys.end - tile::rows))
-        clear_values(t.afresh(), s, values, keys.end - tile::rows, keys.first, length);
+        clear_values(t.afresh(), s, values, {keys.first - (keys.end - tile::rows), length - (keys.end - tile::rows)});
       order.close(t);
 
       out = products::start_weighted(t, weights, values, out);
@@ -177,9 +178,9 @@ struct hopper_attention : forward_rows<Tiling, unadjusted, Layout> {
   }
 
   // As gpu/hidden.hpp does for the other kernels. The first warpgroup clears a tile of values before its turn, and so
-  // before every other group's. The tile starts at key `first`, and no row sees the keys before `least`.
+  // before every other group's. No query sees the tile's rows outside `in_use`.
   template <class Team>
-  static void clear_values(Team t, shared& s, tile& values, int first, int least, int length) {
+  static void clear_values(Team t, shared& s, tile& values, col_range in_use) {
     using T = typename rows_type::T;
     using test = non_finite<T>;
     typename test::word marks = 0;
@@ -189,11 +190,9 @@ struct hopper_attention : forward_rows<Tiling, unadjusted, Layout> {
     if (marks != 0) {
       bool is_seen = false;
       LEAGUE_NO_UNROLL
-      for (int i = t.thread(); i < tile::chunks; i += warpgroup_threads) {
-        const int row = tile::row_of_chunk(i);
-        is_seen |= test::clear(static_cast<T*>(values.chunk(i))) && row >= least - first &&
-                   (!has_pages<Layout> || row < length - first);
-      }
+      for (int i = t.thread(); i < tile::chunks; i += warpgroup_threads)
+        is_seen |= test::clear(static_cast<T*>(values.chunk(i))) && tile::row_of_chunk(i) >= in_use.first &&
+                   (!has_pages<Layout> || tile::row_of_chunk(i) < in_use.end);
       if (is_seen) atomic_ref(&s.has_cleared).fetch_add(1);
       Team::arch::fence_for_async();
     }

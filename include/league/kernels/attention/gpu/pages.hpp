@@ -195,7 +195,7 @@ struct page_source {
 
   template <class Team>
   int key_of(Team t) const {
-    return start + order.number() * Tile::rows + t.afresh().lane() * piece_rows;
+    return start + order.number(order.is_values()) * Tile::rows + t.afresh().lane() * piece_rows;
   }
 
   template <class Team>

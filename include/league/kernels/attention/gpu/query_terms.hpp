@@ -34,21 +34,21 @@ struct query_terms_kernel {
   head_rows<const float> log_sum_exp;
   head_rows<T> dq;
   query_terms terms;
-  blocks_for<Layout, false> slots;  // of `padding` queries, with every head as a key head
+  blocks_for<Layout, false> slots;  // with every head as a key head; if packed, each is `parts` teams
 
   void operator()(team t, shared& /*none*/) const {
-    const auto number = static_cast<int>(t.index() / parts);
-    const int row = static_cast<int>(t.index() % parts) * rows + t.thread() / row_lanes;
+    const int row = t.thread() / row_lanes;
     if constexpr (is_padded<Layout>) {
+      const auto number = static_cast<int>(t.index());
       const int batch = slots.key_heads.quotient(slots.blocks.quotient(number));
       const int head = slots.key_heads.remainder(slots.blocks.quotient(number));
-      find_terms(t, shape, batch, head, slots.blocks.remainder(number) * query_terms::padding + row,
-                 key_length(t, shape, batch), t.index() * rows + t.thread() / row_lanes);
+      find_terms(t, shape, batch, head, slots.blocks.remainder(number) * rows + row, 0, t.index() * rows + row);
     } else {
+      const auto number = static_cast<int>(t.index() / parts);
       if (t.thread() == 0) slots.check(t, shape, number);
       const team_item& x = slots.template search<query_terms::padding>(t, shape, number);
       if (x.block < 0) return;
-      const int place = x.block * query_terms::padding + row;
+      const int place = x.block * query_terms::padding + static_cast<int>(t.index() % parts) * rows + row;
       const int first = slots.template first_query_slot<query_terms::padding>(x.item) * query_terms::padding;
       find_terms(t, shape.with_queries(x.item.queries), x.item.query_start, x.key_head, place, x.item.length,
                  index_t{x.key_head} * terms.pitch + first + place);
@@ -56,7 +56,7 @@ struct query_terms_kernel {
   }
 
   // TMA follows a packed item's last query with the next item's. A log-sum-exp of infinity there makes the backward
-  // kernel clear what is not finite in them.
+  // kernel clear what is not finite in them. A padded item's length is read only when it is needed.
   template <class Team>
   void find_terms(Team t, const attention_shape& item, int batch, int head, int place, int length, index_t at) const {
     constexpr std::uint32_t after_last = is_padded<Layout> ? 0 : 0x7f800000U;
@@ -68,7 +68,7 @@ struct query_terms_kernel {
       t.global(terms.log_sum_exp)[at] = bit_cast<float>(place == query ? kept : after_last);
       t.global(terms.delta)[at] = place == query ? delta : 0;
     }
-    const band visible = item.keys_seen(length);
+    const band visible = item.keys_seen(is_padded<Layout> ? key_length(t, shape, batch) : length);
     if (place != query || visible.first(query) < visible.end(query)) return;
     LEAGUE_NO_UNROLL
     for (int col = t.thread() % row_lanes * run; col < shape.dim; col += row_lanes * run)
@@ -115,7 +115,7 @@ void find_query_terms(const site<Unit>& at, const attention_backward_problem<T, 
   const int heads = p.shape.key_heads * p.shape.group;
   const auto slots = [&] {
     if constexpr (is_padded<Layout>) {
-      return head_blocks{divisor(terms.pitch / query_terms::padding), divisor(heads), divisor(1), 0, false};
+      return head_blocks{divisor(terms.pitch / kernel::rows), divisor(heads), divisor(1), 0, false};
     } else {
       return gpu::item_blocks_of<false>(at, p.shape, layout, query_terms::padding, 1, heads);
     }
