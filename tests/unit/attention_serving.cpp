@@ -100,11 +100,23 @@ TEST_CASE("a team finds its item among many, and all may be empty", "[attention]
 }
 
 #if !defined(LEAGUE_TEST_FEW_KERNELS) && !defined(LEAGUE_GPU_EMULATOR)
-TEST_CASE("uneven batches are right at any number of threads", "[attention][serving]") {
-  const serving_batch batch{{700, 1, 90, 1}, {700, 2500, 640, 30}, 4, 2, 16, 24, causal};
-  check_both_passes<float>(batch);
+TEST_CASE("uneven batches have the same bits at any number of threads", "[attention][serving]") {
+  const serving_batch batch = GENERATE(serving_batch{{600, 1, 90, 1}, {600, 2500, 640, 30}, 2, 1, 16, 24, causal},
+                                       serving_batch{counts(40, 30), counts(40, 70), 4, 4, 32, 32});
+  const auto seed = random_bits();
+  const auto results_with = [&](int threads) {
+    const int usual = omp_get_max_threads();
+    omp_set_num_threads(threads);
+    random_bits() = seed;
+    serving_experiment<float, form::packed, form::packed> run(batch);
+    run.forward();
+    run.backward();
+    omp_set_num_threads(usual);
+    return run.all_results;
+  };
+  const bool repeats = results_with(1) == results_with(3);
+  REQUIRE(repeats);
   check_paged<float, form::packed>(batch, 16);
-  check_both_passes<float>({counts(40, 60), counts(40, 70), 4, 4, 32, 32});
 }
 #endif
 
@@ -152,6 +164,27 @@ TEST_CASE("masks and score functions count rows and keys from each item's first"
 }
 #endif
 
+// Page 0's last value is the first item's last, which only its last query sees. All the second item's queries see it.
+TEST_CASE("an infinity in a page reaches only the queries that see it", "[attention][serving]") {
+  const index_t page_size = GENERATE(67, 72);
+  operand<T, 4> k({2, 1, page_size, 8}, rows_aligned);
+  operand<T, 4> v({2, 1, page_size, 8}, rows_aligned);
+  operand<T, 4> q({2, 1, 4, 8}, rows_aligned);
+  operand<T, 4> out({2, 1, 4, 8}, rows_aligned);
+  line<std::int32_t> entries({1, 0, 0, 1});
+  const auto table = reshaped(entries.there(), 2, 2);
+  const T infinity = detail::convert<T>(std::numeric_limits<float>::infinity());
+  attention(q.there(), paged(k.there(), table), paged(v.there(), table), out.there(), causal);
+  std::vector<T> want = out.result();
+  v.set([old = v.result(), at = index_t{0}, spoiled = 8 * page_size - 3, infinity]() mutable {
+    const T x = old[at];
+    return at++ == spoiled ? infinity : x;
+  });
+  attention(q.there(), paged(k.there(), table), paged(v.there(), table), out.there(), causal);
+  for (int row = 3; row < 8; ++row) want[8 * row + 5] = infinity;
+  REQUIRE(same_bits(out.result(), want));
+}
+
 TEST_CASE("a page outside the pool is named, unless no query sees it", "[attention][serving]") {
   const index_t page_size = GENERATE(3, 64);
   const std::int32_t bad = GENERATE(-1, 4, std::numeric_limits<std::int32_t>::max());
@@ -194,6 +227,9 @@ TEST_CASE("bad offsets are named, in both passes", "[attention][serving]") {
   REQUIRE_THROWS_WITH(attention_backward(good, bad, x.there(), x.there(), x.there(), results[0].there(),
                                          results[1].there(), results[2].there(), options),
                       "attention_backward: k" + message);
+  REQUIRE_THROWS_WITH(attention_backward(bad, good, x.there(), x.there(), x.there(), results[0].there(),
+                                         results[1].there(), results[2].there(), options),
+                      "attention_backward: q" + message);
   for (operand<T, 3>& result : results) result.result();  // which checks around it
 }
 

@@ -217,6 +217,7 @@ class serving_experiment {
   std::function<bool(int batch, int head, int row, int col)> also_sees;  // these may be empty
   score_function adjust;
   score_function slope;
+  numbers all_results;
 
  private:
   attention_definition definition_of(int b) const {
@@ -248,6 +249,7 @@ class serving_experiment {
       const numbers its[] = {result.item(b), want_[b].*part, plain_[b].*part};
       for (int i = 0; i < 3; ++i) all[i].insert(all[i].end(), its[i].begin(), its[i].end());
     }
+    all_results.insert(all_results.end(), all[0].begin(), all[0].end());
     require_error<Element>(name, all[0], all[1], all[2], times);
   }
 
