@@ -79,7 +79,9 @@ def check_layout(program: str, kernel: str, workload: str, layout: str) -> bool:
         "banks": mine["shared_wavefronts"] <= MOST_BANK_FACTOR * mine["shared_ideal"],
         "local": mine["local_accesses"] == 0,
     }
-    return report(workload, f"{reads:.3f} of the bytes, {sectors:.3f} of the sectors, {products:.3f} of the products", limits)
+    return report(
+        workload, f"{reads:.3f} of the bytes, {sectors:.3f} of the sectors, {products:.3f} of the products", limits
+    )
 
 
 def main() -> int:
