@@ -17,11 +17,11 @@ int padded_dim(const site<Unit>& at, int dim) {
 
 // An operand where it is, if the kernels can take it so, and else a copy in scratch, with zeros after each row.
 template <class Unit, class T>
-class staged_rows {
+class attention_rows {
   using element = std::remove_const_t<T>;
 
  public:
-  staged_rows(const site<Unit>& at, const view<T, 4>& home)
+  attention_rows(const site<Unit>& at, const view<T, 4>& home)
       : at_(at),
         home_(home),
         dim_(detail::padded_dim<T>(at, static_cast<int>(home.extent(3)))),
@@ -102,10 +102,10 @@ void run_padded_attention(Q& q, K& k, V& v, Out& out, const attention_options& o
   } else {
     detail::check_key_lengths(operation, at.where, call.shape);
   }
-  const staged_rows q_rows(at, queries);
-  const staged_rows k_rows(at, keys);
-  const staged_rows v_rows(at, values);
-  const staged_rows out_rows(at, results);
+  const attention_rows q_rows(at, queries);
+  const attention_rows k_rows(at, keys);
+  const attention_rows v_rows(at, values);
+  const attention_rows out_rows(at, results);
   const attention_problem<T, plain_t<decltype(adjust)>> p{detail::padded_shape<T>(at, call.shape),
                                                           call.scale,
                                                           q_rows.rows(),
@@ -152,8 +152,8 @@ void run_padded_attention_backward(Q& q, K& k, V& v, Out& out, DOut& d_out, DQ& 
   if (in[0].size() == 0 && in[1].size() == 0) return;
 
   const site<Unit> at(operation, in[in[0].size() > 0 ? 0 : 1].where());
-  const staged_rows<Unit, const T> from[] = {{at, in[0]}, {at, in[1]}, {at, in[2]}, {at, in[3]}, {at, in[4]}};
-  const staged_rows<Unit, T> to[] = {{at, gradients[0]}, {at, gradients[1]}, {at, gradients[2]}};
+  const attention_rows<Unit, const T> from[] = {{at, in[0]}, {at, in[1]}, {at, in[2]}, {at, in[3]}, {at, in[4]}};
+  const attention_rows<Unit, T> to[] = {{at, gradients[0]}, {at, gradients[1]}, {at, gradients[2]}};
   const attention_backward_problem<T, plain_t<decltype(adjust)>> p{detail::padded_shape<T>(at, call.shape),
                                                                    call.scale,
                                                                    from[0].rows(),
@@ -210,8 +210,8 @@ void run_attention_of_items(Q& q, K& k, V& v, Out& out, const attention_options&
   if (results.rows.size() == 0) return call.check_contents(false);
 
   const site<Unit> at(operation, queries.rows.where());
-  const staged_rows<Unit, const T> from[] = {{at, queries.rows}, {at, keys.rows}, {at, values.rows}};
-  const staged_rows to(at, results.rows);
+  const attention_rows<Unit, const T> from[] = {{at, queries.rows}, {at, keys.rows}, {at, values.rows}};
+  const attention_rows to(at, results.rows);
   if (results.offsets) to.copy_in();
   detail::attend_items<layout>(
       at, call,
@@ -256,9 +256,9 @@ void run_attention_backward_of_items(Q& q, K& k, V& v, Out& out, DOut& d_out, DQ
   if (in[0].rows.size() == 0 && in[1].rows.size() == 0) return call.check_contents(false);
 
   const site<Unit> at(operation, in[in[0].rows.size() > 0 ? 0 : 1].rows.where());
-  const staged_rows<Unit, const T> from[] = {
+  const attention_rows<Unit, const T> from[] = {
       {at, in[0].rows}, {at, in[1].rows}, {at, in[2].rows}, {at, in[3].rows}, {at, in[4].rows}};
-  const staged_rows<Unit, T> to[] = {{at, gradients[0].rows}, {at, gradients[1].rows}, {at, gradients[2].rows}};
+  const attention_rows<Unit, T> to[] = {{at, gradients[0].rows}, {at, gradients[1].rows}, {at, gradients[2].rows}};
   const auto input = [&](int i) { return in[i].addressed(from[i].rows()); };
   const auto output = [&](int i) { return gradients[i].addressed(to[i].rows()); };
   for (int i = 0; i < 3; ++i) {
