@@ -12,7 +12,7 @@ using serving_types = std::tuple<T>;
 #elif defined(LEAGUE_GPU_EMULATOR)
 using serving_types = std::tuple<T, double>;
 #else
-using serving_types = std::tuple<T, half, float, double>;
+using serving_types = std::tuple<T, float>;
 #endif
 
 constexpr auto unset = std::nullopt;

@@ -54,7 +54,7 @@ const seen_cols& keep_seen_cols([[maybe_unused]] Team t, [[maybe_unused]] Memory
     t.sync_warp();
     return s.seen[t.warp()];
   } else {
-    return seen;
+    return seen;  // NOLINT(bugprone-return-const-ref-from-parameter): the callers name it
   }
 }
 
