@@ -23,11 +23,14 @@ extern list<league::index_t> survivors;
 }  // namespace algorithms_page
 
 namespace attention_page {
-extern int batch, length;
+extern int batch, length, tokens;
+extern list<std::int32_t> offsets, lengths;
+extern matrix<std::int32_t> table;
+extern league::tensor<league::bfloat16, 3> keys, values, dy, d_keys, d_values;
 extern matrix<bool> mask;
 extern league::tensor<float, 1> s;
 extern league::tensor<float, 3> statistics;
-extern league::tensor<league::bfloat16, 4> d_out, dq, dk, dv;
+extern league::tensor<league::bfloat16, 4> d_out, dq, dk, dv, k_pool, v_pool;
 }  // namespace attention_page
 
 namespace solvers_page {

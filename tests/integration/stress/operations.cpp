@@ -102,7 +102,12 @@ std::string attends(device where, const caller& make) {
   options.log_sum_exp = statistics;
   make([&] { attention(q, k, k, out, options); }, of(q, k));
   make([&] { attention_backward(q, k, k, out, q, dq, dk, dv, options); }, of(q, k, out, statistics));
-  return bytes_of(out, dq, dk, dv);
+  const auto offsets = to_device(where, view_of(std::vector<std::int32_t>{0, 1, 3}));
+  const auto table = to_device(where, view_of(std::vector<std::int32_t>{0, 0}));
+  const auto cache = paged(k, reshaped(table, 2, 1));
+  tensor<float, 3> served(where, 3, 2, 7);
+  make([&] { attention(packed(reshaped(q, 3, 2, 7), offsets), cache, cache, served); }, of(q, k));
+  return bytes_of(out, dq, dk, dv, served);
 }
 
 std::string sorts(device where, const caller& make) {

@@ -51,6 +51,17 @@ TEST_CASE("attention waits as the manual says", "[waits]") {
   const auto lengths = numbers<std::int32_t>(600, 1);
   options.key_lengths = lengths;
   check_waits("attention with key_lengths", [&] { attention(q, k, k, out, options); });
+
+  const auto table = numbers<std::int32_t>(1, 1, 2);
+  check_waits("paged attention", [&] { attention(q, paged(k, table), paged(k, table), out, options); });
+  const auto offsets = to_device(q.where(), view_of(std::vector<std::int32_t>{0, 1, 2}));
+  const auto x = packed(reshaped(q, 2, 3, 8), offsets);
+  const auto tokens = [](tensor<float, 4>& y) { return reshaped(y, y.size() / 24, 3, 8).slice(0, 0, 2); };
+  options = {};
+  options.log_sum_exp = reshaped(statistics, 2, 3);
+  check_waits("packed attention", [&] { attention(x, x, x, tokens(out), options); });
+  check_waits("packed gradients",
+              [&] { attention_backward(x, x, x, tokens(out), x, tokens(dq), tokens(dk), tokens(dv), options); });
 }
 
 TEST_CASE("the algorithms and sorts wait as the manual says", "[waits]") {
