@@ -45,7 +45,11 @@ def check_emulated(program: str) -> bool:
     products, fma = (totals[f"{unit}_flops"] / (2 * 2 * 128**3) for unit in ("tensor", "fma"))
     loads, stores = (totals[f"{use}_bytes"] / (SECTOR_BYTES * totals[f"{use}_sectors"]) for use in ("load", "store"))
     figures = f"{products:.1f} products on tensor cores, {fma:.3f} by FMA; loads {loads:.0%}, stores {stores:.0%}"
-    return report("emulated double", figures, {"tensor": products >= 15, "FMA": fma < 0.05, "local": totals["local_accesses"] == 0})
+    return report(
+        "emulated double",
+        figures,
+        {"tensor": products >= 15, "FMA": fma < 0.05, "local": totals["local_accesses"] == 0},
+    )
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""Counts the main loops of GEMM's large tilings, in a program that has them all, and holds each to a bound."""
+"""Counts the main loops of GEMM's large tilings, in a test program that has them all, and holds each to a bound."""
 
 from __future__ import annotations
 
@@ -38,12 +38,20 @@ LOOP_RULES = (
     LoopRule("mfma_engine<bfloat16, 4>, 128, 128,", "gfx942", "v_mfma.*", 4, 4.5),
 )
 
+# Those of the program for 8-bit types, which turn an operand by permutations unless it is contiguous in depth.
+BYTE_LOOP_RULES = (
+    LoopRule("byte_mma_engine<signed char>, 128, 128,", "sm_", "IMMA.*", 4, 3.5),
+    LoopRule("byte_mma_engine<float8_e4m3>, 128, 128,", "sm_90", "HMMA.*", 4, 4.5),
+    LoopRule("byte_mfma_engine<signed char, 4>, 128, 128,", "gfx942", "v_mfma.*", 4, 6),
+)
+
 
 def loop_faults(arguments: argparse.Namespace) -> Iterator[str]:
+    rules = BYTE_LOOP_RULES if str(arguments.program).endswith("_bytes") else LOOP_RULES
     for arch in arguments.archs:
         kernels = read_kernels(Tools(arguments.llvm, arguments.cuda), arguments.program, arch)
         names = [re.sub(r"\w+::", "", kernel.name) for kernel in kernels]
-        for rule in (rule for rule in LOOP_RULES if arch.startswith(rule.arch)):
+        for rule in (rule for rule in rules if arch.startswith(rule.arch)):
             found = [
                 kernel
                 for kernel, name in zip(kernels, names)
