@@ -2,7 +2,7 @@
 
 option(LEAGUE_TEST_CPU_ONLY "Build only tests/unit/cpu, for another SIMD instruction set" OFF)
 option(LEAGUE_TEST_QUICK "Leave out the checks that build the suite's kernels again: the soak, and most users' projects" OFF)
-set(LEAGUE_TEST_FAMILIES "." CACHE STRING "For a GPU, a pattern for the families whose suites are built, beside the core's")
+set(LEAGUE_TEST_FAMILIES "." CACHE STRING "A pattern for the families whose suites are built")
 
 find_package(Catch2 REQUIRED)
 add_compile_options(-UNDEBUG)

@@ -44,6 +44,12 @@ else()
     set(patterns *.cpp core/*.cpp gpu/*.cpp ../tools/emulator/tests/*.cpp)
   endif()
   league_test_sources(sources ${patterns})
+  foreach(source IN LISTS sources)
+    get_filename_component(family "${source}" NAME_WE)
+    if(NOT family MATCHES "${LEAGUE_TEST_FAMILIES}")
+      list(REMOVE_ITEM sources "${source}")
+    endif()
+  endforeach()
   league_add_suite(league_tests ${sources})
   set(programs league_tests)
 endif()
@@ -62,6 +68,12 @@ if(LEAGUE_TEST_EMULATE)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ takes half as long again at -O2. The tests in cpu/ and core/ keep it.
+  list(FILTER sources EXCLUDE REGEX "/(cpu|core)/[^/]*$")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O1;-fstrict-aliasing")
+endif()
+
 if(LEAGUE_TEST_CPU_ONLY AND NOT CMAKE_CROSSCOMPILING AND LEAGUE_CPU_ARCH STREQUAL "x86-64-v4")
   file(STRINGS /proc/cpuinfo has_avx512 REGEX "^flags.* avx512vl" LIMIT_COUNT 1)
   if(NOT has_avx512)
@@ -77,11 +89,13 @@ if(LEAGUE_TEST_SIMULATED AND TARGET league_tests_sort)
   league_add_test(league_tests_sort/one-team ${league_runner} COMMAND $<TARGET_FILE:league_tests_sort> [one_team]
                   ENVIRONMENT OMP_NUM_TEAMS=1)
 endif()
-if(LEAGUE_TEST_SIMULATED AND TARGET league_tests_gemm)
-  league_add_test(league_tests_gemm/main-loops
-                  COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check_loops.py"
-                          ${league_disassemblers} $<TARGET_FILE:league_tests_gemm> ${league_archs})
-endif()
+foreach(program league_tests_gemm league_tests_gemm_bytes)
+  if(LEAGUE_TEST_SIMULATED AND TARGET ${program})
+    league_add_test(${program}/main-loops
+                    COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check_loops.py"
+                            ${league_disassemblers} $<TARGET_FILE:${program}> ${league_archs})
+  endif()
+endforeach()
 if(LEAGUE_TEST_SIMULATED AND TARGET league_tests_algorithm)
   league_add_test(league_tests_algorithm/loads-in-flight
                   COMMAND Python3::Interpreter "${league_test_tools}/machine_code/check_loads.py"

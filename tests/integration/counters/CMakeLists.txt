@@ -1,3 +1,8 @@
+set(seeds 2 3 4)
+if(LEAGUE_TEST_QUICK)
+  set(seeds 2)
+endif()
+
 # hopper_test(FAMILY KERNEL LAUNCHES): each of the family's [hopper] cases is meant to launch the kernel.
 function(hopper_test family kernel launches)
   if(NOT TARGET league_tests_${family})
@@ -5,7 +10,7 @@ function(hopper_test family kernel launches)
   endif()
   league_add_test(hopper-${family}/ptxsim-90 PTXSIM 90
                   COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/check_hopper.py"
-                          $<TARGET_FILE:league_tests_${family}> ${kernel} ${launches})
+                          $<TARGET_FILE:league_tests_${family}> ${kernel} ${launches} ${seeds})
 endfunction()
 if("sm_90a" IN_LIST league_archs AND league_llvm_major EQUAL 19)
   hopper_test(gemm hopper_gemm 26)

@@ -1,4 +1,4 @@
-"""Runs a program's [hopper] tests under several seeds, and shows that they reach the Hopper kernel unless it is off."""
+"""Runs a program's [hopper] tests under some seeds, and shows that they reach the Hopper kernel unless it is off."""
 
 from __future__ import annotations
 
@@ -7,8 +7,6 @@ import subprocess
 import sys
 
 from counters import report, run_counted
-
-SEEDS = (2, 3, 4)
 
 
 def launches(program: str, kernel: str, variables: dict[str, str]) -> int:
@@ -22,8 +20,8 @@ def refuses_other_values(program: str) -> bool:
 
 
 def main() -> int:
-    program, kernel, wanted = sys.argv[1:]
-    on = [launches(program, kernel, {"PTXSIM_SEED": str(seed), "PTXSIM_RACE": "1"}) for seed in SEEDS]
+    program, kernel, wanted, *seeds = sys.argv[1:]
+    on = [launches(program, kernel, {"PTXSIM_SEED": seed, "PTXSIM_RACE": "1"}) for seed in seeds]
     off = launches(program, kernel, {"LEAGUE_HOPPER": "0"})
     limits = {"on": min(on) >= int(wanted), "off": off == 0, "other values": refuses_other_values(program)}
     return 0 if report(kernel, f"{on[0]} launches, and {off} when off", limits) else 1
