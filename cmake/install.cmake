@@ -8,7 +8,7 @@ file(RELATIVE_PATH package_to_include "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/league
 file(RELATIVE_PATH pc_to_include "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 
 install(DIRECTORY include/league TYPE INCLUDE)
-install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 string(JOIN "," built_archs ${league_archs})

@@ -1,4 +1,4 @@
-# Reads a tuning file, as bench/gpu-report --tune writes it. docs/tuning.md has the format.
+# Reads a tuning file, as bench/gpu-report --tune writes it. docs/guide/tuning.md has the format.
 
 # Sets league_entries, and for each its league_entry_NAME: the columns of candidates.txt that follow the name.
 file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/candidates.txt" rows REGEX "^[a-z]")

@@ -25,6 +25,12 @@ if(MPI_FOUND)
   target_compile_definitions(convection PRIVATE WITH_MPI)
 endif()
 
+if(TARGET league::c)
+  enable_language(C)
+  add_executable(sum sum.c)
+  target_link_libraries(sum PRIVATE league::c)
+endif()
+
 if(TARGET league::fortran)
   add_executable(poisson_fortran poisson.f90)
   target_link_libraries(poisson_fortran PRIVATE league::fortran)

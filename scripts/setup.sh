@@ -38,7 +38,7 @@ ask_for_sudo() {
 
 need_debian() {
   local package missing=() as_root=()
-  command -v dpkg-query >/dev/null || die "set-up needs Debian's apt; elsewhere, use CMake as docs/building.md shows"
+  command -v dpkg-query >/dev/null || die "set-up needs Debian's apt; elsewhere, use CMake as docs/internals/testing.md shows"
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
   done

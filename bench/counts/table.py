@@ -1,4 +1,4 @@
-"""Prints the counts of league's memory-bound kernels beside CUB's, for sm_90. docs/counts.md has the method."""
+"""Prints the counts of the memory-bound kernels beside CUB's, for sm_90. docs/internals/counts.md has the method."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-# Which of these checks each build has. docs/building.md says what they do.
+# Which of these checks each build has. docs/internals/testing.md says what they do.
 
 set(folders "")
 if(LEAGUE_BUILD_EXAMPLES)

@@ -1,4 +1,4 @@
-"""Holds the bytes that the single-pass kernels request to their models, and their other counts to docs/counts.md's."""
+"""Holds the bytes that the single-pass kernels request to their models, and their other counts to the manual's."""
 
 from __future__ import annotations
 

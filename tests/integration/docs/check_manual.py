@@ -1,6 +1,6 @@
-"""Compiles the manual's C++, C and Fortran snippets, and checks its links.
+"""Compiles the manual's C++, C and Fortran snippets, and checks its links, its index and its pages' order.
 
-check_manual.py CXX CC FC FLAG...   the flags are for the C++ compiler
+check_manual.py CXX CC FC FLAG...   the flags are for the C++ compiler, which is clang
 """
 
 import re
@@ -11,7 +11,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 HERE = Path(__file__).resolve().parent
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
+TUTORIAL = ROOT / "docs/guide/tutorial.md"
+INDEX = ROOT / "docs/reference/api.md"
+NOT_FAMILIES = ("api", "unchecked", "waits")
+SECTIONS = ["Calls", "Types", "Errors", "Cost and limits"]
 
 
 def snippets(page: Path, language: str) -> list[tuple[int, str]]:
@@ -48,25 +52,64 @@ def broken_links(page: Path) -> list[str]:
     return broken
 
 
+def declared_in(namespace: str, cxx: list[str]) -> set[str]:
+    """As clang would complete `namespace::`."""
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as source:
+        print(f"#include <league/league.hpp>\n#include <league/mpi.hpp>\n{namespace}::", file=source, flush=True)
+        place = f"-code-completion-at={source.name}:3:{len(namespace) + 3}"
+        command = [*cxx, f"-I{ROOT / 'include'}", "-fsyntax-only", "-Xclang", place, source.name]
+        listing = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return set(re.findall(r"^COMPLETION: (\w+)", listing, re.MULTILINE)) - {"detail", "mpi"}
+
+
+def index_faults(cxx: list[str]) -> list[str]:
+    headers = ROOT / "include/league"
+    cpp = {str(path.relative_to(headers)) for pattern in ("*.hpp", "mpi/*.hpp") for path in headers.glob(pattern)}
+    cpp |= declared_in("league", cxx) | {f"mpi::{name}" for name in declared_in("league::mpi", cxx)}
+    c = {"c/league.h", "c/league.f90", *re.findall(r"\bleague_(\w+)", (headers / "c/league.h").read_text())}
+    faults = []
+    for declared, text in zip((cpp, c), INDEX.read_text().split("## [C and Fortran]")):
+        listed = set(re.findall(r"`([\w:/]+(?:\.\w+)?)`", text)) - {"league_"}
+        faults += [f"{INDEX} lacks {name}" for name in sorted(declared - listed)]
+        faults += [f"{INDEX} has {name}, which is not declared" for name in sorted(listed - declared)]
+    return faults
+
+
+def page_faults() -> list[str]:
+    faults = []
+    for page in INDEX.parent.glob("*.md"):
+        opening, *sections = re.split(r"^## (.*)", page.read_text(), flags=re.MULTILINE)
+        if page.stem not in NOT_FAMILIES and ("```" not in opening or sections[::2] != SECTIONS):
+            faults.append(f"{page} must have an example, and then the sections {SECTIONS}")
+        if page != INDEX and f"]({page.name}" not in INDEX.read_text():
+            faults.append(f"{INDEX} does not lead to {page.name}")
+    result = (ROOT / "examples/tutorial/after.cpp").read_text()
+    return faults + [
+        f"{TUTORIAL}:{line} is not in after.cpp" for line, text in snippets(TUTORIAL, "cpp") if text not in result
+    ]
+
+
 def main() -> int:
     cxx, cc, fc, *flags = sys.argv[1:]
     cpp = '#include "context.hpp"\n' + "".join(
         f"namespace {page.stem.replace('-', '_')}_page {{ void snippets() {nested_blocks(page, 'cpp')} }}\n"
         for page in PAGES
-        if snippets(page, "cpp")
+        if snippets(page, "cpp") and page != TUTORIAL
     )
-    page = ROOT / "docs/c-and-fortran.md"
+    page = ROOT / "docs/reference/c-and-fortran.md"
     c = "#include <league/c/league.h>\n#include <stdio.h>\n"
     c += f"void snippets(const double* host_keys, int64_t n) {nested_blocks(page, 'c')}\n"
     fortran = (ROOT / "include/league/c/league.f90").read_text()
     fortran += "".join(f"subroutine line_{line}\n{text}end\n" for line, text in snippets(page, "fortran"))
-    broken = [link for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES] for link in broken_links(page)]
-    print(*broken, sep="\n")
+    compiler = [cxx, "-std=c++17", "-fopenmp", *flags]
+    faults = [link for page in [*ROOT.glob("*.md"), *PAGES] for link in broken_links(page)]
+    faults += index_faults(compiler) + page_faults()
+    print(*faults, sep="\n")
     results = {
-        "C++": compiles([cxx, "-std=c++17", "-fopenmp", *flags, "-x", "c++"], cpp),
+        "C++": compiles([*compiler, "-x", "c++"], cpp),
         "C": compiles([cc, "-std=c99", "-Werror", "-x", "c"], c),
         "Fortran": compiles([fc, "-ffree-form", "-x", "f95"], fortran),
-        "links": not broken,
+        "links, index and pages": not faults,
     }
     print(results)
     return 0 if all(results.values()) else 1

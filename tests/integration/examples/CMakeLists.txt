@@ -16,6 +16,7 @@ league_add_test(examples/convection/file ${league_runner} RANKS 1
                 COMMAND $<TARGET_FILE:convection> "${CMAKE_CURRENT_BINARY_DIR}/swap.mtx"
                 PROPERTIES PASS_REGULAR_EXPRESSION "ilu0: .*row 0")
 if(LEAGUE_BUILD_C)
+  league_add_test(examples/sum ${league_runner} COMMAND $<TARGET_FILE:sum> PROPERTIES PASS_REGULAR_EXPRESSION "^5050 on ")
   league_add_test(examples/poisson_fortran ${league_runner} COMMAND $<TARGET_FILE:poisson_fortran>)
 endif()
 

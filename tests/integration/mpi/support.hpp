@@ -38,7 +38,7 @@ tensor<T, 1> placed(const mpi::communicator& ranks, const std::vector<T>& values
   return values.empty() ? tensor<T, 1>() : to_device(ranks.where(), view_of(values));
 }
 
-// All-reduces of 64 bytes, whose numbers docs/mpi.md gives.
+// All-reduces of 64 bytes, whose numbers docs/reference/mpi.md gives.
 inline index_t status_reductions = 0;
 
 template <class F>

@@ -54,7 +54,7 @@ long count_waits(const std::function<void()>& call) {
 const std::map<std::string, long>& documented() {
   static const auto table = [] {
     std::map<std::string, long> counts;
-    std::ifstream page(std::filesystem::path(__FILE__).parent_path() / "../../../docs/waits.md");
+    std::ifstream page(std::filesystem::path(__FILE__).parent_path() / "../../../docs/reference/waits.md");
     const std::regex row(R"(\| ([^|]+) \| (\d+) \|)");
     const std::regex separator("; ");
     std::smatch cells;
