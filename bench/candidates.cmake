@@ -23,6 +23,7 @@ list(REMOVE_DUPLICATES benchmarks)
 
 # For the tests: the least that reach the large tilings, or fill several tiles.
 set(size_gemm --size=512)
+set(size_gemm_bytes --size=512 --benchmark_filter=^gemm.[if])
 set(size_attention --size=256)
 set(size_kmeans --size=1100)
 set(size_sort --size=20000)
