@@ -118,6 +118,17 @@ TEST_CASE("gemm of int8 reaches the greatest depth that int32 holds, and refuses
                     contains("beyond 131071, in problem 0"));
 }
 
+#ifndef LEAGUE_TEST_FEW_KERNELS
+TEST_CASE("gemm saturates an epilogue's float that int32 cannot hold, and makes 0 of NaN") {
+  const std::vector<int8_t> column{100, -100, 0};
+  const auto a = to_device(device::preferred(), view_of(device::host(), column.data(), 3, 1));
+  tensor<int32_t, 2> c(device::preferred(), 3, 1);
+  gemm(1, a, a.slice(0, 0, 1), 0, c,
+       [](int32_t sum, index_t, index_t) { return sum == 0 ? __builtin_nanf("") : static_cast<float>(sum) * 1e6F; });
+  CHECK(to_vector(c) == std::vector<int32_t>{INT32_MAX, INT32_MIN, 0});
+}
+#endif
+
 TEST_CASE("gemm_grouped multiplies int8") {
   std::vector<integer_case> cases;
   for (const product_shape shape : {product_shape{1, 70, 9, 100}, {1, 5, 200, 0}, {1, 65, 66, 67}})

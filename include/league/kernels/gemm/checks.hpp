@@ -264,9 +264,18 @@ struct user_epilogue {
   template <class Acc>
   Acc operator()(Acc value, index_t row, index_t col, [[maybe_unused]] index_t item) const {
     if constexpr (std::is_invocable_v<const decltype(function.value)&, Value, index_t, index_t>) {
-      return detail::convert<Acc>(function.value(detail::convert<Value>(value), row, col));
+      return as_sum<Acc>(function.value(detail::convert<Value>(value), row, col));
     } else {
-      return detail::convert<Acc>(function.value(detail::convert<Value>(value), row, col, item));
+      return as_sum<Acc>(function.value(detail::convert<Value>(value), row, col, item));
+    }
+  }
+
+  template <class Acc, class Result>
+  [[gnu::always_inline]] static Acc as_sum(Result result) {
+    if constexpr (std::is_integral_v<Acc>) {
+      return detail::value_cast<Acc>(result);
+    } else {
+      return detail::convert<Acc>(result);
     }
   }
 };
