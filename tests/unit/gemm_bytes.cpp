@@ -114,6 +114,7 @@ TEST_CASE("gemm of int8 reaches the greatest depth that int32 holds, and refuses
                     contains("is 131072, and a sum of int8 products could overflow int32 beyond 131071"));
   CHECK_THROWS_WITH(multiply(-1000, 132), contains("beyond 131 with this alpha"));
   CHECK_THROWS_WITH(multiply(0.5, 4), contains("alpha is 0.5"));
+  CHECK_THROWS_WITH(gemm(4294967295U, a.slice(1, 0, 1), a.slice(1, 0, 1), 0, c), contains("alpha is 4294967295"));
   CHECK_THROWS_WITH(gemm_grouped(std::vector<gemm_problem<int8_t, int32_t>>{{1, a, transposed(a), 0, c}}),
                     contains("beyond 131071, in problem 0"));
 }

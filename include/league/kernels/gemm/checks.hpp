@@ -79,6 +79,15 @@ void check_depth([[maybe_unused]] const char* operation, [[maybe_unused]] const 
   }
 }
 
+// checked_cast lets 2^32 - 1 stand for -1, which would pass check_depth.
+template <class Alpha>
+void check_integer_alpha([[maybe_unused]] const Alpha& alpha) {
+  if constexpr (std::is_integral_v<Alpha> && sizeof(Alpha) >= sizeof(std::int32_t)) {
+    if (alpha > Alpha{std::numeric_limits<std::int32_t>::max()})
+      fail("gemm: alpha is ", alpha, ", which int32 cannot hold");
+  }
+}
+
 // For the rows of c if `side` is 1, and its columns if 2.
 template <class C>
 line_scales scales_of(const char* name, view<const float, 1> scales, const gemm_operand<C>& c, int side) {

@@ -83,6 +83,7 @@ void run_gemm(const Alpha& alpha, A& a_argument, B& b_argument, const Beta& beta
   static_assert(std::is_same_v<T, typename decltype(b)::value_type>, "league: gemm's a and b have one element type");
   check_gemm_types<T, typename decltype(c.shape)::element_type>();
   detail::check_gemm("gemm", a, b, c);
+  if constexpr (std::is_integral_v<sum>) detail::check_integer_alpha(alpha);
   const auto alphas = detail::item_scalars_of<sum>("gemm", "alpha", alpha, "c", c.shape);
   const auto betas = detail::item_scalars_of<sum>("gemm", "beta", beta, "c", c.shape);
   if (c.shape.size() == 0) return;
