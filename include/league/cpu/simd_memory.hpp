@@ -63,6 +63,7 @@ inline vec<T> load_as(const From* from) {
 
 template <class T>
 inline void store(T* to, vec<T> v) {
+  static_assert(!is_8_bit_float<T>, "league: vectors of 8-bit floats are only read");
   if constexpr (is_16_bit_float<T>) {
     const short_vec bits = narrow(v, type_tag<T>{});
     __builtin_memcpy(static_cast<void*>(to), &bits, sizeof bits);
