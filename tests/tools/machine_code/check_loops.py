@@ -40,7 +40,7 @@ LOOP_RULES = (
 
 # Those of the program for 8-bit types, which turn an operand by permutations unless it is contiguous in depth.
 BYTE_LOOP_RULES = (
-    LoopRule("byte_mma_engine<signed char>, 128, 128,", "sm_", "IMMA.*", 4, 3.5),
+    LoopRule("byte_mma_engine<signed char>, 128, 128,", "sm_90", "IMMA.*", 4, 3.5),
     LoopRule("byte_mma_engine<float8_e4m3>, 128, 128,", "sm_90", "HMMA.*", 4, 4.5),
     LoopRule("byte_mfma_engine<signed char, 4>, 128, 128,", "gfx942", "v_mfma.*", 4, 6),
 )
