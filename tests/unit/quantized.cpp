@@ -176,7 +176,7 @@ using int4_kind = kind<int4, bfloat16, bfloat16>;
 using int8_kind = kind<int8, half, float, half>;
 using nf4_kind = kind<nf4, half, half>;
 using mxfp4_kind = kind<mxfp4, bfloat16, float>;
-using float_kind = kind<nf4, float, float>;
+using float_kind = kind<int4, float, float>;
 
 #ifdef LEAGUE_TEST_FEW_KERNELS  // the benchmark, which checks its results, holds the other formats
 using kinds = std::tuple<mxfp4_kind, int8_kind, float_kind>;
@@ -185,7 +185,7 @@ using code_kinds = kinds;
 using kinds = std::tuple<int4_kind, int8_kind, nf4_kind, mxfp4_kind, float_kind>;
 using code_kinds = std::tuple<int4_kind, int8_kind, nf4_kind, mxfp4_kind, float_kind, kind<int4, half, float>,
                               kind<int8, bfloat16, float>, kind<nf4, bfloat16, float>, kind<mxfp4, half, float>,
-                              kind<int8, float, float>>;
+                              kind<int8, float, float>, kind<nf4, float, float>>;
 #endif
 using formats = std::tuple<int8, int4, nf4, mxfp4>;
 
@@ -380,6 +380,20 @@ TEST_CASE("tiny and huge blocks are multiplied as others are", "[quantized]") {
   require_product(1, x, w, 0, y, no_shift);
 }
 
+TEST_CASE("an odd row's last nibble is ignored, even if its weight would overflow", "[quantized]") {
+  const index_t m = GENERATE(1, 20);
+  const index_t k = GENERATE(1, 111);
+  own_weights<int4> w(1, k, 128);
+  std::fill(w.codes.begin(), w.codes.end(), 0);
+  w.codes.back() = 0x71;
+  w.scales[0] = 0x1p127F;
+  operand<float, 2> x({m, k}, rows_aligned);
+  operand<float, 2> y({m, 1}, rows_aligned);
+  gemm(x.there(), transposed(w.there()), y.there());
+  require_product(1, x, w, 0, y, no_shift);
+}
+
+#ifndef LEAGUE_TEST_FEW_KERNELS  // gemm's tests have the same stores
 TEST_CASE("an epilogue gets each element and its place", "[quantized]") {
   const index_t m = GENERATE(3, 19);
   own_weights<nf4> w(131, 70, 64);
@@ -389,6 +403,7 @@ TEST_CASE("an epilogue gets each element and its place", "[quantized]") {
        [](float value, index_t row, index_t col) { return value + static_cast<float>(row - 2 * col); });
   require_product(2, x, w, 0.5F, y, [](index_t row, index_t col) { return static_cast<double>(row - 2 * col); });
 }
+#endif
 
 TEST_CASE("a product repeats its bits, at any thread count", "[quantized]") {
   const index_t m = is_slow ? 2 : GENERATE(2, 50);
@@ -396,7 +411,7 @@ TEST_CASE("a product repeats its bits, at any thread count", "[quantized]") {
   operand<float, 2> w({n, 1600}, rows_aligned);
   operand<float, 2> x({m, 1600}, rows_aligned);
   operand<float, 2> y({m, n}, rows_aligned);
-  const auto q = transposed(quantize<nf4>(w.there()));
+  const auto q = transposed(quantize<int4>(w.there()));
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
   gemm(x.there(), q, y.there());
@@ -410,11 +425,11 @@ TEST_CASE("a product repeats its bits, at any thread count", "[quantized]") {
 TEST_CASE("empty weights work, and an empty depth scales y", "[quantized]") {
   const device where = device::preferred();
   const tensor<float, 2> none(where, 3, 0);
-  const auto q = quantize<nf4>(none);
+  const auto q = quantize<int4>(none);
   auto y = matrix_of(std::vector<float>(9, 2), 3);
   gemm(1, none, transposed(q), 3, y);
   CHECK(to_vector(y) == std::vector<float>(9, 6));
-  gemm(y, transposed(quantize<nf4>(transposed(none))), tensor<float, 2>(where, 3, 0));
+  gemm(y, transposed(quantize<int4>(transposed(none))), tensor<float, 2>(where, 3, 0));
   dequantize(q, tensor<float, 2>(where, 3, 0));
 }
 
@@ -431,7 +446,7 @@ TEST_CASE("weights and operands that do not fit are refused by name", "[quantize
   CHECK_THROWS_WITH(nf4_view(codes, scales, 100, {32}), contains("scales is 4x2, but 4 rows of 100 weights"));
   CHECK_THROWS_WITH(nf4_view(strided(where, codes.data(), {4, 50}, {1, 4}), scales, 100), contains("are 4 apart"));
   CHECK_THROWS_AS(quantized_matrix<nf4>(where, 4, -1), argument_error);
-  const nf4_view q(codes, scales, 100);
+  const quantized_view<int4> q(codes, scales, 100, {64});
   tensor<float, 2> x(where, 3, 100);
   tensor<float, 2> y(where, 3, 4);
   CHECK_THROWS_WITH(dequantize(q, x), "dequantize: q is 4x100 but out is 3x100");

@@ -46,6 +46,7 @@ template <class Stage>
 struct weight_slice_place {
   const Stage* stage;   // with x as `a` and the codes as `b`
   int depth;            // in the stage
+  int end;              // of the stage's depths that exist
   int first;            // the group's first row of weights
   const float* scales;  // of the tile's rows of weights
   const float* values;  // of the 4-bit codes, for the engine that asks for them
@@ -196,10 +197,14 @@ struct fma_weight_engine {
     constexpr int word_codes = 32 / Format::bits;
     const int lane = t.thread() % lanes;
     local<column_run> scales = load<4>(in.scales + in.first + col(lane, 0));
+    // An odd row's last nibble meets a zero of x, but could overflow before that.
+    const int count = in.end - in.depth - lane % 4 * 8;
+    const std::uint32_t kept = Format::bits == 4 && count > 0 && count < 8 ? (1U << 4 * count) - 1 : ~0U;
     local<vec<column_run, 8>> w{};
     LEAGUE_UNROLL
     for (int r = 0; r < 4; ++r) {
       local<code_words<Format>> codes = in.template codes<Format>(col(lane, 0), lane % 4, r);
+      codes.v[0] &= kept;
       LEAGUE_UNROLL
       for (int d = 0; d < 8; ++d) {
         const unsigned code = codes.v[d / word_codes] >> (d % word_codes * Format::bits) & ((1U << Format::bits) - 1);

@@ -151,7 +151,8 @@ struct quantized_tiles {
       do {
         feed.template request_a<any_turn>();
         feed.template request_b<any_turn>();
-        total = take_turn<fewest_rows>(t, s, feed.current(), blocks, slice, rows, zero, total);
+        const auto end = static_cast<int>(min<index_t>(depth - index_t{slice} * weight_slice, Tiling::depth));
+        total = take_turn<fewest_rows>(t, s, feed.current(), blocks, slice, end, rows, zero, total);
         slice += slices;
         blocks.prepare(t, s.panels, slice);
         feed.template next_tile<any_turn>(t);
@@ -164,10 +165,10 @@ struct quantized_tiles {
   static constexpr int fewest_rows = Tiling::rows > 16 ? Tiling::rows : engine::least_rows;
 
   template <int Rows, class Team>
-  static sums take_turn(Team t, const shared& s, const stage& now, const scales& blocks, int slice, int rows,
+  static sums take_turn(Team t, const shared& s, const stage& now, const scales& blocks, int slice, int end, int rows,
                         std::uint32_t zero, const sums& before) {
     if constexpr (Rows < Tiling::rows) {
-      if (rows > Rows) return take_turn<min(4 * Rows, Tiling::rows)>(t, s, now, blocks, slice, rows, zero, before);
+      if (rows > Rows) return take_turn<min(4 * Rows, Tiling::rows)>(t, s, now, blocks, slice, end, rows, zero, before);
     }
     // A slice of many rows is long enough alone, and two would take all the registers.
     [[maybe_unused]] constexpr int together = engine::has_matrix_unit && Rows <= 16 ? slices : 1;
@@ -175,7 +176,7 @@ struct quantized_tiles {
     LEAGUE_UNROLL_BY(together)
     for (int i = 0; i < slices; ++i) {
       local<weight_slice_place<stage>> in{
-          &now, i * weight_slice, Tiling::first_col(t.thread()), blocks.at(s.panels, slice, i), s.values, zero};
+          &now, i * weight_slice, end, Tiling::first_col(t.thread()), blocks.at(s.panels, slice, i), s.values, zero};
       total = engine::template multiply<Rows>(t, in, total);
     }
     return total;
