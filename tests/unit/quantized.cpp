@@ -393,6 +393,32 @@ TEST_CASE("an odd row's last nibble is ignored, even if its weight would overflo
   require_product(1, x, w, 0, y, no_shift);
 }
 
+TEMPLATE_LIST_TEST_CASE("what is not finite reaches only its own row or column of y", "[quantized]", kinds) {
+  using T = typename TestType::input;
+  using scale = typename TestType::scale;
+  constexpr index_t n = 3;
+  constexpr index_t k = 75;
+  const index_t m = GENERATE(2, 17);
+  own_weights<typename TestType::format, scale> w(n, k, 32);
+  operand<T, 2> x({m, k}, rows_aligned);
+  operand<typename TestType::output, 2> y({m, n}, rows_aligned);
+  gemm(x.there(), transposed(w.there()), y.there());
+  const auto before = y.result();
+  if constexpr (std::is_same_v<scale, std::uint8_t>) {
+    w.scales.back() = 255;
+  } else {
+    w.scales.back() = scale(INFINITY);
+  }
+  x.set([&, i = index_t{-1}]() mutable { return ++i == (m - 1) * k ? T(NAN) : x.here()(i / k, i % k); });
+  gemm(x.there(), transposed(w.there()), y.there());
+  const auto after = y.result();
+  for (index_t i = 0; i < m * n; ++i) {
+    const auto got = static_cast<float>(after[i]);
+    const bool is_reached = i / n == m - 1 || i % n == n - 1;
+    if (is_reached ? std::isfinite(got) : got != static_cast<float>(before[i])) FAIL("element " << i << " is " << got);
+  }
+}
+
 #ifndef LEAGUE_TEST_FEW_KERNELS  // gemm's tests have the same stores
 TEST_CASE("an epilogue gets each element and its place", "[quantized]") {
   const index_t m = GENERATE(3, 19);
@@ -453,6 +479,10 @@ TEST_CASE("weights and operands that do not fit are refused by name", "[quantize
   CHECK_THROWS_WITH(dequantize(q, w), "dequantize: out overlaps q");
   CHECK_THROWS_WITH(gemm(w, transposed(q), y), contains("gemm: x is 4x100, q is 4x100 and y is 3x4"));
   CHECK_THROWS_WITH(gemm(x, transposed(q), x.slice(1, 0, 4)), "gemm: y overlaps x");
+  const auto ends_on_codes = view_of(where, w.data() + 4, 3, 4);
+  const auto shared_codes = view_of(where, reinterpret_cast<std::uint8_t*>(w.data() + 16) - 1, 4, 50);
+  CHECK_THROWS_WITH(gemm(x, transposed(quantized_view<int4>(shared_codes, scales, 100, {64})), ends_on_codes),
+                    "gemm: y overlaps q");
   if (where.is_host()) return;
   CHECK_THROWS_WITH(gemm(x, transposed(q), tensor<float, 2>(device::host(), 3, 4)), contains("gemm: q is on"));
 }
