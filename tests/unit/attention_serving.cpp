@@ -46,6 +46,12 @@ TEST_CASE("pages have any size, and items may share them", "[attention][serving]
   check_paged<T, form::padded>(batch, GENERATE(1, 7, 8, 24, 32, 64, 128, 256));
 }
 
+TEST_CASE("k and v may have pages of different sizes", "[attention][serving]") {
+  serving_batch batch{{2, 2}, {141, 50}, 2, 1, 16, 16, causal};
+  batch.value_page_size = GENERATE(5, 24);
+  check_paged<T, form::padded>(batch, 32);
+}
+
 TEST_CASE("paged keys are split, and a window may start inside a page", "[attention][serving]") {
   const int page_size = GENERATE(5, 16, 64);
   check_paged<T, form::padded>({{1}, {1100}, 4, 1}, page_size);
@@ -262,6 +268,34 @@ TEST_CASE("packed and paged operands of the wrong shapes are refused", "[attenti
   options.log_sum_exp = turned;
   REQUIRE_THROWS_WITH(attention(q, q, x, out, options), contains("log_sum_exp must be (tokens, heads), which is 6x2"));
 }
+
+// Row 0 of page 2 is element 2^31, and so is token 256.
+TEST_CASE("pages and packed tokens may lie past element 2^31", "[.large][huge]") {
+  const device dev = device::preferred();
+  constexpr index_t pitch = index_t{1} << 23;
+  tensor<T, 1> memory(dev, 258 * pitch);
+  operand<T, 3> near({258, 1, 8}, rows_aligned);
+  const view<T, 3> far = strided(dev, memory.data(), {258, 1, 8}, {pitch, 8, 1});
+  copy(near.there(), far);
+  line<std::int32_t> offsets({0, 1, 258});
+  line<std::int32_t> entries({128, 0, 5, 128});
+  const auto results_from = [&](const view<T, 3>& x) {
+    tensor<T, 4> out(dev, 2, 258, 1, 8);
+    const auto tokens = packed(x, offsets.there());
+    const auto pages = paged(permuted(reshaped(x, 129, 2, 1, 8), 0, 2, 1, 3), reshaped(entries.there(), 2, 2));
+    attention(tokens, tokens, tokens, reshaped(out.slice(0, 0, 1), 258, 1, 8));
+    attention(tokens, pages, pages, reshaped(out.slice(0, 1, 2), 258, 1, 8));
+    return to_vector(out);
+  };
+  REQUIRE(same_bits(results_from(far), results_from(near.there())));
+}
+
+template <class View, class Owner>
+constexpr bool needs_a_name =
+    std::is_convertible_v<Owner&, View> && !std::is_constructible_v<View, Owner> && !std::is_assignable_v<View&, Owner>;
+
+static_assert(needs_a_name<packed_view<T>, decltype(packed(view<T, 3>{}, tensor<std::int32_t, 1>{}))>);
+static_assert(needs_a_name<paged_view<T>, decltype(paged(view<T, 4>{}, tensor<std::int32_t, 2>{}))>);
 
 TEST_CASE("packed and paged keep temporary tensors alive", "[attention][serving]") {
   const device dev = device::preferred();

@@ -23,12 +23,19 @@ struct serving_batch {
   int value_dim = 16;
   attention_options options = {};
   int page_size = 16;
-  int spare_keys = 0;     // after each item's packed keys, which key_lengths then leaves out
-  int spoiled_item = -1;  // all of whose numbers are NaN
-  int shared_keys = 0;    // of all items, whose whole pages are shared
+  int value_page_size = 0;  // if it differs
+  int spare_keys = 0;       // after each item's packed keys, which key_lengths then leaves out
+  int spoiled_item = -1;    // all of whose numbers are NaN
+  int shared_keys = 0;      // of all items, whose whole pages are shared
   layout order = rows_aligned;
 
   int size() const { return static_cast<int>(keys.size()); }
+
+  serving_batch of_values() const {
+    serving_batch x = *this;
+    if (value_page_size > 0) x.page_size = value_page_size;
+    return x;
+  }
 
   bool sees(int b, int row, int col) const {
     const int diagonal = row + (options.causal == causal_mask::bottom_right ? keys[b] - queries[b] : 0);
@@ -177,7 +184,7 @@ class serving_experiment {
       : n_(given),
         q_(n_, n_.queries, n_.heads, n_.dim),
         k_(n_, n_.keys, n_.key_heads, n_.dim, n_.spare_keys),
-        v_(n_, n_.keys, n_.key_heads, n_.value_dim, n_.spare_keys),
+        v_(n_.of_values(), n_.keys, n_.key_heads, n_.value_dim, n_.spare_keys),
         d_out_(n_, n_.queries, n_.heads, n_.value_dim),
         out_(n_, n_.queries, n_.heads, n_.value_dim),
         log_sum_exp_(n_, n_.queries, n_.heads, 1),

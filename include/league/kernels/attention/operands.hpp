@@ -9,12 +9,25 @@ template <class T>
 struct packed_view {
   view<T, 3> tokens;
   view<const std::int32_t, 1> offsets;
+
+  packed_view() = default;
+  packed_view(const view<T, 3>& rows, const view<const std::int32_t, 1>& starts) : tokens(rows), offsets(starts) {}
+
+  packed_view(const detail::owning<packed_view>&&) = delete;  // it would outlive a temporary: use auto
+  packed_view& operator=(const detail::owning<packed_view>&&) = delete;
 };
 
 template <class T>
 struct paged_view {
   view<const T, 4> pool;
   view<const std::int32_t, 2> page_table;
+
+  paged_view() = default;
+  paged_view(const view<const T, 4>& pages, const view<const std::int32_t, 2>& table)
+      : pool(pages), page_table(table) {}
+
+  paged_view(const detail::owning<paged_view>&&) = delete;  // it would outlive a temporary: use auto
+  paged_view& operator=(const detail::owning<paged_view>&&) = delete;
 };
 
 // Sequences without padding. `tokens` is (tokens, heads, dim), and batch item b has those from offsets(b) up to
