@@ -13,7 +13,8 @@ struct error : std::runtime_error {
 };
 
 // Thrown before any output is touched, except where a kernel finds the fault as it goes: in spmv without a plan,
-// scatter, the dense solvers, and a call that follows the pointers of a batch.
+// scatter, merge, the dense and triangular solvers, packed or paged attention, and a call that follows the pointers of
+// a batch.
 struct argument_error : error {
   using error::error;
 };
