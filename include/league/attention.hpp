@@ -7,7 +7,7 @@
 //
 // q, and k with v, may instead be packed(tokens, offsets): sequences of different lengths without padding. out, d_out,
 // v and the gradients are then (tokens, heads, dim) too, and need not repeat the offsets. In the forward pass k or v
-// may be paged(pool, page_table). A bad offset, length or page throws, and the outputs may then be partly written.
+// may be paged(pool, page_table). A bad offset, length or page throws, and the outputs may then hold anything.
 #pragma once
 
 #include <league/copy.hpp>
