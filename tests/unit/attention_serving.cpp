@@ -213,6 +213,20 @@ TEST_CASE("a page outside the pool is named, unless no query sees it", "[attenti
   REQUIRE(same_bits(out.result(), want));
 }
 
+TEST_CASE("no other page is read in place of a bad one", "[attention][serving]") {
+  const index_t page_size = GENERATE(3, 64);
+  operand<T, 4> pool({3, 1, page_size, 8}, rows_aligned);
+  operand<T, 4> q({1, 1, 4, 8}, rows_aligned);
+  operand<T, 4> out({1, 1, 4, 8}, rows_aligned);
+  fill(pool.there(), 0);
+  fill(pool.there().slice(0, 0, 1), 1);
+  fill(out.there(), 0);
+  line<std::int32_t> entries({1, 3, 2});
+  const auto pages = paged(pool.there(), reshaped(entries.there(), 1, 3));
+  REQUIRE_THROWS_AS(attention(q.there(), pages, pages, out.there()), argument_error);
+  REQUIRE(same_bits(out.result(), std::vector<T>(32, detail::convert<T>(0.0F))));
+}
+
 TEST_CASE("bad offsets are named, in both passes", "[attention][serving]") {
   const auto [offsets, message] = GENERATE(table<counts, std::string>(
       {{{2, 100, 200, 400}, "'s offsets(0) is 2, but item 0 must start at 0"},

@@ -32,12 +32,13 @@ struct paged_rows {
     return entries != nullptr ? *entry(t, key) : +only_page;
   }
 
+  bool has(int page) const { return static_cast<unsigned>(page) < static_cast<unsigned>(pages); }
+
   // A page outside the pool is reported, and `instead` takes its place.
   template <class Team>
   int checked(Team t, int page, int instead) const {
-    const bool is_inside = static_cast<unsigned>(page) < static_cast<unsigned>(pages);
-    if (!is_inside) *t.global(has_fault) = 1;
-    return is_inside ? page : instead;
+    if (!has(page)) *t.global(has_fault) = 1;
+    return has(page) ? page : instead;
   }
 
   template <class Team>
@@ -114,13 +115,16 @@ class page_gather {
     const auto& rows = rows_of(t);
     const int key = first + ring_type::gathered_row(t);
     const int next = first + Tile::rows;
+    const int page = copies_asynchronously<arch> ? +slots[t.thread()] : +page_;
+    const auto* const row = rows.row_in(t, page, key);
+    // With a bad page the warp brings zeros, so that no other sequence's keys reach the output.
+    const int count = t.ballot(!rows.has(page)) == 0 ? end - first : 0;
     if constexpr (copies_asynchronously<arch>) {
-      const auto* const row = rows.row_in(t, slots[t.thread()], key);
       if (rows.entries != nullptr)
         arch::template copy_async<4>(slots + t.thread(), rows.entry(t, key + Tile::rows), is_read(t, next, end));
-      ring.gather(t, row, shape.dim, shape.value_dim, end - first);
+      ring.gather(t, row, shape.dim, shape.value_dim, count);
     } else {
-      ring.gather(t, rows.row_in(t, page_, key), shape.dim, shape.value_dim, end - first);
+      ring.gather(t, row, shape.dim, shape.value_dim, count);
       start(t, slots, next, end);
     }
   }
