@@ -93,7 +93,7 @@ using byte_vec = vector_of<std::uint8_t, width<float>>::type;
 
 template <class Float8>
 inline vec<float> widen(byte_vec codes, type_tag<Float8> /*from*/) {
-  using pairs = vector_of<std::uint32_t, width<float> / 2>::type;
+  using pairs = typename vector_of<std::uint32_t, width<float> / 2>::type;
   const auto lanes = bit_cast<pairs>(__builtin_convertvector(codes, short_vec) << 8);
   return widen(bit_cast<short_vec>(Float8::as_halves(lanes)), type_tag<half>{}) * Float8::half_scale;
 }
