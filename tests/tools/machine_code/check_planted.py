@@ -10,7 +10,7 @@ PLANTED = (
     "planted::spills: spills or has a stack",
     "planted::calls_runtime: calls ",
     "planted::stale<true>: has 1 non-coherent loads",
-    "planted::gemm_tiles<planted::mma_engine>: lacks HMMA|DMMA",
+    "planted::gemm_tiles<planted::mma_engine>: lacks [HDIQ]MMA",
     "planted::gemm_tiles<planted::mma_engine>: lacks LDGSTS",
 )
 
