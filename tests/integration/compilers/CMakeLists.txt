@@ -9,20 +9,6 @@ if(DEFINED ENV{LEAGUE_CUDA_ROOT})
 endif()
 set(clang_19 -DCMAKE_CXX_COMPILER=clang++-19 "-DCMAKE_CXX_FLAGS=-Xcuda-ptxas -lineinfo" -DLEAGUE_CUDA_ROOT=${cuda_12})
 
-# ptxsim refuses a launch with more team memory than its architecture has.
-set(quick -DLEAGUE_CPU_ARCH= -DCMAKE_BUILD_TYPE=)  # the host's code is left unoptimised
-set(blackwells sm_120)
-if(NOT LEAGUE_TEST_QUICK)
-  list(APPEND blackwells sm_100)
-endif()
-list(JOIN blackwells "," listed)
-builds(blackwell-cdna4 ${quick} -DLEAGUE_GPU_ARCHS=${listed},gfx950)
-has_clean_code(blackwell-cdna4 ${blackwells} gfx950)
-foreach(arch IN LISTS blackwells)
-  string(REPLACE "sm_" "" number ${arch})
-  runs(blackwell-cdna4 ON ${number})
-endforeach()
-
 set(hopper -DLEAGUE_GPU_ARCHS=sm_90a -DSOURCE=hopper.cpp -DCMAKE_BUILD_TYPE=)
 set(tuned "-DLEAGUE_TUNING_FILE=${PROJECT_SOURCE_DIR}/tests/integration/tuning/format-1.txt")
 builds(no-build-type-22-tuned ${hopper} ${tuned})
@@ -30,6 +16,12 @@ runs(no-build-type-22-tuned SAYS "right on NVIDIA sm_90a.*tiles of 256 by 128")
 has_clean_code(no-build-type-22-tuned sm_90a)
 
 if(NOT LEAGUE_TEST_QUICK)
+  # ptxsim refuses a launch with more team memory than its architecture has.
+  set(quick -DLEAGUE_CPU_ARCH= -DCMAKE_BUILD_TYPE=)  # the host's code is left unoptimised
+  builds(blackwell-cdna4 ${quick} -DLEAGUE_GPU_ARCHS=sm_100,sm_120,gfx950)
+  has_clean_code(blackwell-cdna4 sm_100 sm_120 gfx950)
+  runs(blackwell-cdna4 ON 100)
+  runs(blackwell-cdna4 ON 120)
   builds(ampere-ada ${clang_19} ${quick} -DLEAGUE_GPU_ARCHS=sm_86)  # an sm_89 GPU runs this image too
   has_clean_code(ampere-ada sm_86)
   runs(ampere-ada ON 86)

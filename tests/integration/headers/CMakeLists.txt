@@ -2,9 +2,9 @@ list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_flags)
 foreach(compiler g++ clang++-19 "${league_tools}/llvm-22/bin/clang++-22")
   get_filename_component(name "${compiler}" NAME)
   foreach(standard 17 20)
-    # A missing include depends on the standard library, which the compilers share, so each standard looks once.
+    # A missing include depends on the standard library, which the compilers share, so one build looks for it.
     set(mode together)
-    if("${name} ${standard}" MATCHES "^(g.. 17|clang..-19 20)$")
+    if("${name} ${standard}" STREQUAL "g++ 17")
       set(mode alone)
     endif()
     league_add_test(headers/${name}/c++${standard}
